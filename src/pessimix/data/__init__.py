@@ -1,0 +1,1 @@
+"""Sources, reading, validation and the demo's generator."""

@@ -1,0 +1,6 @@
+"""The stated limits. Input past one is refused before any work is done."""
+
+MAX_CELL_CHARACTERS = 100_000
+MIN_CLASSES = 2
+MAX_CLASSES = 200
+MAX_EXPERTS = 64

@@ -1,0 +1,1 @@
+"""Finding the patterns that a model relies on, and testing whether they are shortcuts."""
