@@ -1,0 +1,99 @@
+"""A raw file as a table, read the way that its source in the task card says."""
+
+import ast
+import tempfile
+import zipfile
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pessimix.config.cards import Source
+from pessimix.data.dataset import SEGMENT_COLUMNS
+from pessimix.data.labels import canonical_labels, label_key
+from pessimix.data.reading import Converter, MissingColumn, ReadOptions, cell_text, read_table
+from pessimix.data.sources import describe_source
+from pessimix.errors import PessimixError, warn
+
+
+def read_source(
+    path: Path, source: Source, text: list[str], labels: list[str], groups: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table (text_a, text_b, label, groups) and notes on what was left out of it."""
+    roles = dict(zip(SEGMENT_COLUMNS, text, strict=False)) | {name: name for name in ["label", *groups]}
+    in_file = {column: source.columns.get(name, name) for column, name in roles.items()}
+    converters: dict[str, Converter] = {}
+    for name in text:
+        if name in source.nested_item:
+            converters[source.columns.get(name, name)] = partial(_join_items, index=source.nested_item[name])
+        elif source.bytes_literals:
+            converters[source.columns.get(name, name)] = _decode_bytes_literal
+    try:
+        raw = _read_files(path, source, list(in_file.values()), converters)
+    except MissingColumn as error:
+        role = next(roles[column] for column, name in in_file.items() if name == error.column)
+        raise PessimixError(
+            f"{error} Name the right one in the card with `columns: {{{role}: NAME}}`."
+        ) from None
+    table = pd.DataFrame({column: raw[name] for column, name in in_file.items()})
+    return _name_labels(table, source, labels)
+
+
+def _read_files(
+    path: Path, source: Source, columns: list[str], converters: dict[str, Converter]
+) -> pd.DataFrame:
+    options = ReadOptions(**{field.name: getattr(source, field.name) for field in fields(ReadOptions)})
+    read = partial(read_table, columns=columns, options=options, converters=converters)
+    name = describe_source(source)
+    if not source.members:
+        return read(path, name=name)
+    tables = []
+    try:
+        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+            for member in source.members:
+                if member not in archive.namelist():
+                    raise PessimixError(
+                        f'{name} has no member "{member}". It holds {", ".join(archive.namelist()[:20])}. '
+                        "Mend `members` in the card."
+                    )
+                table = read(archive.extract(member, folder), name=f"{member} in {name}")
+                tables.append(table.set_axis([f"{number} of {Path(member).name}" for number in table.index]))
+    except zipfile.BadZipFile:
+        raise PessimixError(f"The card lists members of {name}, but it is not a whole zip file.") from None
+    return pd.concat(tables)
+
+
+def _name_labels(table: pd.DataFrame, source: Source, labels: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    values = canonical_labels(table["label"], [*labels, *source.label_names, *source.drop_labels])
+    dropped = values.map(label_key).isin({label_key(value) for value in source.drop_labels})
+    notes = [
+        f'Dropped {count:,} of {len(table):,} rows, those labelled "{value}".'
+        for value, count in sorted(values[dropped].value_counts().items())
+    ]
+    for note in notes:
+        warn(f"{describe_source(source)}: {note}")
+    names = {label_key(value): name for value, name in source.label_names.items()}
+    renamed = values.map({value: names.get(label_key(value), value) for value in values.unique()})
+    return table.assign(label=renamed.astype(str))[~dropped.to_numpy()], notes
+
+
+def _decode_bytes_literal(cell: Any) -> str:
+    """b'caf\\xc3\\xa9' -> café"""
+    try:
+        value = ast.literal_eval(cell_text(cell))
+    except (SyntaxError, ValueError):
+        value = None
+    if not isinstance(value, bytes):
+        raise ValueError("the card sets bytes_literals, but the text is not written as b'...'")
+    return value.decode()
+
+
+def _join_items(cell: Any, index: int) -> str:
+    """[[page, line, sentence], ...] -> the sentences, for index 2."""
+    if not isinstance(cell, list) or not all(
+        isinstance(entry, list) and -len(entry) <= index < len(entry) for entry in cell
+    ):
+        raise ValueError(f"the card sets nested_item, but this is not a list of lists with an item {index}")
+    return " ".join(cell_text(entry[index]) for entry in cell)

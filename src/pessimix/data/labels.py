@@ -1,0 +1,49 @@
+"""One spelling for each label, however it was typed."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pessimix.data.rows import shorten
+from pessimix.errors import warn
+
+MERGES_SHOWN = 5
+# Two zeros at most, since 1.000 is a thousand in much of the world.
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
+
+
+def label_key(value: object) -> str:
+    """Labels with equal keys are one label."""
+    return _tidy(str(value)).casefold()
+
+
+def canonical_labels(values: pd.Series, known: Sequence[str] | None = None) -> pd.Series:
+    """Give each label its known spelling or else its commonest, and warn about what changed."""
+    counts = values.value_counts().to_dict()
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for value, count in counts.items():
+        spellings[label_key(value)][_tidy(value)] += count
+    # A tie goes to the last in code point order, which is lower case, whatever the order of the rows.
+    chosen = {key: max(found, key=lambda name: (found[name], name)) for key, found in spellings.items()}
+    chosen |= {label_key(name): name for name in known or ()}
+    exact = set(known or ())
+    renamed = {value: value if value in exact else chosen[label_key(value)] for value in sorted(counts)}
+    merges = [
+        f'"{shorten(value)}" as "{shorten(name)}" ({counts[value]:,} of {len(values):,} rows)'
+        for value, name in renamed.items()
+        if value != name and name
+    ]
+    if merges:
+        more = f", and {len(merges) - MERGES_SHOWN} more" if len(merges) > MERGES_SHOWN else ""
+        warn(f"read the label {', '.join(merges[:MERGES_SHOWN])}{more}.")
+    return values.map(renamed).astype(str)
+
+
+def _tidy(value: str) -> str:
+    visible = unicodedata.normalize("NFC", value).replace("\u200b", "").replace("\ufeff", "")
+    text = " ".join(visible.split())
+    number = _WHOLE_NUMBER.fullmatch(text)
+    return number[1] if number else text

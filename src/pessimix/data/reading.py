@@ -1,0 +1,119 @@
+"""Reading a table of texts from any supported source, a chunk at a time."""
+
+import gzip
+import math
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pessimix.data.delimited import read_delimited
+from pessimix.data.formats import read_json, read_json_lines, read_parquet, read_xlsx
+from pessimix.data.hub import HUB_PREFIX, read_hub
+from pessimix.data.rows import MissingColumn, ReadOptions, Request, Row, option
+from pessimix.errors import PessimixError
+from pessimix.limits import MAX_CELL_CHARACTERS
+
+__all__ = ["MissingColumn", "ReadOptions", "read_chunks", "read_table"]
+
+# Takes a cell as the format gives it, and returns its text or raises ValueError.
+Converter = Callable[[Any], str]
+
+DEFAULT_OPTIONS = ReadOptions()
+READERS: dict[str, Callable[[Request], Iterator[Row]]] = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ""), read_delimited),
+    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
+    ".json": read_json,
+    **dict.fromkeys((".parquet", ".pq"), read_parquet),
+    **dict.fromkeys((".xlsx", ".xlsm"), read_xlsx),
+}
+
+
+def read_chunks(
+    source: str | Path,
+    columns: Sequence[str],
+    options: ReadOptions = DEFAULT_OPTIONS,
+    chunk_rows: int = 4096,
+    *,
+    name: str | None = None,
+    converters: Mapping[str, Converter] | None = None,
+) -> Iterator[pd.DataFrame]:
+    """Yield the columns as text, indexed by the row numbers that the user sees.
+
+    A column asked for twice comes once. `name` is what messages call the source.
+    """
+    request = Request(str(source), name or str(source), list(dict.fromkeys(columns)), options)
+    convert = [(converters or {}).get(column, cell_text) for column in request.columns]
+    try:
+        rows = _reader(request)(request)
+        while chunk := list(islice(rows, chunk_rows)):
+            texts = [_texts(request, row, convert) for row in chunk]
+            yield pd.DataFrame(texts, [number for number, _ in chunk], request.columns, dtype=str)
+    except UnicodeError:
+        raise PessimixError(
+            f"{request.name} is not {options.encoding} text. Name its encoding with {option('encoding')}: "
+            'Excel on Windows saves CSV as cp1252, and "Unicode text" as utf-16.'
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise PessimixError(f"{request.name} is not a whole gzip file. Copy or compress it again.") from None
+    except RecursionError:
+        raise PessimixError(f"{request.name} is nested too deeply. Write one flat object a row.") from None
+
+
+def read_table(
+    source: str | Path, columns: Sequence[str], options: ReadOptions = DEFAULT_OPTIONS, **keywords: Any
+) -> pd.DataFrame:
+    """All of `read_chunks` at once."""
+    chunks = list(read_chunks(source, columns, options, **keywords))
+    return pd.concat(chunks) if chunks else pd.DataFrame(columns=list(dict.fromkeys(columns)), dtype=str)
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, bytes):
+        return cell.decode()
+    if isinstance(cell, list | dict):
+        raise ValueError("expected one text or number, found a list or an object")
+    return str(cell)
+
+
+def _reader(request: Request) -> Callable[[Request], Iterator[Row]]:
+    if request.source.startswith(HUB_PREFIX):
+        return read_hub
+    path = Path(request.source)
+    if not path.is_file():
+        found = "is not a plain file" if path.exists() else "does not exist"
+        raise PessimixError(f"{request.name} {found}. Check the path.")
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix not in READERS:
+        raise PessimixError(
+            f"{request.name} ends in {suffix}, which Pessimix does not read. Save it as .csv, .tsv, .jsonl, "
+            ".json, .parquet or .xlsx."
+        )
+    return READERS[suffix]
+
+
+def _texts(request: Request, row: Row, converters: list[Converter]) -> list[str]:
+    number, cells = row
+    texts = []
+    for column, cell, convert in zip(request.columns, cells, converters, strict=True):
+        try:
+            text = convert(cell)
+            if len(text) > MAX_CELL_CHARACTERS:
+                raise ValueError(f"it has {len(text):,} characters, and the limit is {MAX_CELL_CHARACTERS:,}")
+            text.encode()  # JSON can spell half an emoji, which no tokenizer takes
+        except ValueError as error:
+            problem = "it holds a broken character" if isinstance(error, UnicodeError) else error
+            raise PessimixError(
+                f'{request.name}, row {number}, column "{column}": {problem}. Mend or remove the row.'
+            ) from None
+        texts.append(text)
+    return texts

@@ -1,0 +1,162 @@
+"""Choosing each set's source, and fetching its raw file."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+from urllib.request import urlopen
+
+from pessimix.config.cards import Source, Split, TaskCard
+from pessimix.data import demo
+from pessimix.errors import PessimixError
+from pessimix.files import file_sha256, fingerprint, write_json
+from pessimix.progress import progress
+
+MANIFEST = "manifest.json"
+TIMEOUT_SECONDS = 60
+BLOCK_BYTES = 2**18
+WAY_ROUND = "With no connection, give a folder that holds the card's offline files: make repro DATA=folder."
+
+
+def sets_of(card: TaskCard, kind: str) -> Mapping[str, Split]:
+    if kind not in ("iid", "ood"):
+        raise ValueError(f'kind is "iid" or "ood", not "{kind}"')
+    return card.splits if kind == "iid" else card.ood
+
+
+def describe_inputs(card: TaskCard, kind: str, root: Path, data_folder: Path | None) -> dict[str, Any]:
+    """All that decides the tables of this kind, so that a stage reruns exactly when it changes."""
+    sets = {}
+    for name, split in sets_of(card, kind).items():
+        source_name, source = _choose(name, split, data_folder)
+        path = _local_path(name, source, root, data_folder)
+        sets[name] = {
+            **split.model_dump(exclude={"sources", "use"}),
+            "source_name": source_name,
+            "source": source.model_dump(exclude_defaults=True, exclude={"file", "offline", "url"}),
+            "origin": describe_source(source),
+            "address": fingerprint(source.url),
+            "sha256": file_sha256(path) if path else None,
+        }
+    described = {"text": card.text, "labels": _classes(card, data_folder), "sets": sets}
+    return {**described, "credit": card.credit} if kind == "iid" else described
+
+
+def download(card: TaskCard, kind: str, root: Path, data_folder: Path | None, out: Path) -> None:
+    """Put each set's raw file under `out`, beside a manifest that says which source it came from."""
+    sets = {}
+    for name, split in sets_of(card, kind).items():
+        source_name, source = _choose(name, split, data_folder)
+        target = out / name / _file_name(source)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            _fetch(name, source, _local_path(name, source, root, data_folder), target)
+            sha256 = _verified_sha256(source, target)
+        except BaseException:
+            target.unlink(missing_ok=True)
+            raise
+        sets[name] = {"source": source_name, "file": f"{name}/{target.name}", "sha256": sha256}
+    write_json(out / MANIFEST, {"labels": _classes(card, data_folder), "sets": sets})
+
+
+def describe_source(source: Source) -> str:
+    """The source in words, for messages and reports. It shows no absolute path and no URL's query."""
+    if source.demo:
+        return "synthetic rows from the demo generator"
+    if source.hub:
+        return f"hub:{source.hub}"
+    if source.url:
+        parts = urlsplit(source.url)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    path = Path(source.file or source.offline or "")
+    shown = path.name if path.is_absolute() else path.as_posix()
+    return f"{shown} in the data folder" if source.offline else shown
+
+
+def _choose(name: str, split: Split, data_folder: Path | None) -> tuple[str, Source]:
+    chosen = split.use or next(iter(split.sources))
+    if data_folder is None or not split.sources[chosen].is_download:
+        return chosen, split.sources[chosen]
+    for source_name, source in split.sources.items():
+        if source.offline:
+            return source_name, source
+    raise PessimixError(
+        f'A data folder replaces downloads, but the card names no file in it for the set "{name}" '
+        f"({describe_source(split.sources[chosen])}). Add a source with `offline: FILE` to that set."
+    )
+
+
+def _classes(card: TaskCard, data_folder: Path | None) -> list[str]:
+    """The card's labels that the chosen train source can produce."""
+    produced = _choose("train", card.train, data_folder)[1].label_names.values()
+    return [label for label in card.labels if not produced or label in produced]
+
+
+def _local_path(name: str, source: Source, root: Path, data_folder: Path | None) -> Path | None:
+    if source.file:
+        path, remedy = root / source.file, "Paths in a card start at the project's root."
+    elif source.offline and data_folder:
+        path, remedy = root / data_folder / source.offline, "Put it there, or give another data folder."
+    elif source.offline:
+        raise PessimixError(
+            f'The set "{name}" is {describe_source(source)}, but none was given. Run make repro DATA=folder.'
+        )
+    else:
+        return None
+    if not path.is_file():
+        raise PessimixError(f'The set "{name}" needs the file {path}, which does not exist. {remedy}')
+    return path
+
+
+def _file_name(source: Source) -> str:
+    """The raw file's name keeps the ending, which tells its format."""
+    if source.demo or source.hub:
+        return "rows.jsonl" if source.demo else "rows.parquet"
+    path = unquote(urlsplit(source.url).path) if source.url else source.file or source.offline or ""
+    return "rows" + "".join(PurePosixPath(path).suffixes[-2:])
+
+
+def _fetch(name: str, source: Source, local: Path | None, target: Path) -> None:
+    if local:
+        shutil.copyfile(local, target)
+    elif source.demo:
+        rows = demo.generate(source.demo.rows, source.demo.seed, source.demo.shortcuts == "hold")
+        target.write_bytes("".join(json.dumps(row) + "\n" for row in rows).encode())
+    elif source.hub:
+        from pessimix.data.hub import save_hub_split
+
+        try:
+            save_hub_split(source.hub, target)  # `datasets` shows its own progress bars
+        except PessimixError as error:
+            raise PessimixError(f"{error} {WAY_ROUND}") from None
+    elif source.url:
+        try:
+            _fetch_url(name, source.url, target)
+        except (OSError, HTTPException, ValueError) as error:
+            raise PessimixError(
+                f'Could not download the set "{name}" from {describe_source(source)}: {error}. Fetch it '
+                f"another way and name it in the card with `file:`. {WAY_ROUND}"
+            ) from None
+
+
+def _fetch_url(name: str, url: str, target: Path) -> None:
+    with urlopen(url, timeout=TIMEOUT_SECONDS) as response, target.open("wb") as file:
+        size = response.length
+        with progress(f"Downloading {name}", size) as advance:
+            while block := response.read(BLOCK_BYTES):
+                advance(file.write(block))
+        if size is not None and file.tell() != size:
+            raise OSError(f"the connection closed after {file.tell():,} of {size:,} bytes")
+
+
+def _verified_sha256(source: Source, path: Path) -> str:
+    found = file_sha256(path)
+    if source.sha256 and found != source.sha256.lower():
+        raise PessimixError(
+            f"{describe_source(source)} should have the sha256 {source.sha256}, but has {found}. Fetch it "
+            "again or, if you trust the changed file, put the new checksum in the card."
+        )
+    return found
