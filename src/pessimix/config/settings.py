@@ -1,0 +1,70 @@
+"""The settings that model/ and training/ take: plain dataclasses, so that those layers need no pydantic."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from pessimix.errors import PessimixError
+
+RULE_NAMES = ("mixture", "uniform", "argmin")
+
+
+def require_range(name: str, value: float | None, low: float, high: float = math.inf) -> None:
+    if value is not None and not (low <= value <= high and math.isfinite(value)):
+        expected = f"at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise PessimixError(f"{name} must be {expected}, but it is {value}.")
+
+
+def require_positive(name: str, value: float | None) -> None:
+    if value is not None and not 0 < value < math.inf:
+        raise PessimixError(f"{name} must be above 0, but it is {value}.")
+
+
+def require_rule(rule: str) -> None:
+    if rule not in RULE_NAMES:
+        raise PessimixError(f'There is no rule "{rule}". The rules are {", ".join(RULE_NAMES)}.')
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    name: str = "google-bert/bert-base-uncased"
+    max_length: int = 128
+    frozen_layers: int | Literal["all"] = 0
+
+    def __post_init__(self) -> None:
+        require_range("max_length", self.max_length, 8)
+        if self.frozen_layers != "all":
+            require_range("frozen_layers", self.frozen_layers, 0)
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    epochs: int = 3
+    batch_size: int = 32
+    learning_rate: float = 2e-5
+    head_learning_rate: float | None = None  # None: the same as the encoder's
+    weight_decay: float = 0.01
+    warmup_fraction: float = 0.1
+    max_grad_norm: float | None = None
+    gradient_checkpointing: bool = False
+    compile: bool = False
+
+    def __post_init__(self) -> None:
+        require_range("epochs", self.epochs, 1)
+        require_range("batch_size", self.batch_size, 1)
+        require_positive("learning_rate", self.learning_rate)
+        require_positive("head_learning_rate", self.head_learning_rate)
+        require_range("weight_decay", self.weight_decay, 0)
+        require_range("warmup_fraction", self.warmup_fraction, 0, 1)
+        require_positive("max_grad_norm", self.max_grad_norm)
+
+
+@dataclass(frozen=True)
+class PenaltySettings:
+    form: Literal["reference", "paper"] = "reference"
+    s: int = 8
+    group_size: int = 32
+
+    def __post_init__(self) -> None:
+        require_range("s", self.s, 0)
+        require_range("group_size", self.group_size, self.s + 2)

@@ -1,0 +1,121 @@
+"""A trained model with its tokenizer and label names: what is saved, loaded and shipped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+from transformers import PreTrainedTokenizerBase
+
+from pessimix.config.settings import require_rule
+from pessimix.errors import PessimixError
+from pessimix.limits import MAX_CELL_CHARACTERS
+from pessimix.model.card import model_card
+from pessimix.model.encoder import Encoder
+from pessimix.model.heads import build_head
+from pessimix.model.manifest import Manifest
+from pessimix.model.network import Network
+from pessimix.model.predictions import Predictions
+from pessimix.model.pretrained import default_device, load_tokenizer, load_transformer, opening, quietly
+from pessimix.model.rules import log_scores
+from pessimix.model.tokens import tokenize
+
+HEAD_FILE = "head.safetensors"
+ROWS_PER_CHUNK = 4096
+
+
+@dataclass
+class Classifier:
+    network: Network
+    tokenizer: PreTrainedTokenizerBase
+    manifest: Manifest
+
+    @property
+    def labels(self) -> list[str]:
+        return self.manifest.labels
+
+    @classmethod
+    def from_pretrained(cls, folder: str | Path, device: str | None = None) -> Classifier:
+        folder = Path(folder)
+        manifest = Manifest.read(folder)
+        with opening(folder):
+            head = build_head(manifest.head)
+            head.load_state_dict(load_file(folder / HEAD_FILE))
+        network = Network(Encoder(load_transformer(folder)), head).to(device or default_device()).eval()
+        return cls(network, load_tokenizer(folder, manifest.max_length), manifest)
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        """Write the model into a new or empty folder."""
+        folder = Path(folder)
+        if folder.exists() and any(folder.iterdir()):
+            raise PessimixError(f"{folder} is not empty. Save the model in a new folder.")
+        with quietly():
+            self.network.encoder.transformer.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+        save_file(self.network.head.state_dict(), folder / HEAD_FILE)
+        (folder / "README.md").write_text(model_card(self.manifest), encoding="utf-8")
+        self.manifest.write(folder)
+
+    def predict(
+        self, texts: Iterable[str] | Iterable[Sequence[str]], rule: str | None = None, details: bool = False
+    ) -> list[dict[str, Any]]:
+        """`{"label": name, "scores": {name: p}}` for each text, or each pair of texts, in order.
+
+        `details` adds each expert's vote, the router's weights, the experts' disagreement, and whether
+        the text was truncated.
+        """
+        rule = rule or self.manifest.rule
+        require_rule(rule)
+        if isinstance(texts, str):
+            raise PessimixError("predict takes a list of rows. Put a single text in a list.")
+        answers: list[dict[str, Any]] = []
+        remaining = iter(texts)
+        while chunk := list(islice(remaining, ROWS_PER_CHUNK)):
+            checked = [self._segments(row, number) for number, row in enumerate(chunk, len(answers))]
+            predictions, truncated = self.run(list(zip(*checked, strict=True)))
+            answers += self.answers(predictions, rule, truncated if details else None)
+        return answers
+
+    def run(self, segments: Sequence[Sequence[str]]) -> tuple[Predictions, list[bool]]:
+        """One pass over one list of texts for each segment. Also returns which rows were truncated."""
+        rows, truncated = tokenize(self.tokenizer, segments, self.manifest.max_length)
+        return self.network.predict(rows), truncated.tolist()
+
+    def answers(
+        self, predictions: Predictions, rule: str, truncated: list[bool] | None
+    ) -> list[dict[str, Any]]:
+        """Predictions as `predict` returns them, with the details if `truncated` is given."""
+        scores = log_scores(predictions, rule).double().softmax(-1)
+        chosen = scores.argmax(-1)
+        answers: list[dict[str, Any]] = [
+            {"label": self.labels[label], "scores": dict(zip(self.labels, row, strict=True))}
+            for label, row in zip(chosen.tolist(), scores.tolist(), strict=True)
+        ]
+        if truncated is not None:
+            votes = predictions.expert_log_probs.argmax(-1)  # (rows, experts)
+            details = {
+                "expert_votes": [[self.labels[vote] for vote in row] for row in votes.tolist()],
+                "router_weights": predictions.router_log_weights.double().softmax(-1).tolist(),
+                "disagreement": (votes != chosen[:, None]).double().mean(-1).tolist(),
+                "truncated": truncated,
+            }
+            for number, answer in enumerate(answers):
+                answer.update({key: values[number] for key, values in details.items()})
+        return answers
+
+    def _segments(self, row: Any, number: int) -> tuple[str, ...]:
+        columns = self.manifest.text_columns
+        is_list = isinstance(row, Iterable) and not isinstance(row, str | dict)
+        texts = tuple(row) if is_list else (row,)
+        if len(texts) != len(columns) or not all(isinstance(text, str) for text in texts):
+            expected = "one text" if len(columns) == 1 else f"a pair of texts ({', '.join(columns)})"
+            raise PessimixError(f"This model reads {expected} a row, but item {number} is {row!r:.80}.")
+        if (longest := max(map(len, texts))) > MAX_CELL_CHARACTERS:
+            raise PessimixError(
+                f"Item {number} has {longest:,} characters; the limit is {MAX_CELL_CHARACTERS:,}."
+            )
+        return texts

@@ -1,0 +1,189 @@
+"""The one training loop. A method calls `Trainer.fit` once for each of its phases."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pessimix.config.settings import TrainingSettings
+from pessimix.errors import PessimixError
+from pessimix.model.encoder import Encoder
+from pessimix.model.heads import MixtureHead
+from pessimix.model.network import Advance, Network
+from pessimix.model.predictions import Predictions
+from pessimix.model.rules import mixture
+from pessimix.model.tokens import TokenRows
+from pessimix.training.checkpoints import Checkpoints
+from pessimix.training.devices import Learner, new_accelerator, over_processes
+from pessimix.training.objective import Objective
+from pessimix.training.optimizer import new_optimizer
+from pessimix.training.state import PhaseState
+
+# Reading a loss makes the host wait for the device, so it happens only between runs of steps.
+STEPS_BETWEEN_POINTS = 25
+
+Point = dict[str, Any]  # "phase", "step" (counted over all phases), "epoch", and the values measured there
+
+
+@dataclass(frozen=True)
+class Examples:
+    rows: TokenRows
+    labels: np.ndarray  # (rows,): class numbers
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+class Monitor:
+    """The loop's callback. This one ignores everything."""
+
+    def phase(self, name: str, steps: int) -> AbstractContextManager[Advance]:
+        return nullcontext(int)
+
+    def record(self, point: Point) -> None:
+        pass
+
+
+@dataclass
+class Trainer:
+    load_encoder: Callable[[], Encoder]
+    train: Examples
+    dev: Examples
+    classes: int
+    settings: TrainingSettings
+    seed: int
+    monitor: Monitor = field(default_factory=Monitor)
+    checkpoints: Checkpoints | None = None
+    load_erm: Callable[[], tuple[Network, int]] | None = (
+        None  # this seed's ERM model and its steps, if it exists
+    )
+
+    def __post_init__(self) -> None:
+        self.accelerator = new_accelerator()
+        self.history: list[Point] = []
+        self.steps = 0  # of every finished phase, a reused ERM model's included
+        self.chosen_epoch = 0  # of the last phase, from 1
+
+    def new_network(self, make_head: Callable[[int], nn.Module] | None = None) -> Network:
+        """The pretrained encoder under a seeded head: `make_head(hidden size)`, or the plain classifier's."""
+        encoder = self.load_encoder()
+        torch.manual_seed(self.seed)
+        size = encoder.hidden_size
+        head = make_head(size) if make_head else MixtureHead(size, self.classes, experts=1)
+        return Network(encoder, head).to(self.accelerator.device)
+
+    def erm(self) -> Network:
+        """This seed's plain classifier, trained now unless it exists."""
+        if self.load_erm is None:
+            return self.fit("erm", self.new_network(), Objective())
+        network, steps = self.load_erm()
+        self.steps += steps
+        return network.to(self.accelerator.device)
+
+    def predict(self, network: Network, rows: TokenRows) -> Predictions:
+        return Predictions(*over_processes(self.accelerator, network.predict, rows))
+
+    def features(self, network: Network, rows: TokenRows) -> Tensor:
+        return over_processes(self.accelerator, lambda share: [network.features(share)], rows)[0]
+
+    def fit(
+        self,
+        phase: str,
+        network: Network,
+        objective: Objective,
+        *,
+        row_numbers: np.ndarray | None = None,
+        epochs: int | None = None,
+        choose_epoch: bool = True,
+        data: tuple[Examples, Examples] | None = None,
+    ) -> Network:
+        """Train the network, and leave it at its best epoch on dev (the earliest on a tie) or its last.
+
+        An epoch is one pass over `row_numbers`, which may repeat rows. `data` replaces train and dev.
+        """
+        train, dev = data or (self.train, self.dev)
+        row_numbers = np.arange(len(train)) if row_numbers is None else row_numbers
+        settings, accelerator = self.settings, self.accelerator
+        steps_per_epoch = math.ceil(len(row_numbers) / settings.batch_size)
+        steps = steps_per_epoch * (epochs or settings.epochs)
+
+        if settings.gradient_checkpointing:
+            network.encoder.use_gradient_checkpointing()
+        if settings.compile:
+            network.encoder.compile_layers()
+        learner = Learner(network, objective, accelerator).to(accelerator.device)
+        state = PhaseState(learner, *new_optimizer(learner, settings, steps))
+        if self.checkpoints and (saved := self.checkpoints.load(phase)):
+            state.restore(saved)
+        distributed = accelerator.prepare_model(learner)
+        for point in state.history:
+            self.monitor.record(point)
+
+        terms: dict[str, list[Tensor]] = defaultdict(list)
+        order, saved_at = None, time.monotonic()
+        with self.monitor.phase(phase, steps - state.step) as advance:
+            while state.step < steps:
+                # The order is a function of (seed, epoch) and the dropout of (seed, step), so a resumed run
+                # needs no generator's state.
+                epoch, place = divmod(state.step, steps_per_epoch)
+                if order is None or place == 0:
+                    order = np.random.default_rng([self.seed, epoch]).permutation(row_numbers)
+                    learner.train()
+                torch.manual_seed(hash((self.seed, state.step, accelerator.process_index)))
+                batch = order[place * settings.batch_size :][: settings.batch_size]
+                progress = state.step / max(1, steps - 1)
+
+                losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress)
+                accelerator.backward(losses["loss"])
+                state.update(settings.max_grad_norm)
+                for name, value in losses.items():
+                    terms[name].append(value.detach())
+                advance(1)
+
+                epoch_ended = place + 1 == steps_per_epoch
+                if not epoch_ended and state.step % STEPS_BETWEEN_POINTS:
+                    continue
+                values = {name: torch.stack(terms.pop(name)).mean().item() for name in list(terms)}
+                if epoch_ended:
+                    values |= self._measure(network, dev)
+                self._record(state, phase, epoch + 1, values)
+                if epoch_ended:
+                    state.offer(epoch + 1, values["dev_accuracy"] if choose_epoch else epoch)
+                if self.checkpoints:
+                    due = time.monotonic() - saved_at > self.checkpoints.seconds_between
+                    if (epoch_ended or due) and accelerator.is_main_process:
+                        self.checkpoints.save(phase, state.snapshot())
+                        saved_at = time.monotonic()
+
+        learner.load_state_dict(state.best_weights, strict=False)
+        accelerator.free_memory()
+        self.history += state.history
+        self.steps += steps
+        self.chosen_epoch = state.best_epoch
+        return network.eval()
+
+    def _measure(self, network: Network, dev: Examples) -> dict[str, float]:
+        log_probs, labels = (
+            mixture(self.predict(network, dev.rows)),
+            torch.tensor(dev.labels, dtype=torch.long),
+        )
+        accuracy = (log_probs.argmax(-1) == labels).double().mean().item()
+        return {"dev_loss": F.nll_loss(log_probs, labels).item(), "dev_accuracy": accuracy}
+
+    def _record(self, state: PhaseState, phase: str, epoch: int, values: dict[str, float]) -> None:
+        if not all(map(math.isfinite, values.values())):
+            raise PessimixError(
+                f"The loss stopped being a number by step {state.step} of {phase}. Lower the learning rate "
+                f"(now {self.settings.learning_rate:g}), or clip the gradient with max_grad_norm."
+            )
+        point = {"phase": phase, "step": self.steps + state.step, "epoch": epoch, **values}
+        state.history.append(point)
+        self.monitor.record(point)

@@ -1,0 +1,24 @@
+"""What a method is: its typed settings, and how it gets a network out of the training loop."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pessimix.config.settings import PenaltySettings
+from pessimix.model.network import Network
+from pessimix.training.loop import Trainer
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A subclass's fields are its settings in params.yaml, each with a default."""
+
+    title: ClassVar[str]  # its row in the report
+
+    @abstractmethod
+    def fit(self, trainer: Trainer) -> Network:
+        """The trained network, under one of the heads of `pessimix.model.heads`."""
+
+    def dev_penalty(self) -> PenaltySettings | None:
+        """How to measure L_aux on dev, for a method that has a router."""
+        return None

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import tiny
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from pessimix import PessimixError
+from pessimix.model import packed
+from pessimix.model.encoder import Encoder
+from pessimix.model.network import with_frozen_states
+
+LENGTHS = [5, 31, 3, 12, 30, 12, 7, 19]
+
+
+def stock_output(transformer, rows):
+    """The stock encoder on the batch padded in the ordinary way."""
+
+    def padded(values, fill):
+        return pad_sequence(torch.tensor(values).long().split(rows.lengths.tolist()), True, fill)
+
+    inputs = {
+        "input_ids": padded(rows.ids, transformer.config.pad_token_id),
+        "attention_mask": padded(np.ones_like(rows.ids), 0),
+        "token_type_ids": padded(rows.type_ids, 0),
+    }
+    return transformer(**inputs).last_hidden_state[:, 0]
+
+
+def gradients(module, output):
+    module.zero_grad()
+    (output * torch.linspace(-1, 1, output.numel()).view_as(output)).sum().backward()
+    return {name: p.grad.clone() for name, p in module.named_parameters() if p.grad is not None}
+
+
+def assert_same_as_stock(encoder, rows, given_rows=None):
+    transformer = encoder.transformer
+    expected, found = stock_output(transformer, rows), encoder(given_rows or rows)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+    if expected.requires_grad:
+        wanted = gradients(transformer, expected)
+        assert max(gradient.abs().max() for gradient in wanted.values()) > 0.1
+        torch.testing.assert_close(gradients(transformer, found), wanted, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("pairs", [False, True])
+@pytest.mark.parametrize(
+    ("family", "fast"), [("bert", True), ("roberta", True), *((family, False) for family in tiny.FAMILIES)]
+)
+def test_outputs_and_gradients_equal_the_stock_encoders(family, fast, pairs):
+    encoder = Encoder(tiny.transformer(family))
+    assert encoder.fast_path == (family in ("bert", "roberta"))
+    encoder.fast_path = fast
+    assert_same_as_stock(encoder, tiny.random_rows(LENGTHS, pairs))
+
+
+def test_attention_with_dropout_is_the_same_attention():
+    # A rate too small to drop anything still takes the code that training takes.
+    assert_same_as_stock(Encoder(tiny.transformer(dropout=1e-12)), tiny.random_rows(LENGTHS, True))
+
+
+@pytest.mark.parametrize("family", [*tiny.FAMILIES, "electra", "mpnet"])
+@pytest.mark.parametrize("frozen", [1, 2, "all"])
+def test_stored_frozen_states_change_nothing(family, frozen):
+    encoder = Encoder(tiny.transformer(family, layers=3), frozen)
+    rows = tiny.random_rows(LENGTHS, pairs=True)
+    stored = with_frozen_states(encoder, rows)
+    assert len(stored.states) == (len(LENGTHS) if frozen == "all" else sum(LENGTHS))
+    picked = np.array([4, 0, 7])
+    assert_same_as_stock(encoder.train(), rows.take(picked), stored.take(picked))
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_frozen_layers_get_no_gradient_and_no_dropout(family):
+    encoder = Encoder(tiny.transformer(family, dropout=0.5), frozen_layers=1).train()
+    rows = tiny.random_rows(LENGTHS)
+    assert torch.equal(encoder.frozen_output(rows), encoder.frozen_output(rows))
+    assert not torch.equal(encoder(rows), encoder(rows))
+    trained = gradients(encoder.transformer, encoder(rows))
+    assert trained and all(".layer.1." in name for name in trained)
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_gradient_checkpointing_gives_the_same_gradients_and_stores_less(family):
+    encoder, rows = Encoder(tiny.transformer(family, dropout=0.2)).train(), tiny.random_rows(LENGTHS)
+
+    def run():
+        stored = []
+        torch.manual_seed(1)
+        with torch.autograd.graph.saved_tensors_hooks(lambda t: stored.append(t.numel()) or t, lambda t: t):
+            output = encoder(rows)
+        return gradients(encoder, output), sum(stored)
+
+    expected, stored_before = run()
+    encoder.use_gradient_checkpointing()
+    found, stored_after = run()
+    torch.testing.assert_close(found, expected)
+    assert stored_after < stored_before / 2
+
+
+def test_dropout_drops_at_its_rate_and_keeps_the_mean():
+    torch.manual_seed(0)
+    output = packed._dropout(torch.nn.Dropout(0.1), torch.ones(250_001, 4)[:-1])
+    # Each column comes from its own 16 bits of a draw.
+    assert (output == 0).float().mean(0).tolist() == pytest.approx([0.1] * 4, abs=0.003)
+    assert output.mean().item() == pytest.approx(1, abs=0.002)
+
+
+def test_freezing_more_layers_than_there_are_is_refused():
+    with pytest.raises(PessimixError, match="only 2 layers"):
+        Encoder(tiny.transformer(), frozen_layers=3)
