@@ -1,0 +1,1 @@
+"""The commands of the `pessimix` program. Each imports its heavy libraries only when it runs."""
