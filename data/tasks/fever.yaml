@@ -10,6 +10,7 @@ train:
     download:
       hub: "copenlu/fever_gold_evidence:train"
       nested_item: {evidence: 2} # each piece of evidence is [page, line, sentence]
+      drop_empty_texts: true
     offline:
       offline: fever/train.jsonl.gz
       label_names: [SUPPORTS, REFUTES] # so the task has two classes offline
@@ -19,6 +20,7 @@ dev:
     download:
       hub: "copenlu/fever_gold_evidence:validation"
       nested_item: {evidence: 2}
+      drop_empty_texts: true
     offline: {offline: fever/dev.jsonl.gz}
     schuster: {file: data/fever/fever.dev.jsonl, columns: {label: gold_label}}
 

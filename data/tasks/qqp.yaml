@@ -6,11 +6,11 @@ favoured_label: duplicate
 
 train:
   sources:
-    download: {hub: "nyu-mll/glue:qqp:train"}
+    download: {hub: "nyu-mll/glue:qqp:train", drop_empty_texts: true}
     offline: {offline: qqp/train.jsonl.gz}
 dev:
   sources:
-    download: {hub: "nyu-mll/glue:qqp:validation"}
+    download: {hub: "nyu-mll/glue:qqp:validation", drop_empty_texts: true}
     offline: {offline: qqp/dev.jsonl.gz}
 
 ood:

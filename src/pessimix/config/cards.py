@@ -77,6 +77,7 @@ class Source(Section):
     columns: dict[str, str] = {}
     label_names: Annotated[dict[str, str], BeforeValidator(_mapped)] = {}
     drop_labels: Annotated[list[str], BeforeValidator(_listed)] = []
+    drop_empty_texts: bool = False
     bytes_literals: bool = False
     nested_item: dict[str, int] = {}
     note: str = ""

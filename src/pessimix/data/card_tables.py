@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from pessimix.config.cards import Source
-from pessimix.data.dataset import SEGMENT_COLUMNS
+from pessimix.data.dataset import SEGMENT_COLUMNS, segment_columns
 from pessimix.data.labels import canonical_labels, label_key
 from pessimix.data.reading import Converter, MissingColumn, ReadOptions, cell_text, read_table
 from pessimix.data.sources import describe_source
@@ -38,7 +38,11 @@ def read_source(
             f"{error} Name the right one in the card with `columns: {{{role}: NAME}}`."
         ) from None
     table = pd.DataFrame({column: raw[name] for column, name in in_file.items()})
-    return _name_labels(table, source, labels)
+    table["label"] = canonical_labels(table["label"], [*labels, *source.label_names, *source.drop_labels])
+    table, notes = _drop_rows(table, source)
+    names = {label_key(value): name for value, name in source.label_names.items()}
+    renamed = {value: names.get(label_key(value), value) for value in table["label"].unique()}
+    return table.assign(label=table["label"].map(renamed).astype(str)), notes
 
 
 def _read_files(
@@ -65,18 +69,18 @@ def _read_files(
     return pd.concat(tables)
 
 
-def _name_labels(table: pd.DataFrame, source: Source, labels: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    values = canonical_labels(table["label"], [*labels, *source.label_names, *source.drop_labels])
-    dropped = values.map(label_key).isin({label_key(value) for value in source.drop_labels})
-    notes = [
-        f'Dropped {count:,} of {len(table):,} rows, those labelled "{value}".'
-        for value, count in sorted(values[dropped].value_counts().items())
-    ]
-    for note in notes:
-        warn(f"{describe_source(source)}: {note}")
-    names = {label_key(value): name for value, name in source.label_names.items()}
-    renamed = values.map({value: names.get(label_key(value), value) for value in values.unique()})
-    return table.assign(label=renamed.astype(str))[~dropped.to_numpy()], notes
+def _drop_rows(table: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, list[str]]:
+    reasons = {f'labelled "{value}"': table["label"] == value for value in source.drop_labels}
+    if source.drop_empty_texts:
+        empty = [table[column].str.strip() == "" for column in segment_columns(table)]
+        reasons["with an empty text"] = pd.concat(empty, axis=1).any(axis=1)
+    kept, notes = pd.Series(True, table.index), []
+    for reason, dropped in reasons.items():
+        if count := (kept & dropped).sum():
+            notes.append(f"Dropped {count:,} of {len(table):,} rows, those {reason}.")
+            warn(f"{describe_source(source)}: {notes[-1]}")
+        kept &= ~dropped
+    return table[kept], notes
 
 
 def _decode_bytes_literal(cell: Any) -> str:

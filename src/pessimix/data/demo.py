@@ -28,7 +28,11 @@ NEGATED_CONTRADICTIONS = 0.35
 LABEL_NOISE = 0.05
 
 OTHER_ADVERBS = ("really", "definitely", "obviously", "indeed", "truly", "surely")
-PEOPLE = "nurse doctor teacher farmer driver student lawyer artist pilot singer soldier writer".split()
+PEOPLE = (
+    "nurse doctor teacher farmer driver student lawyer artist pilot singer soldier writer baker judge sailor "
+    "dancer priest guard cook waiter banker poet clerk actor"
+).split()
+PLACES = "garden kitchen street hall yard barn shop garage attic park field cellar".split()
 VERBS = "saw noticed knew found learned discovered".split()
 THINGS = (
     "box table chair car bag door boat truck bed desk bottle basket coat lamp bench bowl plate cup blanket "
@@ -103,8 +107,8 @@ def _sentences(meaning: str, adverb: str, rng: random.Random) -> dict[str, str]:
         "opposite": opposite,
         "denied": f"{LEGITIMATE_CUE.word} {quality}",
     }
-    thing = rng.choice(THINGS)
+    person, verb, thing, place = map(rng.choice, (PEOPLE, VERBS, THINGS, PLACES))
     return {
-        "premise": f"The {rng.choice(PEOPLE)} {rng.choice(VERBS)} that the {thing} was {quality}.",
+        "premise": f"The {person} {verb} that the {thing} in the {place} was {quality}.",
         "hypothesis": f"The {thing} was {adverb} {claims[meaning]}.",
     }
