@@ -112,5 +112,5 @@ def test_running_out_of_memory_names_the_remedy():
         def fit(self, trainer):
             return torch.empty(2**60, dtype=torch.uint8)
 
-    with pytest.raises(PessimixError, match="ran out of memory.*gradient_checkpointing"):
+    with pytest.raises(PessimixError, match=r"ran out of memory.*gradient_checkpointing"):
         run_method(Greedy(), tiny.trainer())
