@@ -1,0 +1,58 @@
+"""The audit's settings: those that need the model, and those that only judge what it found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pessimix.config.settings import require_positive, require_range, require_rule
+from pessimix.errors import PessimixError
+
+REDUCTIONS = ("reference", "poster")
+
+
+@dataclass(frozen=True)
+class MiningSettings:
+    examples: int = 1000
+    rule: str | None = None  # None: the model's own
+    reduction: Literal["reference", "poster"] = "reference"
+    max_words: int = 8  # a longer trigger is one sentence, not a pattern
+    steps: int = 8  # of Integrated Gradients, doubled for each example that misses the tolerance
+    max_steps: int = 32
+    tolerance: float = 0.05  # of the completeness error, as a probability
+    intervention_rows: int = 20  # for each trigger; 0 skips the intervention
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_range("examples", self.examples, 1)
+        if self.rule is not None:
+            require_rule(self.rule)
+        if self.reduction not in REDUCTIONS:
+            raise PessimixError(f'reduction is {" or ".join(REDUCTIONS)}, not "{self.reduction}".')
+        require_range("max_words", self.max_words, 1)
+        require_range("steps", self.steps, 2, 1024)
+        require_range("max_steps", self.max_steps, self.steps, 1024)
+        require_positive("tolerance", self.tolerance)
+        require_range("intervention_rows", self.intervention_rows, 0)
+        require_range("seed", self.seed, 0)
+
+
+@dataclass(frozen=True)
+class ScoringSettings:
+    false_discovery_rate: float = 0.05
+    min_support: int = 20  # rows of each corpus that hold the trigger, to test whether it is spurious
+    min_counter_examples: int = 10  # to test whether the model relies on it
+    min_pull: float = 0.0  # a smaller pull is not flagged, however certain it is
+    ordered: bool = False
+    # The thresholds of Haraguchi et al. They decide `poster_shortcut` and nothing else.
+    poster_generality: float = 0.5
+    poster_iid_accuracy: float = 0.7
+    poster_delta: float = -0.05
+    poster_support: int = 100
+
+    def __post_init__(self) -> None:
+        require_positive("false_discovery_rate", self.false_discovery_rate)
+        require_range("false_discovery_rate", self.false_discovery_rate, 0, 0.5)
+        for name in ("min_support", "min_counter_examples", "poster_support"):
+            require_range(name, getattr(self, name), 1)
+        for name in ("min_pull", "poster_generality", "poster_iid_accuracy"):
+            require_range(name, getattr(self, name), 0, 1)
+        require_range("poster_delta", self.poster_delta, -1, 1)

@@ -1,0 +1,85 @@
+"""Integrated Gradients of the predicted label's probability, for many rows at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from captum.attr import IntegratedGradients
+from torch import Tensor
+
+from pessimix.config.audit import MiningSettings
+from pessimix.model.network import token_budget
+from pessimix.model.tokens import batches_by_length
+from pessimix.shortcuts.alignment import Aligned, pack
+from pessimix.shortcuts.subject import Subject
+
+
+class Attribution(NamedTuple):
+    label: int
+    scores: list[float]  # one for each word
+    error: float  # how far their sum is from the probability's rise over the baseline
+    steps: int
+
+
+def attribute(subject: Subject, rows: Sequence[Aligned], settings: MiningSettings) -> list[Attribution]:
+    """Only the rows that miss the tolerance pay for more steps."""
+    probabilities = subject.probabilities(pack(rows))
+    labels = probabilities.argmax(-1)
+    rises = (probabilities - _baseline_probabilities(subject, rows))[np.arange(len(rows)), labels]
+    found: dict[int, Attribution] = {}
+    waiting, steps = list(range(len(rows))), settings.steps
+    while waiting:
+        by_token = integrated_gradients(subject, [rows[row] for row in waiting], labels[waiting], steps)
+        for row, scores in zip(waiting, by_token, strict=True):
+            by_word = np.bincount(rows[row].word_of_token + 1, scores)[1:]
+            error = abs(float(scores.sum() - rises[row]))
+            found[row] = Attribution(int(labels[row]), by_word.tolist(), error, steps)
+        if steps == settings.max_steps:
+            break
+        waiting = [row for row in waiting if found[row].error > settings.tolerance]
+        steps = min(2 * steps, settings.max_steps)
+    return [found[row] for row in range(len(rows))]
+
+
+def integrated_gradients(
+    subject: Subject, rows: Sequence[Aligned], labels: np.ndarray, steps: int, budget: int | None = None
+) -> list[np.ndarray]:
+    """Each row's token scores. A backward pass holds at most `budget` tokens, or one row."""
+    budget = budget or token_budget(subject.network.encoder.device)
+    scores: dict[int, np.ndarray] = {}
+    for batch in batches_by_length(np.array([len(row.ids) for row in rows]), budget):
+        found = _one_batch(subject, [rows[row] for row in batch], labels[batch], steps, budget)
+        scores.update(zip(batch, found, strict=True))
+    return [scores[row] for row in range(len(rows))]
+
+
+def _one_batch(subject: Subject, rows: list[Aligned], labels: np.ndarray, steps: int, budget: int) -> list[np.ndarray]:
+    """Captum sees the packed batch as one example. Rows do not interact, so their sum has each one's gradient."""
+
+    def total_probability(points: Tensor) -> Tensor:  # (steps, tokens, hidden) -> (steps,)
+        probabilities = subject.probabilities_at(pack(rows * len(points)), points.flatten(0, 1))
+        return probabilities.unflatten(0, (len(points), -1))[:, np.arange(len(rows)), labels].sum(-1)
+
+    tokens = pack(rows)
+    inputs, baselines = _embeddings(subject, rows)
+    attributions = IntegratedGradients(total_probability).attribute(
+        inputs[None], baselines[None], n_steps=steps, internal_batch_size=max(1, budget // len(tokens.ids))
+    )
+    return np.split(attributions[0].detach().sum(-1).cpu().numpy(), tokens.starts[1:])
+
+
+def _embeddings(subject: Subject, rows: Sequence[Aligned]) -> tuple[Tensor, Tensor]:
+    """(tokens, hidden) of the rows, and of their baselines: the pad token in place of every word."""
+    embed = subject.network.encoder.word_embeddings
+    return embed(pack(rows)), embed(pack([row.blank(subject.baseline_id) for row in rows]))
+
+
+@torch.no_grad()
+def _baseline_probabilities(subject: Subject, rows: Sequence[Aligned]) -> np.ndarray:
+    """Through the embeddings, since RoBERTa and its kin would give pad ids other positions."""
+    found = np.empty((len(rows), len(subject.labels)))
+    for batch in batches_by_length(pack(rows).lengths, token_budget(subject.network.encoder.device)):
+        some = [rows[row] for row in batch]
+        found[batch] = subject.probabilities_at(pack(some), _embeddings(subject, some)[1]).cpu().numpy()
+    return found
