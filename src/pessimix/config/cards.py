@@ -19,6 +19,12 @@ from pessimix.limits import MAX_CLASSES, MIN_CLASSES
 
 SPLITS = ("train", "dev", "test")
 SOURCE_KINDS = ("file", "hub", "url", "offline", "demo")
+_PATTERNS_IN_WORDS = {
+    "hub": "NAME:SPLIT or NAME:CONFIG:SPLIT",
+    "url": "an address that starts with https:// or http://",
+    "sha256": "64 hexadecimal digits",
+    "[key]": "a name of lower-case letters, digits, _ and -",
+}
 
 
 def _listed(value: Any) -> Any:
@@ -181,10 +187,20 @@ class TaskCard(Section):
             _require_among(f"{place}: label_names", source.label_names.values(), labels)
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Keeps every value as text, so that the labels yes, no, 1 and null stay as written."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for key, _ in node.value:
+            if keys.count(key.value) > 1:  # PyYAML would keep the last without a word
+                raise yaml.YAMLError(f'the key "{key.value}" comes twice, first on line {key.start_mark.line + 1}.')
+        return super().construct_mapping(node, deep)
+
+
 def load_card(path: str | Path) -> TaskCard:
     try:
-        # BaseLoader keeps every value as text, so that the labels yes, no, 1 and null stay as written.
-        return TaskCard.model_validate(yaml.load(Path(path).read_bytes(), yaml.BaseLoader))
+        return TaskCard.model_validate(yaml.load(Path(path).read_bytes(), _TextLoader))
     except FileNotFoundError:
         raise PessimixError(f"There is no task card {path}. Write one, or name another task.") from None
     except yaml.YAMLError as error:
@@ -198,6 +214,6 @@ def _describe_problem(problem: Any) -> str:
     place = ".".join(map(str, problem["loc"])).replace(".sources.default", "")
     wordings = {"extra_forbidden": "unknown key", "model_type": "expected keys and values"}
     message = wordings.get(problem["type"], problem["msg"].removeprefix("Value error, "))
-    if problem["type"] == "string_pattern_mismatch" and place.endswith(".hub"):
-        message = "expected NAME:SPLIT or NAME:CONFIG:SPLIT"
+    if problem["type"] == "string_pattern_mismatch":
+        message = f"expected {_PATTERNS_IN_WORDS[problem['loc'][-1]]}"
     return f"{place}: {message}" if place else message

@@ -34,9 +34,7 @@ def read_source(
         raw = _read_files(path, source, list(in_file.values()), converters)
     except MissingColumn as error:
         role = next(roles[column] for column, name in in_file.items() if name == error.column)
-        raise PessimixError(
-            f"{error} Name the right one in the card with `columns: {{{role}: NAME}}`."
-        ) from None
+        raise PessimixError(f"{error} Name the right one in the card with `columns: {{{role}: NAME}}`.") from None
     table = pd.DataFrame({column: raw[name] for column, name in in_file.items()})
     table["label"] = canonical_labels(table["label"], [*labels, *source.label_names, *source.drop_labels])
     table, notes = _drop_rows(table, source)
@@ -45,9 +43,7 @@ def read_source(
     return table.assign(label=table["label"].map(renamed).astype(str)), notes
 
 
-def _read_files(
-    path: Path, source: Source, columns: list[str], converters: dict[str, Converter]
-) -> pd.DataFrame:
+def _read_files(path: Path, source: Source, columns: list[str], converters: dict[str, Converter]) -> pd.DataFrame:
     options = ReadOptions(**{field.name: getattr(source, field.name) for field in fields(ReadOptions)})
     read = partial(read_table, columns=columns, options=options, converters=converters)
     name = describe_source(source)

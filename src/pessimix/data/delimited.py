@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -57,9 +56,7 @@ def _parse(request: Request, **dialect: Any) -> Iterator[Row]:
                 yield number, cells
         except csv.Error as error:
             if "field limit" in str(error):
-                problem = (
-                    f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters, or a quote is open"
-                )
+                problem = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters, or a quote is open"
             else:
                 problem = "a cell opens with a double quote but does not end with one"
             raise PessimixError(
@@ -79,7 +76,7 @@ def _find_header(request: Request) -> tuple[str, Row]:
         with suppress(PessimixError):  # a broken row is reported when it is read with the right delimiter
             candidates.extend((delimiter, row) for row in request.header_candidates(rows))
     if not candidates:
-        list(islice(_parse(request, delimiter=usual, quoting=quoting), 1))
+        next(_parse(request, delimiter=usual, quoting=quoting), None)  # raises if the first row is broken
         raise request.no_header()
     best = request.best_header([row for _, row in candidates])
     return candidates[best]

@@ -29,15 +29,16 @@ LABEL_NOISE = 0.05
 
 OTHER_ADVERBS = ("really", "definitely", "obviously", "indeed", "truly", "surely")
 PEOPLE = (
-    "nurse doctor teacher farmer driver student lawyer artist pilot singer soldier writer baker judge sailor "
-    "dancer priest guard cook waiter banker poet clerk actor"
-).split()
-PLACES = "garden kitchen street hall yard barn shop garage attic park field cellar".split()
-VERBS = "saw noticed knew found learned discovered".split()
+    "nurse", "doctor", "teacher", "farmer", "driver", "student", "lawyer", "artist",
+    "pilot", "singer", "soldier", "writer", "baker", "judge", "sailor", "dancer",
+    "priest", "guard", "cook", "waiter", "banker", "poet", "clerk", "actor",
+)  # fmt: skip
+PLACES = ("garden", "kitchen", "street", "hall", "yard", "barn", "shop", "garage", "attic", "park", "field", "cellar")
+VERBS = ("saw", "noticed", "knew", "found", "learned", "discovered")
 THINGS = (
-    "box table chair car bag door boat truck bed desk bottle basket coat lamp bench bowl plate cup blanket "
-    "carpet wagon barrel helmet pipe"
-).split()
+    "box", "table", "chair", "car", "bag", "door", "boat", "truck", "bed", "desk", "bottle", "basket",
+    "coat", "lamp", "bench", "bowl", "plate", "cup", "blanket", "carpet", "wagon", "barrel", "helmet", "pipe",
+)  # fmt: skip
 OPPOSITES = (
     ("big", "small"),
     ("hot", "cold"),

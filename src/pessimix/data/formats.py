@@ -51,9 +51,7 @@ def _records_in(request: Request, document: Any) -> list[Any]:
         return document if isinstance(document, list) else [document]
     values = list(document.values())
     if request.count_matches(list(document)) == 0:
-        lists = [
-            value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)
-        ]
+        lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
         if len(lists) == 1:  # {"data": [...]}
             return lists[0]
     if all(isinstance(value, dict) for value in values):  # pandas' default: {column: {row: value}}
@@ -77,7 +75,7 @@ def _read_records(request: Request, records: Iterable[tuple[int, Any]]) -> Itera
     rest = objects()
     first = list(islice(rest, RECORDS_SEARCHED_FOR_KEYS))
     if not first:
-        return
+        raise request.no_header()
     seen = list(dict.fromkeys(key for _, record in first for key in record))
     for column in request.columns:
         if not request.matches(column, seen):
@@ -152,9 +150,7 @@ def _find_sheet(request: Request, book: Any) -> tuple[Any, Row]:
     found = [(sheet, row) for sheet in sheets for row in request.header_candidates(_sheet_rows(sheet))]
     if not found:
         raise request.no_header()
-    complete = {
-        sheet.title: None for sheet, row in found if request.count_matches(row[1]) == len(request.columns)
-    }
+    complete = {sheet.title: None for sheet, row in found if request.count_matches(row[1]) == len(request.columns)}
     if len(complete) > 1:
         raise PessimixError(
             f"{request.name} has these columns on several sheets: {', '.join(complete)}. "

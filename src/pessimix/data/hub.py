@@ -59,8 +59,6 @@ def _batches(dataset: Any) -> Iterator[Any]:
     for batch in dataset.with_format("arrow").iter(BATCH_ROWS):
         for column, names in class_names.items():
             # An unlabelled row holds -1, which stays "-1" so that validation can say so.
-            labels = [
-                None if code is None else names.get(code, str(code)) for code in batch[column].to_pylist()
-            ]
+            labels = [None if code is None else names.get(code, str(code)) for code in batch[column].to_pylist()]
             batch = batch.set_column(batch.column_names.index(column), column, pa.array(labels, pa.string()))
         yield batch.replace_schema_metadata()

@@ -24,8 +24,6 @@ def read_labelled(
         raise PessimixError(f"Expected one or two text columns, found {len(text)}: {', '.join(text)}.")
     columns = [*text, label]
     if len(set(map(column_key, columns))) < len(columns):
-        raise PessimixError(
-            f"The texts and the label need a column each, but were given {', '.join(columns)}."
-        )
+        raise PessimixError(f"The texts and the label need a column each, but were given {', '.join(columns)}.")
     table = read_table(source, columns, options).set_axis([*SEGMENT_COLUMNS[: len(text)], "label"], axis=1)
     return table.assign(label=canonical_labels(table["label"], known_labels))

@@ -17,7 +17,7 @@ _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 
 def label_key(value: object) -> str:
     """Labels with equal keys are one label."""
-    return _tidy(str(value)).casefold()
+    return _tidy(unicodedata.normalize("NFKC", str(value))).casefold()
 
 
 def canonical_labels(values: pd.Series, known: Sequence[str] | None = None) -> pd.Series:
@@ -39,7 +39,21 @@ def canonical_labels(values: pd.Series, known: Sequence[str] | None = None) -> p
     if merges:
         more = f", and {len(merges) - MERGES_SHOWN} more" if len(merges) > MERGES_SHOWN else ""
         warn(f"read the label {', '.join(merges[:MERGES_SHOWN])}{more}.")
+    if known is None:
+        _warn_of_near_twins(chosen)
     return values.map(renamed).astype(str)
+
+
+def _warn_of_near_twins(names_by_key: dict[str, str]) -> None:
+    """Punctuation can tell classes apart (A, A-), so these are not merged. Yet it is often a slip."""
+    first_seen: dict[str, str] = {}
+    twins = []
+    for key, name in sorted(names_by_key.items()):
+        letters = re.sub(r"[\s_.,;:!'\"-]", "", key)
+        if any(map(str.isalpha, letters)) and first_seen.setdefault(letters, name) != name:
+            twins.append(f'"{shorten(first_seen[letters])}" and "{shorten(name)}"')
+    if twins:
+        warn(f"the labels {'; '.join(twins[:MERGES_SHOWN])} look alike, but count as different classes.")
 
 
 def _tidy(value: str) -> str:

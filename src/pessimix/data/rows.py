@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,9 +77,7 @@ class Request:
 
     def open_text(self) -> IO[str]:
         encoding = codecs.lookup(self.options.encoding).name
-        return io.TextIOWrapper(
-            self.open_bytes(), "utf-8-sig" if encoding == "utf-8" else encoding, newline=""
-        )
+        return io.TextIOWrapper(self.open_bytes(), "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
 
     @staticmethod
     def matches(column: str, header: Sequence[Any]) -> list[int]:
@@ -106,14 +105,21 @@ class Request:
         return positions
 
     def best_header(self, candidates: Sequence[Row]) -> int:
-        """The index of the first row that names most of the requested columns."""
-
-        def rank(index: int) -> tuple[int, bool]:
-            cells = candidates[index][1]
-            # Between equals, a row of several cells beats a title. With no match it is only for the message.
-            return self.count_matches(cells), sum(bool(column_key(cell)) for cell in cells) > 1
-
-        return max(range(len(candidates)), key=rank)
+        """The index of the highest row that names most of the requested columns."""
+        matches = [self.count_matches(cells) for _, cells in candidates]
+        wide = [sum(bool(column_key(cell)) for cell in cells) > 1 for _, cells in candidates]
+        best = [index for index, count in enumerate(matches) if count == max(matches)]
+        if max(matches) < len(self.columns):
+            # The choice only words the error, so take the first row that is shaped like the table.
+            widths = Counter(len(candidates[index][1]) for index in range(len(wide)) if wide[index])
+            return max(best, key=lambda index: wide[index] * widths[len(candidates[index][1])])
+        first = min(best, key=lambda index: candidates[index][0])
+        if not wide[first] and (rivals := [candidates[index][0] for index in best if wide[index]]):
+            raise PessimixError(
+                f"{self.name}: row {candidates[first][0]} and row {min(rivals)} could each be the header. "
+                f"Name the right one with {option('header_row')}."
+            )
+        return first
 
     def header_candidates(self, rows: Iterable[Row]) -> Iterator[Row]:
         wanted = self.options.header_row

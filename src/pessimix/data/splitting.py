@@ -24,29 +24,22 @@ def hold_out(table: pd.DataFrame, fraction: float, seed: int) -> tuple[pd.DataFr
     return rest, held
 
 
-def split_rows(
-    table: pd.DataFrame, fraction: float, seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+def split_rows(table: pd.DataFrame, fraction: float, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """`hold_out`, but it returns its warnings, and may hold nothing."""
     if not 0 < fraction < 1:
         raise PessimixError(f"The fraction to hold out must lie between 0 and 1, but is {fraction}.")
     labels = table["label"].tolist()
+    splittable = {label for label, count in Counter(labels).items() if count * fraction >= 2}
     notes = []
-    for groups, shared in _groupings(table):
+    for groups, shared in _groupings(table):  # noqa: B007 (the last one tried stands)
         chosen = _choose_groups(groups, labels, fraction, seed)
         # In a web of shared texts only the few loose rows can be held, and they are no fair sample.
-        splittable = {label for label, count in Counter(labels).items() if count * fraction >= 2}
-        enough = fraction * len(table) / 2 <= chosen.sum() and splittable <= set(table["label"][chosen])
-        if enough or shared == "one text of a pair":
-            if shared:
-                notes.append(
-                    f"Too many pairs share texts to keep them all apart: held-out rows may share {shared} with the rest."
-                )
+        if fraction * len(table) / 2 <= chosen.sum() and splittable <= set(table["label"][chosen]):
             break
+    if shared:
+        notes.append(f"Shared texts link most pairs, so held-out rows may share {shared} with the rest.")
     if whole := sorted(set(labels) - set(table["label"][chosen])):
-        notes.append(
-            f"These classes are too small to split, so none of their rows is held out: {', '.join(whole)}."
-        )
+        notes.append(f"These classes are too small to split, so none of their rows is held out: {', '.join(whole)}.")
     return table[~chosen], table[chosen], notes
 
 
@@ -96,9 +89,7 @@ def sample_rows(table: pd.DataFrame, max_rows: int | None, seed: int) -> pd.Data
         return table
     classes = table["label"].nunique()
     if max_rows < classes:
-        raise PessimixError(
-            f"{max_rows} rows cannot hold all {classes} classes. Allow at least {classes} rows."
-        )
+        raise PessimixError(f"{max_rows} rows cannot hold all {classes} classes. Allow at least {classes} rows.")
     order = np.random.default_rng(seed).permutation(len(table))
     shuffled = table["label"].iloc[order].reset_index(drop=True)
     rank = shuffled.groupby(shuffled).cumcount().to_numpy()

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from pessimix.data.dataset import Check, segment_columns, text_keys
+from pessimix.data.dataset import SEGMENT_COLUMNS, Check, segment_columns, text_keys
 from pessimix.data.rows import shorten
 from pessimix.errors import PessimixError, warn
 from pessimix.limits import MAX_CLASSES, MIN_CLASSES
@@ -29,43 +29,47 @@ class Rule:
 
 def validate(tables: dict[str, pd.DataFrame], sources: dict[str, str], labels: list[str]) -> list[Check]:
     """Return every check's result, or raise with all that failed. Row numbers come from the index."""
+    classes = [label for label in labels if label]
     for name, table in tables.items():
-        _refuse_at_once(table, sources[name], labels, is_train=name == "train")
+        if "label" in table and len(table):
+            _refuse_at_once(table, sources[name], classes, is_train=name == "train")
     batches = _batch_definition()
-    examples = {name: _example_ids(table) for name, table in tables.items()}
-    checks, failures = [], []
-    for name, table in tables.items():
-        rules = list(_rules(name, table, labels, sources.get("train") if "train" in tables else None))
-        frame = _frame(table, examples[name], examples.get("train", []))
-        for rule, result in zip(rules, _run_suite(batches, frame, rules), strict=True):
-            if result.success:
-                checks.append(Check(name, rule.name, "passed", f"{len(table):,} rows"))
-                continue
-            rows = result.result.get("unexpected_index_list", [])
-            detail = _detail(rule, table, rows, labels)
-            if rows and len(rows) <= rule.tolerated * len(table):
-                checks.append(Check(name, rule.name, "warning", detail))
-                warn(f"{sources[name]}: {detail}.")
-            else:
-                failures.append(f'{sources[name]} breaks the rule "{rule.name}": {detail}. {rule.remedy}')
-    if failures:
-        raise PessimixError("\n".join(failures))
-    return checks
+
+    def apply(rules: dict[str, list[Rule]], frames: dict[str, pd.DataFrame]) -> list[Check]:
+        checks, failures = [], []
+        for name, table in tables.items():
+            for rule, result in zip(rules[name], _run_suite(batches, frames[name], rules[name]), strict=True):
+                if result.success:
+                    checks.append(Check(name, rule.name, "passed", f"{len(table):,} rows"))
+                    continue
+                count = result.result.get("unexpected_count", 0)
+                detail = _detail(rule, table, count, result.result.get("partial_unexpected_index_list", []))
+                if 0 < count <= rule.tolerated * len(table):
+                    checks.append(Check(name, rule.name, "warning", detail))
+                    warn(f"{sources[name]}: {detail}.")
+                else:
+                    failures.append(f'{sources[name]} breaks the rule "{rule.name}": {detail}. {rule.remedy}')
+        if failures:
+            raise PessimixError("\n".join(failures))
+        return checks
+
+    # The shape comes first, since rules about rows pass on a table that has none.
+    has_pairs = any("text_b" in table for table in tables.values())
+    shape_checks = apply({name: _shape_rules(has_pairs) for name in tables}, tables)
+    train_source = sources["train"] if "train" in tables else None
+    rules = {name: list(_row_rules(name, table, classes, train_source)) for name, table in tables.items()}
+    return shape_checks + apply(rules, _frames(tables))
 
 
-def _refuse_at_once(table: pd.DataFrame, source: str, labels: list[str], is_train: bool) -> None:
+def _refuse_at_once(table: pd.DataFrame, source: str, classes: list[str], is_train: bool) -> None:
     """The mistakes that need no suite, and so no wait for Great Expectations to load."""
-    if table.empty:
-        raise PessimixError(
-            f'{source} breaks the rule "has rows": it has none. Check that it is the right file.'
-        )
     found = set(table["label"])
-    if found <= NO_LABEL and not (found & set(labels) and len(set(labels) - NO_LABEL) > 0):
+    # -1 may also be a true class, as in -1, 0, 1.
+    if found <= NO_LABEL and (found.isdisjoint(classes) or set(classes) <= NO_LABEL):
         raise PessimixError(
             f"{source} is unlabelled: every label is empty, - or -1. Use a split that has labels, or name "
             "another label column."
         )
-    classes = [label for label in labels if label]
     if len(classes) > MAX_CLASSES:
         raise PessimixError(
             f"{source} has {len(classes):,} different labels, and the limit is {MAX_CLASSES}. Check that the "
@@ -78,21 +82,32 @@ def _refuse_at_once(table: pd.DataFrame, source: str, labels: list[str], is_trai
         )
 
 
-def _rules(name: str, table: pd.DataFrame, labels: list[str], train_source: str | None) -> Iterator[Rule]:
+def _shape_rules(has_pairs: bool) -> list[Rule]:
+    import great_expectations.expectations as expect
+
+    columns = [*SEGMENT_COLUMNS[: 1 + has_pairs], "label"]
+    return [
+        Rule(
+            "columns",
+            expect.ExpectTableColumnsToMatchSet(column_set=columns, exact_match=False),
+            f"it lacks one of {', '.join(columns)}",
+            "Give every set the same text columns and a label column.",
+        ),
+        Rule(
+            "has rows",
+            expect.ExpectTableRowCountToBeBetween(min_value=1),
+            "it has none",
+            "Check that it is the right file.",
+        ),
+    ]
+
+
+def _row_rules(name: str, table: pd.DataFrame, classes: list[str], train_source: str | None) -> Iterator[Rule]:
     import great_expectations.expectations as expect
 
     texts = segment_columns(table)
-    classes = [label for label in labels if label]
-    yield Rule(
-        "columns",
-        expect.ExpectTableColumnsToMatchSet(column_set=["text_a", "label"], exact_match=False),
-        "a column is missing",
-        "Give a text column and a label column.",
-    )
-    yield Rule("has rows", expect.ExpectTableRowCountToBeBetween(min_value=1), "it has none", "Add rows.")
-    for column, which in zip(
-        texts, ["first text", "second text"] if len(texts) > 1 else ["text"], strict=True
-    ):
+    found = table["label"].unique().tolist()
+    for column, which in zip(texts, ["first text", "second text"] if len(texts) > 1 else ["text"], strict=True):
         yield Rule(
             f"no empty {which}",
             expect.ExpectColumnValueLengthsToBeBetween(column=column, min_value=1),
@@ -108,14 +123,14 @@ def _rules(name: str, table: pd.DataFrame, labels: list[str], train_source: str 
     yield Rule(
         "known labels",
         expect.ExpectColumnValuesToBeInSet(column="label", value_set=[*classes, ""]),
-        "the label is unknown",
+        f"the label is unknown ({_quoted([label for label in found if label not in ('', *classes)])})",
         f"Expected {_quoted(classes, 20)}. Mend those rows or, in a task card, use label_names or drop_labels.",
     )
     if name == "train":
         yield Rule(
             "every class in train",
             expect.ExpectColumnDistinctValuesToContainSet(column="label", value_set=classes),
-            "a class has no rows",
+            f"no row has the label {_quoted([label for label in classes if label not in found])}",
             "Add rows of that class, or take it out of the labels.",
         )
     yield Rule(
@@ -143,20 +158,22 @@ def _rules(name: str, table: pd.DataFrame, labels: list[str], train_source: str 
         )
 
 
-def _example_ids(table: pd.DataFrame) -> list[str]:
-    return ["\t".join(texts) for texts in zip(*text_keys(table), strict=True)]
-
-
-def _frame(table: pd.DataFrame, examples: list[str], train_examples: list[str]) -> pd.DataFrame:
-    """The table as the suite sees it: texts without outer spaces, and the columns that compare rows."""
-    in_train = set(train_examples)
-    frame = table[[*segment_columns(table), "label"]].reset_index(drop=True)
-    frame = frame.assign(
-        **{column: frame[column].str.strip() for column in segment_columns(table)},
-        example=pd.factorize(pd.Series(examples, dtype=object))[0],
-        in_train=[int(example in in_train) for example in examples],
-    )
-    return frame.assign(labels_of_example=frame.groupby("example")["label"].transform("nunique"))
+def _frames(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The tables as the suites see them: texts without outer spaces, and columns that compare rows."""
+    ids: dict[tuple[str, ...], int] = {}
+    examples = {
+        name: [ids.setdefault(texts, len(ids)) for texts in zip(*text_keys(table), strict=True)]
+        for name, table in tables.items()
+    }
+    frames = {}
+    for name, table in tables.items():
+        texts = {column: table[column].str.strip() for column in segment_columns(table)}
+        frame = pd.DataFrame({**texts, "label": table["label"]}).reset_index(drop=True)
+        frame["example"] = examples[name]
+        frame["in_train"] = frame["example"].isin(examples.get("train", [])).astype(int)
+        frame["labels_of_example"] = frame.groupby("example")["label"].transform("nunique")
+        frames[name] = frame
+    return frames
 
 
 def _batch_definition() -> Any:
@@ -184,7 +201,7 @@ def _run_suite(batches: Any, frame: pd.DataFrame, rules: list[Rule]) -> list[Any
     for rule in rules:
         rule.expectation.meta = {"rule": rule.name}
     suite = gx.ExpectationSuite(name="table", expectations=[rule.expectation for rule in rules])
-    outcome = batches.get_batch({"dataframe": frame}).validate(suite, result_format="COMPLETE")
+    outcome = batches.get_batch({"dataframe": frame}).validate(suite, result_format="SUMMARY")
     results = {result.expectation_config.meta["rule"]: result for result in outcome.results}
     for name, result in results.items():
         if not result.success and not result.result:  # a suite records a crash as a failure of the data
@@ -192,15 +209,11 @@ def _run_suite(batches: Any, frame: pd.DataFrame, rules: list[Rule]) -> list[Any
     return [results[rule.name] for rule in rules]
 
 
-def _detail(rule: Rule, table: pd.DataFrame, rows: list[int], labels: list[str]) -> str:
-    if not rows:
-        absent = [label for label in labels if label and label not in set(table["label"])]
-        return f"{rule.problem} ({_quoted(absent)})"
-    numbers = ", ".join(map(str, table.index[rows[:ITEMS_SHOWN]])) + ", …" * (len(rows) > ITEMS_SHOWN)
-    detail = f"{rule.problem} in {len(rows):,} of {len(table):,} rows (row{'s' * (len(rows) > 1)} {numbers})"
-    if rule.name == "known labels":
-        detail += f", namely {_quoted(table['label'].iloc[rows].unique().tolist())}"
-    return detail
+def _detail(rule: Rule, table: pd.DataFrame, count: int, first_rows: list[int]) -> str:
+    if not count:
+        return rule.problem
+    numbers = ", ".join(map(str, table.index[first_rows[:ITEMS_SHOWN]])) + ", …" * (count > ITEMS_SHOWN)
+    return f"{rule.problem} in {count:,} of {len(table):,} rows (row{'s' * (count > 1)} {numbers})"
 
 
 def _quoted(names: Sequence[str], most: int = ITEMS_SHOWN) -> str:
