@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -62,9 +62,7 @@ class Trainer:
     seed: int
     monitor: Monitor = field(default_factory=Monitor)
     checkpoints: Checkpoints | None = None
-    load_erm: Callable[[], tuple[Network, int]] | None = (
-        None  # this seed's ERM model and its steps, if it exists
-    )
+    load_erm: Callable[[], tuple[Network, int]] | None = None  # this seed's ERM model and its steps, if it exists
 
     def __post_init__(self) -> None:
         self.accelerator = new_accelerator()
@@ -90,6 +88,10 @@ class Trainer:
 
     def predict(self, network: Network, rows: TokenRows) -> Predictions:
         return Predictions(*over_processes(self.accelerator, network.predict, rows))
+
+    def training_log_probs(self, network: Network) -> Tensor:
+        """(rows, classes) on the CPU: what a model makes of the training set."""
+        return mixture(self.predict(network, self.train.rows))
 
     def features(self, network: Network, rows: TokenRows) -> Tensor:
         return over_processes(self.accelerator, lambda share: [network.features(share)], rows)[0]
@@ -169,6 +171,21 @@ class Trainer:
         self.steps += steps
         self.chosen_epoch = state.best_epoch
         return network.eval()
+
+    def fit_head(self, phase: str, network: Network, objective: Objective) -> Network:
+        """Train the head alone, on features that the encoder computes once."""
+
+        def encoded(examples: Examples) -> Examples:
+            states = self.features(network, examples.rows).numpy()
+            return Examples(replace(examples.rows.first_tokens(), states=states), examples.labels)
+
+        data = encoded(self.train), encoded(self.dev)
+        frozen_layers = network.encoder.frozen_layers
+        network.encoder.freeze("all")
+        self.fit(phase, network, objective, data=data)
+        # The encoder must again agree with the rows on which layer their states come from.
+        network.encoder.freeze(frozen_layers)
+        return network
 
     def _measure(self, network: Network, dev: Examples) -> dict[str, float]:
         log_probs, labels = (

@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 METHODS = {
     "erm": "erm:Erm",
     "mos": "mos:Mos",
+    "conf-reg": "conf_reg:ConfReg",
+    "jtt": "jtt:Jtt",
+    "risk": "risk:Risk",
+    "eiil": "eiil:Eiil",
+    "bai": "bai:Bai",
+    "group-dro": "group_dro:GroupDro",
+    "reweight-crt": "reweight_crt:ReweightCrt",
 }
 
 

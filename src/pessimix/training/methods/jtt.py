@@ -1,0 +1,35 @@
+"""Just train twice: the second time, with the first model's errors repeated (Liu et al. 2021)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pessimix.config.settings import require_range
+from pessimix.model.network import Network
+from pessimix.training.loop import Trainer
+from pessimix.training.methods.base import Method
+from pessimix.training.objective import Objective
+
+
+@dataclass(frozen=True)
+class Jtt(Method):
+    title = "JTT"
+
+    first_epochs: int = 2
+    repeats: int = 4
+
+    def __post_init__(self) -> None:
+        require_range("first_epochs", self.first_epochs, 1)
+        require_range("repeats", self.repeats, 1, 1000)
+
+    def fit(self, trainer: Trainer) -> Network:
+        wrong = self._first_answers(trainer) != trainer.train.labels
+        row_numbers = np.repeat(np.arange(len(wrong)), np.where(wrong, self.repeats, 1))
+        return trainer.fit("jtt", trainer.new_network(), Objective(), row_numbers=row_numbers)
+
+    def _first_answers(self, trainer: Trainer) -> np.ndarray:
+        # The ERM run will not do: it trains for longer, and so makes fewer of the errors that JTT needs.
+        first = trainer.fit(
+            "jtt-first", trainer.new_network(), Objective(), epochs=self.first_epochs, choose_epoch=False
+        )
+        return trainer.training_log_probs(first).argmax(-1).numpy()

@@ -1,0 +1,145 @@
+"""What the pipeline relies on, for every method in the registry."""
+
+import copy
+import json
+from dataclasses import asdict, fields, replace
+from functools import cache
+
+import numpy as np
+import pytest
+import tiny
+import torch
+
+from pessimix import PessimixError
+from pessimix.model.classifier import Classifier
+from pessimix.model.manifest import Manifest
+from pessimix.model.network import with_frozen_states
+from pessimix.training.checkpoints import Checkpoints
+from pessimix.training.loop import Examples, Monitor
+from pessimix.training.methods.registry import METHODS, method_class
+from pessimix.training.run import run_method
+
+QUICKER = {"bai": {"search_steps": 20}, "conf-reg": {"shallow_epochs": 2}, "mos": {"experts": 3}}
+START_FROM_ERM = {"erm", "conf-reg", "eiil", "bai", "reweight-crt"}
+
+pytestmark = pytest.mark.parametrize("name", METHODS)
+
+
+class Killed(Exception):
+    pass
+
+
+class Watcher(Monitor):
+    """Notes the steps left to each phase, and ends the run when it reaches a given point."""
+
+    def __init__(self, kill_at=None):
+        self.kill_at, self.steps = kill_at, {}
+
+    def phase(self, name, steps):
+        assert name not in self.steps
+        self.steps[name] = steps
+        return super().phase(name, steps)
+
+    def record(self, point):
+        if point == self.kill_at:
+            raise Killed
+
+
+def method(name):
+    return method_class(name)(**QUICKER.get(name, {}))
+
+
+def short_run(name, **options):
+    return run_method(method(name), tiny.trainer(40, dropout=0.1, settings={"epochs": 2}, **options))
+
+
+unbroken_run = cache(short_run)
+
+
+def assert_same_weights(first, second):
+    torch.testing.assert_close(first.network.state_dict(), second.network.state_dict(), atol=0, rtol=0)
+
+
+def test_it_learns_an_easy_task_and_keeps_its_best_epoch(name):
+    run = run_method(method(name), tiny.trainer(rows=400))
+    last_phase = [point for point in run.history if point["phase"] == run.history[-1]["phase"]]
+    accuracies = [point["dev_accuracy"] for point in last_phase if "dev_accuracy" in point]
+    assert run.dev.accuracy == max(accuracies) > 0.9
+    assert run.epoch == accuracies.index(max(accuracies)) + 1
+
+
+def test_the_seed_alone_decides_the_model(name):
+    first = unbroken_run(name)
+    torch.manual_seed(123)
+    assert_same_weights(short_run(name), first)
+    assert short_run(name, seed=1).dev.main_loss != first.dev.main_loss
+
+
+def test_it_resumes_after_a_kill_in_its_last_phase(name, tmp_path):
+    unbroken, checkpoints, watcher = unbroken_run(name), Checkpoints(tmp_path, "a"), Watcher()
+    with pytest.raises(Killed):
+        short_run(name, checkpoints=checkpoints, monitor=Watcher(kill_at=unbroken.history[-1]))
+    resumed = short_run(name, checkpoints=checkpoints, monitor=watcher)
+    assert sum(watcher.steps.values()) == unbroken.history[-1]["step"] - unbroken.history[-2]["step"]
+    assert (resumed.history, resumed.steps) == (unbroken.history, unbroken.steps)
+    assert_same_weights(resumed, unbroken)
+
+
+@pytest.mark.parametrize("frozen_layers", [1, "all"])
+def test_frozen_layers_stay_put_and_their_stored_states_change_nothing(name, frozen_layers):
+    plain, stored = (tiny.trainer(32, frozen_layers=frozen_layers, settings={"epochs": 1}) for _ in range(2))
+    encoder = stored.load_encoder()
+    for split in ("train", "dev"):
+        examples = getattr(stored, split)
+        setattr(stored, split, replace(examples, rows=with_frozen_states(encoder, examples.rows)))
+    expected, found = run_method(method(name), plain), run_method(method(name), stored)
+    assert found.dev.main_loss == pytest.approx(expected.dev.main_loss, abs=1e-3)
+    trained = found.network.encoder.state_dict()
+    for key, parameter in encoder.named_parameters():
+        assert parameter.requires_grad or torch.equal(trained[key].cpu(), parameter)
+
+
+def test_a_given_erm_model_is_reused_and_its_steps_count(name):
+    erm, watcher = unbroken_run("erm"), Watcher()
+    run = short_run(name, load_erm=lambda: (copy.deepcopy(erm.network), 1000), monitor=watcher)
+    assert "erm" not in watcher.steps
+    assert run.steps == sum(watcher.steps.values()) + (1000 if name in START_FROM_ERM else 0)
+    assert_same_weights(run, unbroken_run(name))
+
+
+def test_it_saves_and_loads(name, tmp_path):
+    network = unbroken_run(name).network
+    saved = Classifier(network, tiny.tokenizer(), Manifest(["a", "b", "c"], ["text"], 32, network.head.spec))
+    saved.save_pretrained(tmp_path)
+    texts = ["the film was good", "not a cat"]
+    assert Classifier.from_pretrained(tmp_path).predict(texts) == saved.predict(texts)
+
+
+@pytest.mark.parametrize("labels", [[1], [0, 0, 2]])
+def test_it_copes_with_a_few_rows_and_a_missing_class(name, labels):
+    trainer = tiny.trainer(len(labels), settings={"batch_size": 2, "epochs": 2})
+    trainer.train = Examples(trainer.train.rows, np.array(labels))
+    assert np.isfinite(run_method(method(name), trainer).dev.main_loss)
+
+
+def test_every_parameter_takes_part_in_every_step(name, monkeypatch):
+    """DDP stops with an error otherwise."""
+    step, missing = torch.optim.AdamW.step, []
+
+    def checked_step(optimizer):
+        missing.append(sum(p.grad is None for group in optimizer.param_groups for p in group["params"]))
+        step(optimizer)
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", checked_step)
+    run = run_method(method(name), tiny.trainer(3, settings={"batch_size": 1, "epochs": 1}))
+    assert missing == [0] * run.steps
+
+
+def test_its_settings_are_json_and_checked(name):
+    defaults = method_class(name)()
+    assert defaults.title
+    assert json.loads(json.dumps(asdict(defaults))) == asdict(defaults)
+    for field in fields(defaults):
+        for value in [-1, float("nan")] if field.type in (int, float) else []:
+            with pytest.raises(PessimixError, match=field.name):
+                replace(defaults, **{field.name: value})
