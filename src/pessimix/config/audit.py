@@ -15,9 +15,9 @@ class MiningSettings:
     rule: str | None = None  # None: the model's own
     reduction: Literal["reference", "poster"] = "reference"
     max_words: int = 8  # a longer trigger is one sentence, not a pattern
-    steps: int = 8  # of Integrated Gradients, doubled for each example that misses the tolerance
-    max_steps: int = 32
-    tolerance: float = 0.05  # of the completeness error, as a probability
+    steps: int = 16  # of Integrated Gradients
+    doublings: int = 1  # how often the steps may double for an example that misses the tolerance
+    tolerance: float = 0.1  # of the completeness error, as a probability
     intervention_rows: int = 20  # for each trigger; 0 skips the intervention
     seed: int = 0
 
@@ -28,8 +28,8 @@ class MiningSettings:
         if self.reduction not in REDUCTIONS:
             raise PessimixError(f'reduction is {" or ".join(REDUCTIONS)}, not "{self.reduction}".')
         require_range("max_words", self.max_words, 1)
-        require_range("steps", self.steps, 2, 1024)
-        require_range("max_steps", self.max_steps, self.steps, 1024)
+        require_range("steps", self.steps, 2, 512)
+        require_range("doublings", self.doublings, 0, 8)
         require_positive("tolerance", self.tolerance)
         require_range("intervention_rows", self.intervention_rows, 0)
         require_range("seed", self.seed, 0)

@@ -28,17 +28,14 @@ def attribute(subject: Subject, rows: Sequence[Aligned], settings: MiningSetting
     labels = probabilities.argmax(-1)
     rises = (probabilities - _baseline_probabilities(subject, rows))[np.arange(len(rows)), labels]
     found: dict[int, Attribution] = {}
-    waiting, steps = list(range(len(rows))), settings.steps
-    while waiting:
+    waiting = list(range(len(rows)))
+    for steps in (settings.steps * 2**doubling for doubling in range(settings.doublings + 1)):
         by_token = integrated_gradients(subject, [rows[row] for row in waiting], labels[waiting], steps)
         for row, scores in zip(waiting, by_token, strict=True):
             by_word = np.bincount(rows[row].word_of_token + 1, scores)[1:]
             error = abs(float(scores.sum() - rises[row]))
             found[row] = Attribution(int(labels[row]), by_word.tolist(), error, steps)
-        if steps == settings.max_steps:
-            break
         waiting = [row for row in waiting if found[row].error > settings.tolerance]
-        steps = min(2 * steps, settings.max_steps)
     return [found[row] for row in range(len(rows))]
 
 

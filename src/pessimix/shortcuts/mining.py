@@ -1,6 +1,6 @@
 """Finding candidate patterns in a model's in-distribution behaviour (Haraguchi et al., steps 1 and 2)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -43,11 +43,10 @@ def mine(
     if settings.rule not in (None, subject.rule):
         subject = replace(subject, rule=str(settings.rule))
     gold = dict(zip(zip(*segments_of(table), strict=True), table["label"], strict=True))
-    # Ordered by hash, a larger sample begins with the smaller one, whose results are in the cache.
-    sample = sorted(gold, key=lambda texts: fingerprint([settings.seed, texts]))[: settings.examples]
+    sample = shuffled(gold, settings.seed)[: settings.examples]
     rows = {texts: align(subject.tokenizer, texts, subject.max_length) for texts in sample}
     model = [subject.identity, subject.rule]
-    context = [model, settings.steps, settings.max_steps, settings.tolerance]
+    context = [model, settings.steps, settings.doublings, settings.tolerance]
 
     def attribute_some(some: list[Texts]) -> list[Attribution]:
         return attribute(subject, [rows[texts] for texts in some], settings)
@@ -68,6 +67,11 @@ def mine(
     ]
     interventions = _interventions(subject, examples, held_out, settings, cache)
     return Mined(subject.labels, subject.rule, examples, interventions, _features(table), asdict(settings))
+
+
+def shuffled(rows: Iterable[Texts], seed: int) -> list[Texts]:
+    """Ordered by hash, so that a larger sample begins with the smaller one, whose results are in the cache."""
+    return sorted(rows, key=lambda texts: fingerprint([seed, texts]))
 
 
 def _example(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 import numpy as np
 
 from pessimix.config.audit import MiningSettings
+from pessimix.model.tokens import TokenRows
 from pessimix.shortcuts.alignment import Aligned, pack
 
 # Yields how many of the best words to keep, is sent the probabilities of that input, and returns the answer.
@@ -40,7 +41,7 @@ def search(words: int, label: int, settings: MiningSettings) -> Search:
 
 
 def reduce_rows(
-    probabilities: Callable,
+    probabilities: Callable[[TokenRows], np.ndarray],
     mask_id: int,
     rows: Sequence[Aligned],
     labels: Sequence[int],

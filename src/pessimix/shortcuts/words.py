@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"[^\W{_UNSPACED}]+"
 # A run of letters ("didn't" is one), or else one visible character: a mark, an emoji, a kanji.
-WORD = regex.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*|(?=\S)\X")
+WORD = regex.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*|(?![\s\x1c-\x1f])\X")
 
 
 def normalize(text: str) -> str:

@@ -1,0 +1,136 @@
+"""`pessimix audit` end to end, on a tiny model that is trained here on the synthetic demo."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+import tiny
+import torch
+import typer
+from typer.testing import CliRunner
+
+from pessimix.commands.audit import audit
+from pessimix.config.audit import MiningSettings
+from pessimix.data import demo
+from pessimix.errors import PessimixError
+from pessimix.model.classifier import Classifier
+from pessimix.model.encoder import Encoder
+from pessimix.model.heads import MixtureHead
+from pessimix.model.manifest import Manifest
+from pessimix.model.network import Network
+from pessimix.model.rules import log_scores
+from pessimix.model.tokens import tokenize
+from pessimix.shortcuts.running import split_for_mining
+from pessimix.shortcuts.subject import open_subject
+from pessimix.shortcuts.words import words
+
+COLUMNS = ["premise", "hypothesis"]
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audit")
+    train = pd.DataFrame(demo.generate(2000, 0, True))
+    tokenizer = tiny.tokenizer(sorted(set(words(" ".join(train["premise"] + train["hypothesis"])))))
+    rows, _ = tokenize(tokenizer, [train[column].tolist() for column in COLUMNS], 32)
+    gold = torch.tensor(train["label"].map(demo.LABELS.index))
+    network = Network(Encoder(tiny.transformer(vocab_size=len(tokenizer))), MixtureHead(16, 3, 2))
+    optimizer = torch.optim.Adam(network.parameters(), 5e-3)
+    for batch in torch.randint(len(gold), (150, 64)):
+        optimizer.zero_grad()
+        torch.nn.functional.nll_loss(log_scores(network(rows.take(batch.numpy())), "mixture"), gold[batch]).backward()
+        optimizer.step()
+    Classifier(network, tokenizer, Manifest(list(demo.LABELS), COLUMNS, 32, network.head.spec)).save_pretrained(
+        folder / "model"
+    )
+    pd.DataFrame(demo.generate(1200, 1, True)).to_csv(folder / "iid.csv", index=False)
+    ood = pd.DataFrame(demo.generate(1000, 2, False))
+    ood.to_csv(folder / "ood.csv", index=False)
+    merged = ood.replace({"neutral": "other", "contradiction": "other"})
+    merged.set_axis(["a", "b", "y"], axis=1).to_csv(folder / "two.csv", index=False)
+    ood[:0].to_csv(folder / "empty.csv", index=False)
+    return folder
+
+
+@pytest.fixture
+def run(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(home)
+    app = typer.Typer()
+    app.command()(audit)
+
+    def invoke(arguments):
+        given = ["model", "--iid", "iid.csv", "--out", str(tmp_path), "--examples", "60", *arguments.split()]
+        return CliRunner().invoke(app, given, catch_exceptions=False)
+
+    return invoke
+
+
+def flagged(folder):
+    patterns = json.loads((folder / "patterns.json").read_text("utf-8"))
+    return {(" ".join(p["trigger"][1]), p["label"]) for p in patterns if p["shortcut"] and not p["trigger"][0]}
+
+
+def test_the_planted_shortcuts_fail_the_build_and_a_rerun_runs_no_model(run, tmp_path, monkeypatch):
+    result = run("--ood ood.csv --fail-on-shortcut")
+    assert result.exit_code == 1
+    assert "are shortcuts" in result.stdout
+    assert flagged(tmp_path) >= {(cue.word, cue.label) for cue in demo.PLANTED_SHORTCUTS}
+    assert demo.LEGITIMATE_CUE[1:] not in flagged(tmp_path)
+    first = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+
+    monkeypatch.setattr(Network, "forward", None)
+    assert run("--ood ood.csv --fail-on-shortcut --min-pull 1").exit_code == 0
+    assert run("--ood ood.csv").exit_code == 0
+    assert {path: path.read_bytes() for path in first} == first
+
+
+def test_one_map_serves_a_three_class_and_a_two_class_file(run, tmp_path):
+    run("--ood two.csv --ood-text a --ood-text b --ood-label y --map neutral=other --map contradiction=other")
+    assert ("clearly", "entailment") in flagged(tmp_path)
+
+
+@pytest.mark.parametrize("rule", ["mixture", "argmin"])
+def test_the_subject_answers_as_the_saved_model_does(home, rule):
+    pair = ("The cup was hot.", "The cup was not hot.")
+    subject = open_subject(home / "model", rule)
+    rows, _ = tokenize(subject.tokenizer, [[text] for text in pair], 32)
+    expected = list(Classifier.from_pretrained(home / "model").predict([pair], rule)[0]["scores"].values())
+    found = subject.probabilities_at(rows, subject.network.encoder.word_embeddings(rows))
+    assert found[0].tolist() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--label y", 'no column "y".*--label'),
+        ("--ood two.csv", 'no column "premise".*--ood-text'),
+        ("--text premise", "reads 2 text"),
+        ("--ood empty.csv", "no rows"),
+        ("--fail-on-shortcut", "--ood"),
+        ("--rule best", "no rule"),
+        ("--reduction bisect", "reference or poster"),
+        ("--examples 0", "at least 1"),
+        ("--false-discovery-rate 5", "from 0 to 0.5"),
+        ("--map maybe=other", "the model's labels are"),
+        ("--ood two.csv --ood-text a --ood-text b --ood-label y", "lacks: other.*--map"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_written(run, tmp_path, arguments, message):
+    with pytest.raises(PessimixError, match=message):
+        run(arguments)
+    assert not list(tmp_path.iterdir())
+
+
+def test_someone_elses_report_is_not_overwritten(run, home, tmp_path):
+    shutil.copy(home / "iid.csv", tmp_path / "report.html")
+    with pytest.raises(PessimixError, match="not an audit's"):
+        run("")
+    assert (tmp_path / "report.html").read_bytes() == (home / "iid.csv").read_bytes()
+
+
+def test_copies_of_a_text_are_never_both_mined_and_tested():
+    table = pd.DataFrame({"text_a": [f"text {number % 30}" for number in range(90)], "label": "a"})
+    mined, tested = split_for_mining(table, MiningSettings(examples=1000))
+    assert (len(mined), len(tested)) == (45, 45)
+    assert not set(mined["text_a"]) & set(tested["text_a"])
