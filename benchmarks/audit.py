@@ -14,12 +14,12 @@ from harness import DEVICE, now, seconds
 from sklearn.metrics import f1_score
 from transformers import AutoModelForSequenceClassification
 
+from pessimix.commands.auditing import run_audit, split_for_mining
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.data.labelled import read_labelled
 from pessimix.shortcuts.alignment import Aligned, align
 from pessimix.shortcuts.matching import match, trigger_key
 from pessimix.shortcuts.mining import shuffled
-from pessimix.shortcuts.running import run_audit, split_for_mining
 from pessimix.shortcuts.subject import Subject, open_subject
 from pessimix.shortcuts.words import normalize, segments_of, words
 

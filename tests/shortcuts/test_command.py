@@ -11,6 +11,7 @@ import typer
 from typer.testing import CliRunner
 
 from pessimix.commands.audit import audit
+from pessimix.commands.auditing import split_for_mining
 from pessimix.config.audit import MiningSettings
 from pessimix.data import demo
 from pessimix.errors import PessimixError
@@ -21,7 +22,6 @@ from pessimix.model.manifest import Manifest
 from pessimix.model.network import Network
 from pessimix.model.rules import log_scores
 from pessimix.model.tokens import tokenize
-from pessimix.shortcuts.running import split_for_mining
 from pessimix.shortcuts.subject import open_subject
 from pessimix.shortcuts.words import words
 

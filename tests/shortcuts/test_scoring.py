@@ -114,6 +114,7 @@ def test_errors_that_depend_only_on_the_gold_label_are_rarely_flagged():
         flagged += any(pattern["relied_on"] or pattern["shortcut"] for pattern in audit.patterns)
         tested += sum(pattern["verdict"] != "undecided" for pattern in audit.patterns)
     assert tested > 0.95 * 200 * 30
+    print(f"{flagged} of 200 trials flagged something")
     assert flagged <= 16
 
 
@@ -189,7 +190,8 @@ def test_routing_and_each_rule_are_reported_for_a_pattern():
     found = audit.patterns[0]["iid"]
     assert found["router_weights"] == pytest.approx([0.9, 0.1])
     assert found["counter_example_accuracy"] == {"erm": 1, "mixture": 0, "uniform": 0, "argmin": 1}
-    assert "Router weight" in render("audit.html", audit=audit, model="m", limit=5, examples=True)
+    page = render("audit.html", audit=audit, model="m", limit=5, examples=True)
+    assert "Router weight" in page and "<th>ERM</th>" in page
 
 
 def test_the_page_keeps_text_as_text_and_can_leave_the_rows_out(corpora):

@@ -83,8 +83,8 @@ def audit(
         table = _read(ood, ood_text or text, ood_label or label, reading, "--ood-")
         outside = (ood, table, options.parse_pairs("--ood-map", ood_map) or given)
 
+    from pessimix.commands.auditing import run_audit
     from pessimix.report.audit_page import PAGE_NAME, write_audit_page
-    from pessimix.shortcuts.running import run_audit
     from pessimix.shortcuts.subject import open_subject
 
     result = run_audit(open_subject(model, rule), inside, outside, mining, scoring, out / CACHE)

@@ -18,7 +18,7 @@ class MiningSettings:
     steps: int = 16  # of Integrated Gradients
     doublings: int = 1  # how often the steps may double for an example that misses the tolerance
     tolerance: float = 0.1  # of the completeness error, as a probability
-    intervention_rows: int = 20  # for each trigger; 0 skips the intervention
+    intervention_rows: int = 20  # for each trigger; under 10 skips the intervention
     seed: int = 0
 
     def __post_init__(self) -> None:
