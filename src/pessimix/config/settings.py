@@ -27,7 +27,7 @@ def require_rule(rule: str) -> None:
 
 @dataclass(frozen=True)
 class EncoderSettings:
-    name: str = "google-bert/bert-base-uncased"
+    name: str = "sentence-transformers/all-MiniLM-L6-v2"
     max_length: int = 128
     frozen_layers: int | Literal["all"] = 0
 
@@ -41,7 +41,7 @@ class EncoderSettings:
 class TrainingSettings:
     epochs: int = 3
     batch_size: int = 32
-    learning_rate: float = 2e-5
+    learning_rate: float = 5e-5
     head_learning_rate: float | None = None  # None: the same as the encoder's
     weight_decay: float = 0.01
     warmup_fraction: float = 0.1

@@ -14,14 +14,14 @@ from transformers import PreTrainedTokenizerBase
 from pessimix.config.settings import require_rule
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CELL_CHARACTERS
+from pessimix.model.answers import as_answers
 from pessimix.model.card import model_card
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import build_head
 from pessimix.model.manifest import Manifest
-from pessimix.model.network import Network
+from pessimix.model.network import Advance, Network
 from pessimix.model.predictions import Predictions
 from pessimix.model.pretrained import default_device, load_tokenizer, load_transformer, opening, quietly
-from pessimix.model.rules import log_scores
 from pessimix.model.tokens import tokenize
 
 HEAD_FILE = "head.safetensors"
@@ -77,35 +77,13 @@ class Classifier:
         while chunk := list(islice(remaining, ROWS_PER_CHUNK)):
             checked = [self._segments(row, number) for number, row in enumerate(chunk, len(answers))]
             predictions, truncated = self.run(list(zip(*checked, strict=True)))
-            answers += self.answers(predictions, rule, truncated if details else None)
+            answers += as_answers(predictions, self.manifest, rule, truncated if details else None)
         return answers
 
-    def run(self, segments: Sequence[Sequence[str]]) -> tuple[Predictions, list[bool]]:
+    def run(self, segments: Sequence[Sequence[str]], advance: Advance = int) -> tuple[Predictions, list[bool]]:
         """One pass over one list of texts for each segment. Also returns which rows were truncated."""
         rows, truncated = tokenize(self.tokenizer, segments, self.manifest.max_length)
-        return self.network.predict(rows), truncated.tolist()
-
-    def answers(
-        self, predictions: Predictions, rule: str, truncated: list[bool] | None
-    ) -> list[dict[str, Any]]:
-        """Predictions as `predict` returns them, with the details if `truncated` is given."""
-        scores = log_scores(predictions, rule).double().softmax(-1)
-        chosen = scores.argmax(-1)
-        answers: list[dict[str, Any]] = [
-            {"label": self.labels[label], "scores": dict(zip(self.labels, row, strict=True))}
-            for label, row in zip(chosen.tolist(), scores.tolist(), strict=True)
-        ]
-        if truncated is not None:
-            votes = predictions.expert_log_probs.argmax(-1)  # (rows, experts)
-            details = {
-                "expert_votes": [[self.labels[vote] for vote in row] for row in votes.tolist()],
-                "router_weights": predictions.router_log_weights.double().softmax(-1).tolist(),
-                "disagreement": (votes != chosen[:, None]).double().mean(-1).tolist(),
-                "truncated": truncated,
-            }
-            for number, answer in enumerate(answers):
-                answer.update({key: values[number] for key, values in details.items()})
-        return answers
+        return self.network.predict(rows, advance), truncated.tolist()
 
     def _segments(self, row: Any, number: int) -> tuple[str, ...]:
         columns = self.manifest.text_columns
@@ -115,7 +93,5 @@ class Classifier:
             expected = "one text" if len(columns) == 1 else f"a pair of texts ({', '.join(columns)})"
             raise PessimixError(f"This model reads {expected} a row, but item {number} is {row!r:.80}.")
         if (longest := max(map(len, texts))) > MAX_CELL_CHARACTERS:
-            raise PessimixError(
-                f"Item {number} has {longest:,} characters; the limit is {MAX_CELL_CHARACTERS:,}."
-            )
+            raise PessimixError(f"Item {number} has {longest:,} characters; the limit is {MAX_CELL_CHARACTERS:,}.")
         return texts

@@ -41,9 +41,7 @@ class Encoder(nn.Module):
             raise PessimixError(f"frozen_layers is {count}, but the encoder has only {self.depth} layers.")
         if 0 < count < self.depth and sliced.layer_stack(self.transformer) is None:
             kind = self.transformer.config.model_type
-            raise PessimixError(
-                f"This {kind} encoder cannot be frozen in part. Set frozen_layers to 0 or all."
-            )
+            raise PessimixError(f"This {kind} encoder cannot be frozen in part. Set frozen_layers to 0 or all.")
         self.frozen_layers = count
         self.transformer.requires_grad_(False)
         for module in self._trained_modules():

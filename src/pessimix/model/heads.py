@@ -40,9 +40,7 @@ class MixtureHead(nn.Module):
             self.router = nn.Sequential(Blocks(hidden_size, 1), nn.Linear(hidden_size, experts, bias=False))
 
     def forward(self, features: Tensor) -> Predictions:
-        logits = (
-            torch.einsum("rkh,kch->rkc", self.expert_blocks(features), self.output_weight) + self.output_bias
-        )
+        logits = torch.einsum("rkh,kch->rkc", self.expert_blocks(features), self.output_weight) + self.output_bias
         if self.router is None:
             return Predictions.from_logits(logits[:, 0])
         return Predictions(logits.log_softmax(-1), self.router(features)[:, 0].log_softmax(-1))

@@ -21,9 +21,7 @@ class Manifest:
     head: dict[str, Any]
     label_column: str = "label"
     rule: str = "mixture"
-    training: dict[str, Any] = field(
-        default_factory=dict
-    )  # for the model card; predictions never depend on it
+    training: dict[str, Any] = field(default_factory=dict)  # for the model card; predictions never depend on it
 
     def write(self, folder: Path) -> None:
         write_json(folder / FILE_NAME, {"format_version": FORMAT_VERSION, **asdict(self)})
@@ -43,6 +41,4 @@ class Manifest:
             raise PessimixError(f"{path} is damaged ({error}). Copy the model again.") from error
         newer = isinstance(version, int) and version > FORMAT_VERSION
         remedy = "Upgrade Pessimix." if newer else "No release wrote that, so copy the model again."
-        raise PessimixError(
-            f"{path} has format_version {version!r}, and this release reads {FORMAT_VERSION}. {remedy}"
-        )
+        raise PessimixError(f"{path} has format_version {version!r}, and this release reads {FORMAT_VERSION}. {remedy}")

@@ -16,7 +16,7 @@ Advance = Callable[[int], object]  # told how many rows have just been done
 
 def token_budget(device: torch.device) -> int:
     """Tokens in a batch: few enough to stay in a CPU's cache, or enough to fill a GPU."""
-    return 1024 if device.type == "cpu" else 32_768
+    return 2048 if device.type == "cpu" else 32_768
 
 
 class Network(nn.Module):
@@ -54,7 +54,7 @@ class Network(nn.Module):
 def with_frozen_states(
     encoder: Encoder,
     rows: TokenRows,
-    allocate: Callable[[tuple[int, int]], np.ndarray] = lambda shape: np.empty(shape, np.float32),
+    allocate: Callable[[tuple[int, int]], np.ndarray] | None = None,
     advance: Advance = int,
 ) -> TokenRows:
     """The rows with their frozen layers' output attached, so that no later pass computes it again."""
@@ -62,7 +62,8 @@ def with_frozen_states(
         return rows
     encoder.eval()
     kept = rows.first_tokens() if encoder.wholly_frozen else rows
-    states = allocate((len(kept.ids), encoder.hidden_size))
+    shape = (len(kept.ids), encoder.hidden_size)
+    states = allocate(shape) if allocate else np.empty(shape, np.float32)
     for batch in batches_by_length(rows.lengths, token_budget(encoder.device)):
         states[kept.token_index(batch)] = encoder.frozen_output(rows.take(batch)).cpu().numpy()
         advance(len(batch))

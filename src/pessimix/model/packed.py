@@ -33,9 +33,7 @@ def run_layer(layer: PreTrainedModel, states: Tensor, layout: Layout, first_only
         states = states.index_select(0, layout.starts)
     split, join = (layout.split_rows, layout.join_rows) if first_only else (layout.pad, layout.pack)
     queries = split(_linear(attention.query, states))
-    context = join(
-        [_attend(attention, *group) for group in zip(queries, keys, values, layout.masks, strict=True)]
-    )
+    context = join([_attend(attention, *group) for group in zip(queries, keys, values, layout.masks, strict=True)])
     states = _add_and_norm(layer.attention.output, context, states)
     expanded = layer.intermediate.intermediate_act_fn(_linear(layer.intermediate.dense, states))
     return _add_and_norm(layer.output, expanded, states)
@@ -43,8 +41,7 @@ def run_layer(layer: PreTrainedModel, states: Tensor, layout: Layout, first_only
 
 def _attend(attention: PreTrainedModel, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
     query, key, value = (  # (rows, length, hidden) -> (rows, heads, length, head size)
-        part.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
-        for part in (query, key, value)
+        part.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2) for part in (query, key, value)
     )
     mask = mask[:, None, None]
     rate = attention.dropout.p if attention.training else 0.0
@@ -61,7 +58,11 @@ def _add_and_norm(block: PreTrainedModel, update: Tensor, states: Tensor) -> Ten
 
 
 def _linear(linear: nn.Linear, inputs: Tensor) -> Tensor:
-    return linear(inputs)
+    """On a CPU, PyTorch hands convolutions to oneDNN, whose forward pass beats the BLAS behind `linear`."""
+    if torch.is_grad_enabled() or not inputs.is_cpu:
+        return linear(inputs)
+    image = inputs[None, :, None].permute(0, 3, 1, 2)  # a view: one column of pixels, channels last
+    return F.conv2d(image, linear.weight[..., None, None], linear.bias).permute(0, 2, 3, 1)[0, :, 0]
 
 
 def _dropout(dropout: nn.Dropout, inputs: Tensor) -> Tensor:

@@ -40,9 +40,7 @@ def load_tokenizer(name: str | Path, max_length: int) -> PreTrainedTokenizerBase
     with opening(name):
         tokenizer = AutoTokenizer.from_pretrained(name)
         config = AutoConfig.from_pretrained(name)
-    if len(tokenizer) <= len(
-        tokenizer.all_special_ids
-    ):  # what transformers builds when it finds no vocabulary
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when it finds no vocabulary
         raise PessimixError(f"{name} has no tokenizer files, such as tokenizer.json.")
     limit = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", max_length))
     if max_length > limit:

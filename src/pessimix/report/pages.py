@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 
 def points(fraction: float | None) -> str:
@@ -11,6 +12,8 @@ def points(fraction: float | None) -> str:
 
 
 def escape_markdown(value: object) -> str:
+    if isinstance(value, Markup):
+        return value
     return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", " ".join(str(value).split()))
 
 

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: repro configure
+
+# make repro [PRESET=mnli-cpu] [DATA=folder]
+repro: configure .venv/installed
+	.venv/bin/dvc repro
+
+# Only the command line counts: many hosts have a DATA in their environment.
+configure:
+ifeq ($(origin PRESET),command line)
+	@test -f "presets/$(PRESET).yaml" || \
+		{ echo "Error: there is no presets/$(PRESET).yaml. The presets are" $(basename $(notdir $(wildcard presets/*))) >&2; exit 2; }
+	@for preset in presets/*.yaml; do cmp -s "$$preset" params.yaml && exit 0; done; test ! -e params.yaml || \
+		{ echo "Error: params.yaml has edits that PRESET would lose. Keep them first: cp params.yaml presets/mine.yaml" >&2; exit 2; }
+endif
+ifeq ($(origin DATA),command line)
+	@test -d "$(DATA)" || { echo "Error: DATA=$(DATA) is not a folder." >&2; exit 2; }
+	@test "$(DATA)" -ef data/offline || { rm -f data/offline && ln -s "$$(cd "$(DATA)" && pwd -P)" data/offline; }
+endif
+ifeq ($(origin PRESET),command line)
+	cp "presets/$(PRESET).yaml" params.yaml
+endif
+
+.venv/installed: requirements.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet -r requirements.txt
+	touch $@
+
+# Tests, lint and benchmarks, which only Pessimix's own repository has.
+-include develop.mk

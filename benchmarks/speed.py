@@ -1,0 +1,157 @@
+"""Time training and prediction against the published recipe and stock transformers, on the same rows."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import rivals
+import torch
+import transformers
+from harness import DEVICE, median_seconds, now, parser, read_rows, seconds
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
+
+from pessimix.config.settings import TrainingSettings
+from pessimix.model.classifier import Classifier
+from pessimix.model.encoder import Encoder
+from pessimix.model.heads import MixtureHead
+from pessimix.model.manifest import Manifest
+from pessimix.model.network import Advance, Network
+from pessimix.model.pretrained import load_tokenizer
+from pessimix.model.tokens import TokenRows, tokenize
+from pessimix.training.loop import Examples, Monitor, Trainer
+from pessimix.training.methods.mos import Mos
+
+MAX_LENGTH = 128
+ON_GPU = DEVICE.type == "cuda"
+
+
+class Stopwatch(Monitor):
+    def __init__(self, warmup: int) -> None:
+        self.warmup, self.times = warmup, []
+
+    @contextmanager
+    def phase(self, name: str, steps: int) -> Iterator[Advance]:
+        counter = iter(range(1, steps + 1))
+        yield lambda _: next(counter) in (self.warmup, steps) and self.times.append(now())
+
+
+def new_encoder(config: transformers.PretrainedConfig) -> transformers.PreTrainedModel:
+    """Random weights take as long as trained ones, and need only the model's config and tokenizer."""
+    encoder = AutoModel.from_config(config, dtype=torch.float32)
+    encoder.pooler = None
+    return encoder
+
+
+def our_training(
+    config: transformers.PretrainedConfig, train: Examples, options: argparse.Namespace, compile: bool
+) -> float:
+    stopwatch, few = Stopwatch(options.warmup), np.arange(2)
+    settings = TrainingSettings(epochs=1, batch_size=options.batch_size, compile=compile)
+    dev = Examples(train.rows.take(few), train.labels[few])
+    trainer = Trainer(lambda: Encoder(new_encoder(config)), train, dev, config.num_labels, settings, 0, stopwatch)
+    Mos(options.experts).fit(trainer)
+    return stopwatch.times[1] - stopwatch.times[0]
+
+
+def forward_flops(config: transformers.PretrainedConfig, rows: TokenRows, experts: int) -> float:
+    """The matrix products that the rows need, with no padding and the last layer for position 0 only."""
+    size, tokens = config.hidden_size, float(rows.lengths.sum())
+    layer = 4 * size**2 + 2 * size * getattr(config, "intermediate_size", 4 * size)
+    lower = (config.num_hidden_layers - 1) * (tokens * layer + 2 * size * float((rows.lengths**2).sum()))
+    last = tokens * (2 * size**2 + 2 * size) + len(rows) * (layer - 2 * size**2)
+    return 2 * (lower + last + len(rows) * (experts + 1) * size**2)
+
+
+def matrix_product_rate() -> float:
+    size, dtype = (8192, torch.bfloat16) if ON_GPU else (2048, torch.float32)
+    matrix = torch.randn(size, size, device=DEVICE, dtype=dtype)
+    return 2 * size**3 / min(seconds(lambda: matrix @ matrix) for _ in range(8))
+
+
+def show(title: str, rows: int, times: dict[str, float], flops: float, peak: float) -> None:
+    print(f"\n{title}, {rows:,} rows\n{'':34}{'rows/s':>10}{'ours is':>10}")
+    for name, taken in times.items():
+        print(f"{name:34}{rows / taken:10.1f}{taken / times['Pessimix']:9.2f}×")
+    rate = flops / times["Pessimix"]
+    print(f"Pessimix does {rate / 1e9:,.0f} GFLOP/s of needed products: {rate / peak:.0%} of the rate above")
+
+
+def time_training(options: argparse.Namespace, peak: float) -> None:
+    size, warmup = options.batch_size, options.warmup
+    segments, labels = read_rows(options.data, options.text, size * (warmup + options.steps))
+    config = AutoConfig.from_pretrained(options.encoder, num_labels=max(labels) + 1)
+    tokenizer = load_tokenizer(options.encoder, MAX_LENGTH)
+    train = Examples(tokenize(tokenizer, segments, MAX_LENGTH)[0], np.array(labels))
+    order = np.random.default_rng([0, 0]).permutation(len(labels))  # the loop's order for seed 0, epoch 0
+    rows = [
+        {
+            **tokenizer(*(texts[row] for texts in segments), truncation=True, max_length=MAX_LENGTH),
+            "labels": labels[row],
+        }
+        for row in order
+    ]
+    pad = transformers.DataCollatorWithPadding(tokenizer, padding="max_length", max_length=MAX_LENGTH)
+    batches = [pad(rows[start : start + size]) for start in range(0, len(rows), size)]
+    contenders = {
+        "(a) the published recipe": lambda: rivals.published_recipe(
+            rivals.LoopedMixture(new_encoder(config), config.num_labels, options.experts), batches, warmup
+        ),
+        "(b) Trainer, dynamic padding": lambda: rivals.stock_trainer(
+            AutoModelForSequenceClassification.from_config(config, dtype=torch.float32), tokenizer, rows, size, warmup
+        ),
+        "Pessimix": partial(our_training, config, train, options, compile=False),
+    }
+    if options.compile:
+        contenders["Pessimix, compile: true"] = partial(our_training, config, train, options, compile=True)
+    timed = train.rows.take(order[size * warmup :])
+    title = f"Training at batch {size}, {timed.lengths.mean():.1f} tokens a row"
+    flops = 3 * forward_flops(config, timed, options.experts)
+    show(title, len(timed), median_seconds(contenders, options.rounds), flops, peak)
+
+
+def time_prediction(options: argparse.Namespace, peak: float) -> None:
+    segments, _ = read_rows(options.data, options.text, options.predict_rows)
+    config = AutoConfig.from_pretrained(options.encoder, num_labels=3)
+    tokenizer = load_tokenizer(options.encoder, MAX_LENGTH)
+    head = MixtureHead(config.hidden_size, 3, options.experts)
+    network = Network(Encoder(new_encoder(config)), head).to(DEVICE)
+    ours = Classifier(network, tokenizer, Manifest(["a", "b", "c"], options.text, MAX_LENGTH, head.spec))
+    model = AutoModelForSequenceClassification.from_config(config, dtype=torch.bfloat16 if ON_GPU else torch.float32)
+    stock = transformers.pipeline("text-classification", model.eval(), tokenizer=tokenizer, device=DEVICE)
+    texts = list(zip(*segments, strict=True))
+    named = [dict(zip(("text", "text_pair"), row, strict=False)) for row in texts]
+    runs = {
+        "pipeline, batch 32, file order": lambda count: stock(
+            named[:count], batch_size=32, truncation=True, max_length=MAX_LENGTH, top_k=None
+        ),
+        "Pessimix": lambda count: ours.predict(texts[:count]),
+    }
+    for run in runs.values():
+        run(64)
+    contenders = {name: partial(seconds, partial(run, len(texts))) for name, run in runs.items()}
+    flops = forward_flops(config, tokenize(tokenizer, segments, MAX_LENGTH)[0], options.experts)
+    show("Prediction from text", len(texts), median_seconds(contenders, options.rounds), flops, peak)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--batch-size", type=int, default=64 if ON_GPU else 32)
+    arguments.add_argument("--warmup", type=int, default=20 if ON_GPU else 2)
+    arguments.add_argument("--steps", type=int, default=200 if ON_GPU else 8)
+    arguments.add_argument("--predict-rows", type=int, default=20_000 if ON_GPU else 640)
+    arguments.add_argument("--rounds", type=int, default=3)
+    arguments.add_argument("--compile", action="store_true", help="also time torch.compile")
+    options = arguments.parse_args()
+    transformers.logging.set_verbosity_error()
+    peak = matrix_product_rate()
+    machine = torch.cuda.get_device_name() if ON_GPU else f"{DEVICE.type}, {torch.get_num_threads()} threads"
+    print(f"{options.encoder}, K = {options.experts}, on {machine}")
+    print(f"PyTorch's large matrix product runs at {peak / 1e9:,.0f} GFLOP/s")
+    time_training(options, peak)
+    time_prediction(options, peak)
+
+
+if __name__ == "__main__":
+    main()

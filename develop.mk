@@ -1,0 +1,23 @@
+.PHONY: test lint benchmark gpu
+
+# A GPU host may bring its own environment: make gpu RUN=python DATA=folder
+RUN ?= .venv/bin/python
+NEEDS := $(if $(filter .venv/%,$(RUN)),.venv/installed)
+MNLI = $(DATA)/mnli/train.jsonl.gz
+
+test: .venv/installed
+	.venv/bin/pytest
+
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+benchmark: $(NEEDS)
+	PYTHONPATH=src $(RUN) benchmarks/speed.py "$(MNLI)"
+
+gpu: $(NEEDS)
+	$(RUN) -c "import sys, torch; torch.cuda.is_available() or sys.exit('PyTorch sees no CUDA device.')"
+	PYTHONPATH=src $(RUN) -m pytest tests/gpu
+	PYTHONPATH=src $(RUN) benchmarks/speed.py "$(MNLI)" --encoder $(or $(ENCODER),google-bert/bert-base-uncased) --compile

@@ -1,0 +1,3 @@
+from pessimix.cli import main
+
+main()

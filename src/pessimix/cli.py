@@ -1,0 +1,28 @@
+"""The `pessimix` program. Results go to standard output, and everything else to standard error."""
+
+import os
+
+import typer
+
+from pessimix.commands.audit import audit
+from pessimix.commands.evaluate import evaluate
+from pessimix.commands.init import init
+from pessimix.commands.predict import predict
+from pessimix.commands.train import train
+from pessimix.commands.validate import validate
+from pessimix.errors import exit_on_mistake
+
+app = typer.Typer(
+    help="Find the shortcuts that a text classifier uses, and train one that holds up without them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (validate, train, predict, evaluate, audit, init):
+    app.command()(command)
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    with exit_on_mistake():
+        app()

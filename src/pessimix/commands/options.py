@@ -1,0 +1,63 @@
+"""The flags that several commands share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pessimix.data.rows import MissingColumn
+from pessimix.errors import PessimixError
+
+READING = "Reading the file"
+
+File = Annotated[str, Argument(help="CSV, TSV, JSON Lines, JSON, Parquet or xlsx, or hub:NAME[:CONFIG]:SPLIT.")]
+Text = Annotated[list[str], Option("--text", metavar="COL", help="The text column. Give it twice for pairs.")]
+Label = Annotated[str, Option("--label", metavar="COL", help="The label column.")]
+TextOrDefault = Annotated[
+    list[str] | None, Option("--text", metavar="COL", help="The text columns, if not named as in training.")
+]
+LabelOrDefault = Annotated[
+    str | None, Option("--label", metavar="COL", help="The label column, if not named as in training.")
+]
+Map = Annotated[
+    list[str] | None, Option("--map", metavar="MODEL_LABEL=FILE_LABEL", help="The file's name for a model's label.")
+]
+Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to combine the experts. Default: the model's.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+Encoding = Annotated[str, Option(help="Such as cp1252 or utf-16.", rich_help_panel=READING)]
+Delimiter = Annotated[str | None, Option(help='One character, or "tab".', rich_help_panel=READING)]
+Quoting = Annotated[str | None, Option(help='"double" or "none".', rich_help_panel=READING)]
+HeaderRow = Annotated[int | None, Option(help="The row of the column names, from 1.", rich_help_panel=READING)]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook.", rich_help_panel=READING)]
+
+
+def parse_pairs(flag: str, given: Sequence[str] | None) -> dict[str, str]:
+    """`--flag a=b --flag c=d` as a dict."""
+    pairs: dict[str, str] = {}
+    for item in given or ():
+        key, _, value = item.partition("=")
+        if not key or not value:
+            raise PessimixError(f'{flag} takes NAME=VALUE, not "{item}".')
+        if pairs.setdefault(key, value) != value:
+            raise PessimixError(f'{flag} gives "{key}" two values. Keep one.')
+    return pairs
+
+
+def text_columns(given: Sequence[str] | None, trained_on: Sequence[str]) -> list[str]:
+    if given and len(given) != len(trained_on):
+        raise PessimixError(
+            f"The model reads {len(trained_on)} column(s) ({', '.join(trained_on)}), but --text names {len(given)}."
+        )
+    return list(given or trained_on)
+
+
+@contextmanager
+def naming_flags(label: str | None = None, id: str | None = None) -> Iterator[None]:
+    """End the message for a missing column with the flag that chooses it."""
+    try:
+        yield
+    except MissingColumn as error:
+        flag = {label: "--label", id: "--id"}.get(error.column, "--text")
+        raise PessimixError(f"{error} Name the right one with {flag}.") from None

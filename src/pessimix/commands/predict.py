@@ -1,0 +1,47 @@
+"""`pessimix predict`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pessimix.commands import options
+from pessimix.config.settings import require_rule
+from pessimix.data.rows import ReadOptions
+from pessimix.model.manifest import Manifest
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A saved model's folder.")],
+    file: options.File,
+    text: options.TextOrDefault = None,
+    rule: options.Rule = None,
+    id: Annotated[str | None, Option("--id", metavar="COL", help='A column to copy to each line as "id".')] = None,
+    details: Annotated[
+        bool, Option("--details", help="Add each expert's vote, the router's weights and the disagreement.")
+    ] = False,
+    encoding: options.Encoding = "utf-8",
+    delimiter: options.Delimiter = None,
+    quoting: options.Quoting = None,
+    header_row: options.HeaderRow = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Print one JSON line for each row of a file, in order."""
+    from pessimix.commands.chunks import read_through, run_model
+    from pessimix.data.reading import read_chunks
+
+    manifest = Manifest.read(model)
+    rule = rule or manifest.rule
+    require_rule(rule)
+    columns = options.text_columns(text, manifest.text_columns)
+    reading = ReadOptions(encoding, delimiter, quoting, header_row, sheet)
+    chunks = read_chunks(file, [*columns, id] if id else columns, reading)
+    with options.naming_flags(id=id), read_through(chunks) as (rows, checked):
+        from pessimix.model.answers import as_answers
+
+        for chunk, predictions, truncated in run_model(model, rows, checked, columns):
+            answers = as_answers(predictions, manifest, rule, truncated if details else None)
+            if id:
+                answers = [{"id": value, **answer} for value, answer in zip(chunk[id], answers, strict=True)]
+            print("\n".join(map(json.dumps, answers)), flush=True)

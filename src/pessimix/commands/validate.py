@@ -1,0 +1,36 @@
+"""`pessimix validate`."""
+
+import json
+from dataclasses import asdict
+
+from pessimix.commands import options
+from pessimix.data.rows import ReadOptions, shorten
+
+
+def validate(
+    file: options.File,
+    text: options.Text,
+    label: options.Label,
+    as_json: options.Json = False,
+    encoding: options.Encoding = "utf-8",
+    delimiter: options.Delimiter = None,
+    quoting: options.Quoting = None,
+    header_row: options.HeaderRow = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Check that a labelled file is fit to train on."""
+    from pessimix.data import validation
+    from pessimix.data.labelled import read_labelled
+
+    with options.naming_flags(label=label):
+        table = read_labelled(file, text, label, ReadOptions(encoding, delimiter, quoting, header_row, sheet))
+    counts = table["label"].value_counts().sort_index().to_dict()
+    checks = validation.validate({"train": table}, {"train": file}, [name for name in counts if name])
+    if as_json:
+        print(json.dumps({"rows": len(table), "labels": counts, "checks": list(map(asdict, checks))}, indent=2))
+        return
+    print(f"{len(table):,} rows")
+    for name, count in counts.items():
+        print(f"{count:>10,}  {shorten(name, 80)}")
+    for check in checks:
+        print(f"{check.status:>10}  {check.rule}")

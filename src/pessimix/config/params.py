@@ -1,0 +1,135 @@
+"""The schema of params.yaml."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    create_model,
+    field_validator,
+)
+
+from pessimix.config.audit import MiningSettings, ScoringSettings
+from pessimix.config.settings import EncoderSettings, PenaltySettings, TrainingSettings, require_rule
+from pessimix.errors import PessimixError
+from pessimix.limits import MAX_EXPERTS, MAX_SEED
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if repeated := [value for value in values if values.count(value) > 1]:
+        raise ValueError(f"{repeated[0]} is listed twice")
+    return values
+
+
+Choices = (Field(min_length=1), AfterValidator(_distinct))
+TaskName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class DataParams(Section):
+    max_train_rows: PositiveInt | None = None
+    max_eval_rows: PositiveInt | None = None
+    dev_fraction: float = Field(0.1, gt=0, lt=1)
+    separate_test: bool = True
+
+
+class SweepParams(Section):
+    experts: Annotated[list[Annotated[int, Field(ge=2, le=MAX_EXPERTS, strict=True)]], *Choices]
+    # A whole number stays one, because DVC names a run's folder as the value is written.
+    alphas: Annotated[list[Annotated[int | float, Field(ge=0)]], *Choices]
+
+
+class ExportParams(Section):
+    rule: str = "mixture"
+
+    @field_validator("rule")
+    @classmethod
+    def _check_rule(cls, rule: str) -> str:
+        require_rule(rule)
+        return rule
+
+
+class ReportParams(Section):
+    examples: bool = True  # whether the page may quote rows of the data
+    patterns: PositiveInt = 10
+
+
+class TaskParams(Section):
+    """The sections that `overrides` can change for one task."""
+
+    data: DataParams = DataParams()
+    encoder: EncoderSettings = EncoderSettings()
+    training: TrainingSettings = TrainingSettings()
+    penalty: PenaltySettings = PenaltySettings()
+    methods: dict[str, dict[str, Any] | None]
+    mining: MiningSettings = MiningSettings()
+    scoring: ScoringSettings = ScoringSettings()
+    budget: float = Field(1, ge=0, le=100)  # points of dev accuracy that a rule may cost
+    export: ExportParams = ExportParams()
+
+
+class Params(TaskParams):
+    tasks: Annotated[list[TaskName], *Choices]
+    seeds: Annotated[list[Annotated[int, Field(ge=0, le=MAX_SEED, strict=True)]], *Choices]
+    sweep: SweepParams
+    report: ReportParams = ReportParams()
+    overrides: dict[str, dict[str, Any]] = {}
+
+    @classmethod
+    def load(cls, path: Path = Path("params.yaml")) -> Self:
+        try:
+            params = cls.model_validate(yaml.safe_load(path.read_bytes()))
+        except yaml.YAMLError as error:
+            raise PessimixError(f"{path} is not valid YAML: {error}") from None
+        except ValidationError as error:
+            raise mistake(str(path), error) from None
+        for task in params.overrides:
+            if not path.with_name("data").joinpath("tasks", f"{task}.yaml").exists() and task not in params.tasks:
+                raise PessimixError(f'{path} has overrides for "{task}", but there is no such task.')
+            params.for_task(task)
+        return params
+
+    def for_task(self, task: str) -> TaskParams:
+        shared = self.model_dump(include=set(TaskParams.model_fields))
+        try:
+            params = TaskParams.model_validate(_merge(shared, self.overrides.get(task, {})))
+        except ValidationError as error:
+            raise mistake(f"overrides.{task} in params.yaml", error) from None
+        if extra := [name for name in params.methods if name not in self.methods]:
+            raise PessimixError(f"overrides.{task} sets {extra[0]}, which `methods` does not list. List it there.")
+        return params
+
+
+def _merge(base: Any, changes: Any) -> Any:
+    if isinstance(base, dict) and isinstance(changes, dict):
+        return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
+    return changes
+
+
+def mistake(place: str, error: ValidationError) -> PessimixError:
+    problems = []
+    for problem in error.errors():
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+            message = "unknown key"
+        elif not isinstance(problem["input"], dict | list):
+            message += f" (found {problem['input']!r})"
+        problems.append(f"{'.'.join(map(str, problem['loc']))}: {message}".removeprefix(": "))
+    return PessimixError(f"{place} has a mistake: {'; '.join(problems)}.")
+
+
+def parse_settings(kind: Any, values: Any, place: str) -> Any:
+    """A settings dataclass from YAML or the command line, with its types checked and unknown keys refused."""
+    try:
+        return create_model("Settings", __base__=Section, settings=(kind, ...))(settings=values).settings  # type: ignore[attr-defined]
+    except ValidationError as error:
+        raise mistake(place, error) from None

@@ -1,0 +1,51 @@
+"""The first screen: what to ship, what that gains and costs, and the worst shortcuts."""
+
+from collections.abc import Iterator
+
+from pessimix.evaluation.diagnostics import LEAST_USEFUL_CHANGE
+from pessimix.report.blocks import Block, Table, Text, with_interval
+from pessimix.report.pages import points
+from pessimix.report.results import TaskResults
+
+
+def answer(task: TaskResults) -> Iterator[Block]:
+    rule, chosen = task.evaluation["recommended_rule"], task.chosen
+    reason = f"the most pessimistic rule that costs at most {task.budget:g} in points of dev accuracy on every seed"
+    if rule == "mixture":
+        reason = f"as no pessimistic rule both changes its answers and stays within a budget of {task.budget:g} on dev"
+    yield Text(
+        "lead",
+        f"Ship {task.exported} (K = {chosen['experts']}, α = {chosen['alpha']:g}) with the rule {rule}, {reason}. "
+        "No OOD data had a say.",
+    )
+    erm, ours = task.evaluation["models"]["erm"]["rules"]["mixture"], task.mos["rules"][rule]
+    gains = {name: gain["balanced_accuracy"] for name, gain in task.mos["gain_over_erm"][rule].items()}
+    yield Table(
+        ["Balanced accuracy", "ERM", "This model", "Gain (95% interval)"],
+        [
+            [
+                title,
+                *(points(side[name]["balanced_accuracy"]["mean"]) for side in (erm, ours)),
+                with_interval(gains[name]),
+            ]
+            for name, title in task.scored_sets.items()
+        ],
+    )
+    if not task.ood.sets:
+        yield Text(
+            "warning",
+            "This task has no OOD set, so robustness was not measured and no pattern can be called a shortcut. "
+            "Add one under `ood` in the task's card.",
+        )
+    elif not any(gains[name]["low"] > 0 for name in task.ood.sets):
+        yield Text("warning", "On no OOD set is it clearly better than a plain classifier (ERM).")
+    if (changed := task.mos["diagnostics"]["changed_by_argmin"]["mean"]) < LEAST_USEFUL_CHANGE:
+        yield Text(
+            "warning",
+            f"The experts hardly differ: argmin changes {changed:.1%} of the dev answers, so mixture, uniform and "
+            "argmin are one rule in all but name. Train for more epochs, or raise training.head_learning_rate.",
+        )
+    for audit in task.audits.values():
+        first, *worst = audit.headline()
+        yield Text("paragraph", first)
+        yield from (Text("item", sentence) for sentence in worst)

@@ -1,0 +1,66 @@
+"""Writing the report's pages, and the files that `dvc metrics` and `dvc plots` read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pessimix.files import write_json
+from pessimix.report.answer import answer
+from pessimix.report.blocks import Gallery
+from pessimix.report.pages import render
+from pessimix.report.results import TaskResults
+from pessimix.report.sections import METRICS, sections
+
+DIGITS = 4
+
+
+def write_report(tasks: Sequence[TaskResults], folder: Path, examples: bool, patterns: int) -> None:
+    parts = [(task, list(answer(task)), list(sections(task))) for task in tasks]
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    for gallery in (block for _, _, blocks in parts for block in blocks if isinstance(block, Gallery)):
+        for figure in gallery.figures:
+            (folder / "figures" / figure.file_name).write_bytes(figure.png)
+    for name in ("report.html", "report.md"):
+        (folder / name).write_text(render(name, parts=parts, examples=examples, limit=patterns), encoding="utf-8")
+    write_json(folder / "metrics.json", {task.name: _metrics(task) for task in tasks})
+    _write_plots(tasks, folder / "plots")
+
+
+def _metrics(task: TaskResults) -> dict[str, Any]:
+    """model -> rule -> set -> metric, as means over the seeds."""
+
+    def means(found: dict[str, Any]) -> dict[str, float]:
+        values = {metric: found[metric]["mean"] for metric in METRICS if found[metric]}
+        values["accuracy_std"] = found["accuracy"]["std"]
+        return {name: round(value, DIGITS) for name, value in values.items() if value is not None}
+
+    metrics: dict[str, Any] = {"chosen": {"experts": task.chosen["experts"], "alpha": task.chosen["alpha"]}}
+    for contender in task.with_controls():
+        sets = {name: means(found) for name, found in contender.sets.items()}
+        metrics.setdefault(contender.model, {})[contender.rule] = sets
+    if task.ood.sets:
+        metrics["shortcuts"] = {name: len(audit.with_verdict("shortcut")) for name, audit in task.audits.items()}
+    return metrics
+
+
+def _write_plots(tasks: Sequence[TaskResults], folder: Path) -> None:
+    accuracy = [
+        {"row": f"{task.name}, {name}: {contender.title}", "accuracy": contender.sets[name]["accuracy"]["mean"]}
+        for task in tasks
+        for name in task.scored_sets
+        for contender in task.contenders()
+    ]
+    selection = [
+        {
+            "run": f"{task.name}: {setting} = {value:g}",
+            "dev_loss": record["dev"]["main_loss"] + record["dev"]["aux_loss"],
+        }
+        for task in tasks
+        for setting, records in task.sweeps.items()
+        for value, record in records.items()
+    ]
+    folder.mkdir(exist_ok=True)
+    for name, rows in (("accuracy", accuracy), ("selection", selection)):
+        pd.DataFrame(rows).round(DIGITS).to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")

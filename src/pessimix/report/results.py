@@ -1,0 +1,61 @@
+"""All that the report knows of one task."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pessimix.data.dataset import Dataset
+from pessimix.shortcuts.findings import Audit
+
+
+class Contender(NamedTuple):
+    """One model under one rule."""
+
+    model: str
+    rule: str
+    title: str
+    sets: dict[str, Any]  # set -> metric -> mean, std and seeds
+
+
+@dataclass(frozen=True)
+class TaskResults:
+    name: str
+    description: str
+    favoured_label: str | None
+    budget: float
+    exported: str
+    iid: Dataset
+    ood: Dataset
+    sweeps: dict[str, dict[float, dict[str, Any]]]  # "experts" or "alpha" -> value -> the run's record
+    runs: dict[str, list[dict[str, Any]]]  # model -> each seed's record
+    evaluation: dict[str, Any]
+    audits: dict[str, Audit]
+
+    @property
+    def scored_sets(self) -> dict[str, str]:
+        """Name -> title of the sets that figures are reported on."""
+        return {"test": "In distribution", **{name: info.title for name, info in self.ood.sets.items()}}
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The chosen model's params."""
+        return self.runs["mos"][0]["params"]
+
+    @property
+    def mos(self) -> dict[str, Any]:
+        return self.evaluation["models"]["mos"]
+
+    def contenders(self) -> Iterator[Contender]:
+        """The rows of the main table."""
+        for model, result in self.evaluation["models"].items():
+            if model == "mos":
+                yield from (Contender(model, rule, f"MoS, {rule}", sets) for rule, sets in result["rules"].items())
+            elif model != "ablation":
+                yield Contender(model, "mixture", self.runs[model][0]["title"], result["rules"]["mixture"])
+
+    def with_controls(self) -> Iterator[Contender]:
+        """The same, with each rule followed by the shift control that gives up as much dev accuracy."""
+        for contender in self.contenders():
+            yield contender
+            if contender.model == "mos" and (sets := self.mos["controls"].get(contender.rule)):
+                yield Contender("control", contender.rule, f"shift control for {contender.rule}", sets)

@@ -1,0 +1,30 @@
+"""Logging an exported model, so that `mlflow models serve` can answer requests with it."""
+
+from pathlib import Path
+
+import mlflow
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import Map
+
+from pessimix.installation import requirement
+from pessimix.model.manifest import Manifest
+
+
+def log_model(run_id: str, folder: Path, name: str) -> None:
+    """Log the model, and register it as the newest version of `name`."""
+    manifest = Manifest.read(folder)
+    signature = ModelSignature(
+        inputs=Schema([ColSpec("string", column) for column in manifest.text_columns]),
+        outputs=Schema([ColSpec("string", "label"), ColSpec(Map(mlflow.types.DataType.double), "scores")]),
+        params=ParamSchema([ParamSpec("rule", "string", manifest.rule), ParamSpec("details", "boolean", False)]),
+    )
+    with mlflow.start_run(run_id):
+        mlflow.pyfunc.log_model(
+            name=name,
+            python_model=str(Path(__file__).with_name("serving.py")),
+            artifacts={"classifier": str(folder)},
+            signature=signature,
+            pip_requirements=[requirement()],
+            registered_model_name=name,
+        )

@@ -1,0 +1,4 @@
+from pessimix.pipeline.encode import encode
+from pessimix.pipeline.entry import run_stage
+
+run_stage(encode)
