@@ -1,4 +1,3 @@
-from pessimix.pipeline.choose import choose
 from pessimix.pipeline.entry import run_stage
 
-run_stage(choose)
+run_stage("pessimix.pipeline.choose:choose")

@@ -1,4 +1,3 @@
-from pessimix.pipeline.download import download
 from pessimix.pipeline.entry import run_stage
 
-run_stage(download)
+run_stage("pessimix.pipeline.download:download")

@@ -1,4 +1,3 @@
-from pessimix.pipeline.encode import encode
 from pessimix.pipeline.entry import run_stage
 
-run_stage(encode)
+run_stage("pessimix.pipeline.encode:encode")

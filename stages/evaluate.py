@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.evaluate import evaluate
 
-run_stage(evaluate)
+run_stage("pessimix.pipeline.evaluate:evaluate")

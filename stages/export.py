@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.export import export
 
-run_stage(export)
+run_stage("pessimix.pipeline.export:export")

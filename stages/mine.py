@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.mine import mine
 
-run_stage(mine)
+run_stage("pessimix.pipeline.mine:mine")

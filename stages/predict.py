@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.predict import predict
 
-run_stage(predict)
+run_stage("pessimix.pipeline.predict:predict")

@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.publish import publish
 
-run_stage(publish)
+run_stage("pessimix.pipeline.publish:publish")

@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.report import report
 
-run_stage(report)
+run_stage("pessimix.pipeline.report:report")

@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.score import score
 
-run_stage(score)
+run_stage("pessimix.pipeline.score:score")

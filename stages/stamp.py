@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.stamp import stamp
 
-run_stage(stamp)
+run_stage("pessimix.pipeline.stamp:stamp")

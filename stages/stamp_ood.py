@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.stamp import stamp_ood
 
-run_stage(stamp_ood)
+run_stage("pessimix.pipeline.stamp:stamp_ood")

@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.train import train
 
-run_stage(train)
+run_stage("pessimix.pipeline.train:train")

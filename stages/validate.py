@@ -1,4 +1,3 @@
 from pessimix.pipeline.entry import run_stage
-from pessimix.pipeline.validate import validate
 
-run_stage(validate)
+run_stage("pessimix.pipeline.validate:validate")

@@ -1,7 +1,5 @@
 """The `pessimix` program. Results go to standard output, and everything else to standard error."""
 
-import os
-
 import typer
 
 from pessimix.commands.audit import audit
@@ -11,6 +9,7 @@ from pessimix.commands.predict import predict
 from pessimix.commands.train import train
 from pessimix.commands.validate import validate
 from pessimix.errors import exit_on_mistake
+from pessimix.startup import configure_process
 
 app = typer.Typer(
     help="Find the shortcuts that a text classifier uses, and train one that holds up without them.",
@@ -23,6 +22,6 @@ for command in (validate, train, predict, evaluate, audit, init):
 
 
 def main() -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    configure_process()
     with exit_on_mistake():
         app()

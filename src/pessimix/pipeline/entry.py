@@ -1,17 +1,17 @@
 """How a script in stages/ starts."""
 
-import os
-from collections.abc import Callable
+from pkgutil import resolve_name
 
 import typer
 
 from pessimix.errors import exit_on_mistake
+from pessimix.startup import configure_process
 
 
-def run_stage(stage: Callable[..., None]) -> None:
-    """Call the stage with the command line's arguments."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+def run_stage(function: str) -> None:
+    """Call `module:function` with the command line's arguments. It is imported once the process is set up."""
+    configure_process()
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    app.command()(stage)
+    app.command()(resolve_name(function))
     with exit_on_mistake():
         app()

@@ -1,5 +1,6 @@
 """Logging an exported model, so that `mlflow models serve` can answer requests with it."""
 
+import warnings
 from pathlib import Path
 
 import mlflow
@@ -19,7 +20,8 @@ def log_model(run_id: str, folder: Path, name: str) -> None:
         outputs=Schema([ColSpec("string", "label"), ColSpec(Map(mlflow.types.DataType.double), "scores")]),
         params=ParamSchema([ParamSpec("rule", "string", manifest.rule), ParamSpec("details", "boolean", False)]),
     )
-    with mlflow.start_run(run_id):
+    # MLflow asks for an example and type hints to infer the signature from, but it is given one.
+    with warnings.catch_warnings(action="ignore", category=UserWarning), mlflow.start_run(run_id):
         mlflow.pyfunc.log_model(
             name=name,
             python_model=str(Path(__file__).with_name("serving.py")),
