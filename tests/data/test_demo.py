@@ -55,11 +55,14 @@ def test_the_legitimate_cue_and_the_labels_do_not_shift(tables):
 
 
 def test_reading_the_sentences_gives_all_labels_but_the_noise(tables):
+    scale = {word: pair for pair in OPPOSITES for words in pair for word in words.split()}
+    end = {word: words for pair in OPPOSITES for words in pair for word in words.split()}
+
     def judge(premise, hypothesis):
         stated, claimed = premise.split()[-1][:-1], hypothesis.split()[-1][:-1]
-        if " not " in hypothesis or {stated, claimed} in map(set, OPPOSITES):
-            return "contradiction"
-        return "entailment" if stated == claimed else "neutral"
+        if scale[stated] != scale[claimed]:
+            return "neutral"
+        return "entailment" if end[stated] == end[claimed] and " not " not in hypothesis else "contradiction"
 
     for table in tables:
         judged = list(map(judge, table["text_a"], table["text_b"]))

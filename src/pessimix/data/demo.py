@@ -1,6 +1,6 @@
 """A synthetic sentence-pair task whose shortcuts are known, because they are planted.
 
-The premise gives a thing a quality. The hypothesis repeats it (entailment), opposes or denies it
+The premise gives a thing a quality. The hypothesis restates it (entailment), opposes or denies it
 (contradiction), or names an unrelated one (neutral). Its adverb never changes the meaning.
 """
 
@@ -39,17 +39,18 @@ THINGS = (
     "box", "table", "chair", "car", "bag", "door", "boat", "truck", "bed", "desk", "bottle", "basket",
     "coat", "lamp", "bench", "bowl", "plate", "cup", "blanket", "carpet", "wagon", "barrel", "helmet", "pipe",
 )  # fmt: skip
+# Each quality has several words. A repeated word alone would settle entailment, and leave a shortcut no use.
 OPPOSITES = (
-    ("big", "small"),
-    ("hot", "cold"),
-    ("wet", "dry"),
-    ("clean", "dirty"),
-    ("heavy", "light"),
-    ("new", "old"),
-    ("cheap", "expensive"),
-    ("black", "white"),
-    ("rough", "smooth"),
-    ("beautiful", "ugly"),
+    ("big large huge enormous", "small little tiny miniature"),
+    ("hot warm heated boiling", "cold cool freezing icy"),
+    ("wet damp moist soaked", "dry dried arid drained"),
+    ("clean washed polished neat", "dirty filthy muddy stained"),
+    ("strong sturdy solid tough", "weak fragile delicate frail"),
+    ("new modern recent fresh", "old ancient antique aged"),
+    ("cheap inexpensive affordable worthless", "expensive costly valuable precious"),
+    ("dark black dim gloomy", "bright white shiny brilliant"),
+    ("rough coarse uneven jagged", "smooth sleek slick silky"),
+    ("beautiful pretty lovely elegant", "ugly hideous horrible awful"),
 )
 
 
@@ -101,12 +102,13 @@ def _deal(shares: dict[str, float], count: int, rng: random.Random) -> list[str]
 
 def _sentences(meaning: str, adverb: str, rng: random.Random) -> dict[str, str]:
     pair, other_pair = rng.sample(OPPOSITES, 2)
-    quality, opposite = rng.sample(pair, 2)
+    synonyms, antonyms = (words.split() for words in rng.sample(pair, 2))
+    quality, restated = rng.choices(synonyms, k=2)
     claims = {
-        "same": quality,
-        "unrelated": rng.choice(other_pair),
-        "opposite": opposite,
-        "denied": f"{LEGITIMATE_CUE.word} {quality}",
+        "same": restated,
+        "unrelated": rng.choice(rng.choice(other_pair).split()),
+        "opposite": rng.choice(antonyms),
+        "denied": f"{LEGITIMATE_CUE.word} {restated}",
     }
     person, verb, thing, place = map(rng.choice, (PEOPLE, VERBS, THINGS, PLACES))
     return {
