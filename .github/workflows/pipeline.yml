@@ -1,0 +1,71 @@
+# Reruns what a change makes out of date, and shows what it did to the metrics. `make ci` does the same locally.
+# Optional repository variables: PIPELINE_RUNNER (a runner's label, such as a GPU host's) and DVC_REMOTE_URL.
+name: Pipeline
+
+on:
+  pull_request:
+    paths: &inputs
+      - params.yaml
+      - dvc.yaml
+      - data/**
+      - src/**
+      - stages/**
+      - requirements.txt
+      - Makefile
+      - .github/workflows/pipeline.yml
+  push:
+    branches: [main, master]
+    paths: *inputs
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: pipeline-${{ github.ref }}
+
+jobs:
+  repro:
+    # A fork's pull request never reaches your own runner.
+    runs-on: ${{ !github.event.pull_request.head.repo.fork && vars.PIPELINE_RUNNER || 'ubuntu-latest' }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the diffs need the base revision
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+      - name: Restore the DVC cache
+        uses: actions/cache/restore@v4
+        with:
+          path: |
+            .dvc/cache
+            .resume
+          key: dvc-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: dvc-
+      - name: Reproduce and compare
+        run: make ci BASE="$BASE" REMOTE="$REMOTE"
+        env:
+          # A first push has no earlier revision.
+          BASE: ${{ github.event.pull_request.base.sha || (!github.event.created && !github.event.forced && github.event.before) || 'HEAD' }}
+          REMOTE: ${{ !github.event.pull_request.head.repo.fork && vars.DVC_REMOTE_URL || '' }}
+          AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
+      - name: Save the DVC cache, so that a failed job's trainings are not done again
+        if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: |
+            .dvc/cache
+            .resume
+          key: dvc-${{ github.run_id }}-${{ github.run_attempt }}
+      - name: Upload the report
+        if: ${{ !cancelled() && hashFiles('reports/report.html') != '' }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: report
+          path: |
+            reports
+            dvc.lock
