@@ -1,11 +1,23 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: repro configure
+.PHONY: repro ci configure
 
 # make repro [PRESET=mnli-cpu] [DATA=folder]
 repro: configure .venv/installed
 	.venv/bin/dvc repro
+
+# make ci [BASE=revision] [REMOTE=url]: reproduce, compare with BASE, and check the floors.
+ci: BASE = HEAD
+ci: REMOTE =
+ci: configure .venv/installed
+	@git rev-parse --quiet --verify "$(BASE)^{commit}" >/dev/null || \
+		{ echo "Error: BASE=$(BASE) is not a revision here. Fetch it first." >&2; exit 2; }
+	$(if $(REMOTE),@.venv/bin/dvc remote add --local --force ci "$(REMOTE)")
+	$(if $(REMOTE),.venv/bin/dvc fetch --remote ci --run-cache || echo "What the remote lacks will be computed.")
+	.venv/bin/dvc repro
+	$(if $(REMOTE),.venv/bin/dvc push --remote ci --run-cache)
+	.venv/bin/python stages/summary.py "$(BASE)"
 
 # Only the command line counts: many hosts have a DATA in their environment.
 configure:

@@ -50,6 +50,14 @@ stages:
     outs:
       - data/encoded/${item.kind}/${item.task}
 
+  estimate:
+    desc: Say how many trainings are still needed, and how much disk they will take.
+    cmd: python stages/estimate.py
+    always_changed: true
+    deps:
+      - stamps/params
+      - data/encoded/iid
+
   train_experts:
     desc: Each K, at alpha = 0.
     matrix:

@@ -6,6 +6,7 @@ from pessimix.commands.audit import audit
 from pessimix.commands.evaluate import evaluate
 from pessimix.commands.init import init
 from pessimix.commands.predict import predict
+from pessimix.commands.sweep import sweep
 from pessimix.commands.train import train
 from pessimix.commands.validate import validate
 from pessimix.errors import exit_on_mistake
@@ -17,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (validate, train, predict, evaluate, audit, init):
+for command in (validate, train, predict, evaluate, audit, init, sweep):
     app.command()(command)
 
 

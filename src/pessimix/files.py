@@ -3,11 +3,12 @@
 import hashlib
 import json
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+PARTIAL = ".partial-"
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -32,11 +33,15 @@ def fingerprint(value: Any) -> str:
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a folder to fill, which takes the place of `path` only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-        folder = Path(scratch) / "new"
-        folder.mkdir()
+    # Always the same name, so that the next attempt clears what a killed one left.
+    scratch = path.with_name(PARTIAL + path.name)
+    shutil.rmtree(scratch, ignore_errors=True)
+    folder = scratch / "new"
+    try:
+        folder.mkdir(parents=True)
         yield folder
         if path.exists():
-            shutil.move(path, Path(scratch) / "old")
+            shutil.move(path, scratch / "old")
         folder.rename(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

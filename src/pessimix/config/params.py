@@ -63,6 +63,25 @@ class ReportParams(Section):
     patterns: PositiveInt = 10
 
 
+class SlurmParams(Section):
+    minutes: PositiveInt = 240  # a job that needs longer is requeued, and goes on from its checkpoint
+    options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z-]*$")], str | int] = {}  # sbatch's, without the dashes
+
+    @field_validator("options")
+    @classmethod
+    def _check_options(cls, options: dict[str, str | int]) -> dict[str, str | int]:
+        if "time" in options:  # YAML would also read 12:00:00 as the number 43200
+            raise ValueError("set the time limit with compute.slurm.minutes")
+        if taken := sorted(options.keys() & {"array", "job-name", "output", "error", "nodes", "ntasks"}):
+            raise ValueError(f"`pessimix sweep` sets {taken[0]} itself. Remove it")
+        return options
+
+
+class ComputeParams(Section):
+    devices: PositiveInt = 1  # for each training
+    slurm: SlurmParams = SlurmParams()
+
+
 class TaskParams(Section):
     """The sections that `overrides` can change for one task."""
 
@@ -82,6 +101,8 @@ class Params(TaskParams):
     seeds: Annotated[list[Annotated[int, Field(ge=0, le=MAX_SEED, strict=True)]], *Choices]
     sweep: SweepParams
     report: ReportParams = ReportParams()
+    compute: ComputeParams = ComputeParams()
+    floors: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}  # by the names that `dvc metrics diff` prints
     overrides: dict[str, dict[str, Any]] = {}
 
     @classmethod

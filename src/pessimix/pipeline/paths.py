@@ -4,6 +4,8 @@ from pathlib import Path
 
 STAMPS = Path("stamps")
 RESUME = Path(".resume")
+SWEEP_LOGS = Path(".sweep")
+MODELS = Path("models")
 REPORTS = Path("reports")
 
 
@@ -47,20 +49,20 @@ def encoded(task: str, kind: str, name: str) -> Path:
 
 def sweep_run(task: str, setting: str, value: float | str) -> Path:
     """`setting` is "experts" or "alpha"."""
-    return Path("models") / task / "sweep" / setting / str(value)
+    return MODELS / task / "sweep" / setting / str(value)
 
 
 def choice(task: str, setting: str) -> Path:
-    return Path("models") / task / "choices" / f"{setting}.json"
+    return MODELS / task / "choices" / f"{setting}.json"
 
 
 def run(task: str, model: str, seed: int) -> Path:
     """`model` is a method's name, or "ablation": MoS at the chosen K with α = 0."""
-    return Path("models") / task / "runs" / model / f"seed-{seed}"
+    return MODELS / task / "runs" / model / f"seed-{seed}"
 
 
 def exported(task: str) -> Path:
-    return Path("models") / task / "chosen"
+    return MODELS / task / "chosen"
 
 
 def prediction_folder(task: str, kind: str) -> Path:

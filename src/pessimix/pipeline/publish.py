@@ -1,10 +1,11 @@
 """Make MLflow show every current run, the report and the chosen model, once each."""
 
+import shutil
 from collections import defaultdict
 from typing import Any
 
 from pessimix.data.dataset import Dataset
-from pessimix.files import read_json
+from pessimix.files import PARTIAL, read_json
 from pessimix.pipeline import paths
 from pessimix.pipeline.runs import final_runs, first_seed, read_record, sweep_records
 from pessimix.tracking.publishing import close_abandoned, publish_model, publish_report, publish_run
@@ -12,6 +13,9 @@ from pessimix.tracking.store import Experiment, tolerating_failure
 
 
 def publish() -> None:
+    # This stage is the last, so whatever is still half written belongs to a stage that was killed.
+    for leftover in list(paths.MODELS.rglob(f"{PARTIAL}*")):
+        shutil.rmtree(leftover)
     with tolerating_failure("Nothing is lost: the next `dvc repro` publishes what is missing."):
         for task in read_json(paths.shared_stamp("tasks")):
             _publish_task(task)

@@ -18,6 +18,7 @@ class Recipe:
     settings: dict[str, Any]
     seed: int
     training: dict[str, Any]
+    devices: int
     sets: dict[str, Any]  # what the encode stage says of train and dev
     code: dict[str, str]
     erm: str | None  # the fingerprint of the ERM run that a baseline may start from
@@ -25,16 +26,18 @@ class Recipe:
     @classmethod
     def from_stamps(cls, task: str, method: str, seed: int, **settings: float) -> Self:
         stamp = read_json(paths.stamp(task, f"methods/{method}"))
+        training = read_json(paths.stamp(task, "training"))
         is_baseline = method not in ("erm", "mos")
         return cls(
             task=task,
             method=method,
             settings=stamp["settings"] | settings,
             seed=seed,
-            training=read_json(paths.stamp(task, "training")),
+            training=training["settings"],
+            devices=training["devices"],
             sets={name: read_json(paths.encoded(task, "iid", name) / "about.json") for name in ("train", "dev")},
             code=read_json(paths.code_stamp("train")) | stamp["code"],
-            erm=read_record(paths.run(task, "erm", seed))["fingerprint"] if is_baseline else None,
+            erm=cls.from_stamps(task, "erm", seed).fingerprint if is_baseline else None,
         )
 
     @property
@@ -45,6 +48,12 @@ class Recipe:
     def name(self) -> str:
         mixture = f" K={self.settings['experts']} α={self.settings['alpha']:g}" if self.method == "mos" else ""
         return f"{self.method}{mixture} seed={self.seed}"
+
+    def is_in(self, folder: Path) -> bool:
+        try:
+            return read_record(folder)["fingerprint"] == self.fingerprint
+        except FileNotFoundError:
+            return False
 
     def describe(self) -> dict[str, Any]:
         """The part of the record that is known before training."""
@@ -58,6 +67,7 @@ class Recipe:
                 **self.settings,
                 "encoder": self.sets["train"]["encoder"]["settings"],
                 "training": self.training,
+                "devices": self.devices,
             },
             "data": {name: about["data"] for name, about in self.sets.items()},
         }

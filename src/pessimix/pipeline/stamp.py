@@ -27,7 +27,7 @@ def stamp() -> None:
     if listed := [name for name in ALWAYS_RUN if name in params.methods]:
         raise PessimixError(f"params.yaml lists {listed[0]} under `methods`, but it always runs. Remove it there.")
     for task in params.tasks:
-        _stamp_task(task, params.for_task(task))
+        _stamp_task(task, params.for_task(task), params.compute.devices)
     shared = {
         "tasks": params.tasks,
         "runs": {"models": ["erm", "mos", "ablation", *params.methods], "seeds": params.seeds},
@@ -50,12 +50,14 @@ def stamp_ood() -> None:
         _stamp_sources(task, "ood")
 
 
-def _stamp_task(task: str, params: TaskParams) -> None:
+def _stamp_task(task: str, params: TaskParams, devices: int) -> None:
     _stamp_sources(task, "iid")
     card = load_card(paths.card(task))
     sections = params.model_dump(exclude={"methods", "penalty"})
     sections["encoder"] = {"settings": sections["encoder"], "files": folder_hashes(Path(params.encoder.name))}
     sections |= {"favoured_label": card.favoured_label, "description": card.description}
+    # The one part of `compute` that changes a result: each process draws its own dropout.
+    sections["training"] = {"settings": sections["training"], "devices": devices}
     sections["methods/erm"] = _describe_method("erm", {})
     sections["methods/mos"] = _describe_method("mos", {"penalty": asdict(params.penalty)})
     for name, values in params.methods.items():

@@ -2,11 +2,11 @@
 
 import shutil
 import sys
-from pathlib import Path
 
 from pessimix.files import new_folder, read_json
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import RECORD, Recipe, read_record
+from pessimix.pipeline.launch import is_launched, relaunch
+from pessimix.pipeline.runs import Recipe
 
 
 def train(task: str, model: str, seed: int, experts: int | None = None, alpha: str | None = None) -> None:
@@ -25,18 +25,19 @@ def train(task: str, model: str, seed: int, experts: int | None = None, alpha: s
         recipe = Recipe.from_stamps(task, model, seed)
         out, earlier = paths.run(task, model, seed), []
 
-    if twin := _find(recipe, [folder for folder in earlier if folder != out]):
-        print(f"{task} {recipe.name}: reusing {twin}", file=sys.stderr)
-        with new_folder(out) as folder:
-            shutil.copytree(twin, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        return
+    if not is_launched():
+        if recipe.is_in(out):  # a job that outlived its `pessimix sweep`
+            print(f"{task} {recipe.name}: already trained", file=sys.stderr)
+            return
+        if twin := next(filter(recipe.is_in, earlier), None):
+            print(f"{task} {recipe.name}: reusing {twin}", file=sys.stderr)
+            with new_folder(out) as folder:
+                shutil.copytree(twin, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+            return
+        print(f"{task} {recipe.name}: training", file=sys.stderr, flush=True)
+        if recipe.devices > 1:
+            relaunch(recipe.devices)
 
     from pessimix.pipeline.fit import fit
 
-    print(f"{task} {recipe.name}: training", file=sys.stderr)
     fit(recipe, out)
-
-
-def _find(recipe: Recipe, folders: list[Path]) -> Path | None:
-    finished = (folder for folder in folders if (folder / RECORD).is_file())
-    return next((folder for folder in finished if read_record(folder)["fingerprint"] == recipe.fingerprint), None)

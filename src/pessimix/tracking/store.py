@@ -80,7 +80,10 @@ def tolerating_failure(consequence: str) -> Iterator[None]:
 def _create_database() -> None:
     """Build the tables under another name first: MLflow cannot open a database whose making was cut short."""
     if not DATABASE.exists():
-        partial = Path(f"{DATABASE}.{os.getpid()}")
+        # What a kill left behind. SQLite would apply an old journal to the new database.
+        for leftover in (*Path().glob(f"{DATABASE}.partial*"), *Path().glob(f"{DATABASE}-*")):
+            leftover.unlink()
+        partial = Path(f"{DATABASE}.partial")
         mlflow.MlflowClient(f"sqlite:///{partial}").search_experiments()
         partial.rename(DATABASE)
 
