@@ -13,7 +13,10 @@ from pessimix.limits import MAX_EXPERTS, MAX_SEED
 from pessimix.model.manifest import FILE_NAME, Manifest
 from pessimix.training.methods.registry import METHODS, method_path
 
-MODEL_FILES = {FILE_NAME, "README.md", "config.json", "model.safetensors", "head.safetensors"}
+MODEL_FILES = {
+    FILE_NAME, "README.md", "config.json", "model.safetensors", "head.safetensors", "tokenizer.json",
+    "tokenizer_config.json",
+}  # fmt: skip
 
 
 def train(
@@ -85,7 +88,7 @@ def _require_free(out: Path, overwrite: bool) -> None:
     if out.is_file() or out.resolve() == Path.cwd():
         raise PessimixError(f"{out} is {'a file' if out.is_file() else 'the working folder'}. Give --out a new folder.")
     names = {path.name for path in out.iterdir()} if out.exists() else set()
-    foreign = sorted(name for name in names - MODEL_FILES if not name.startswith("tokenizer"))
+    foreign = sorted(names - MODEL_FILES)
     if foreign or (names and FILE_NAME not in names):
         raise PessimixError(
             f"{out} holds other files, such as {(foreign or sorted(names))[0]}. Give --out a new folder."

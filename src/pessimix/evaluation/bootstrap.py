@@ -17,7 +17,7 @@ def paired_gain(right: np.ndarray, baseline_right: np.ndarray, gold: np.ndarray)
     def gains(seed_numbers: np.ndarray, row_numbers: np.ndarray) -> tuple[float, float]:
         by_row, classes = difference[seed_numbers].mean(0)[row_numbers], gold[row_numbers]
         counts = np.bincount(classes)
-        return by_row.mean(), np.mean(np.bincount(classes, by_row)[counts > 0] / counts[counts > 0])
+        return by_row.mean(), float(np.mean(np.bincount(classes, by_row)[counts > 0] / counts[counts > 0]))
 
     draws = [
         gains(generator.integers(seeds, size=seeds), generator.integers(rows, size=rows)) for _ in range(RESAMPLES)

@@ -118,6 +118,6 @@ def recommend(scores: dict[str, list[Scores]], dev: GoldSet, budget: float) -> s
         pairs = [(base["dev"], other["dev"]) for base, other in zip(scores["mixture"], scores[rule], strict=True)]
         cost = max(dev.right(base).mean() - dev.right(other).mean() for base, other in pairs)
         changed = np.mean([base.argmax(-1) != other.argmax(-1) for base, other in pairs])
-        if 100 * cost <= budget and changed >= LEAST_USEFUL_CHANGE:
+        if round(100 * cost, 9) <= budget and changed >= LEAST_USEFUL_CHANGE:
             return rule
     return "mixture"

@@ -55,7 +55,7 @@ class Scoring:
             "accuracy": float(right.sum() / actual.sum()),
             "balanced_accuracy": float(recall.mean()),
             "macro_f1": float(np.mean(2 * right[present] / (actual + predicted)[present])),
-            "recall": {self.labels[label]: float(value) for label, value in zip(present, recall, strict=True)},
+            "recall": {self.labels[label]: float(value) for label, value in zip(present.tolist(), recall, strict=True)},
         }
 
     def measure(self, log_scores: np.ndarray, gold: np.ndarray) -> dict[str, Any]:

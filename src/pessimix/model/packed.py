@@ -3,6 +3,8 @@
 Only attention needs to know where a row ends, so only attention sees any padding.
 """
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -25,7 +27,7 @@ def embed(transformer: PreTrainedModel, rows: TokenRows, word_embeddings: Tensor
     )[0]
 
 
-def run_layer(layer: PreTrainedModel, states: Tensor, layout: Layout, first_only: bool) -> Tensor:
+def run_layer(layer: Any, states: Tensor, layout: Layout, first_only: bool) -> Tensor:
     """(tokens, hidden) -> (tokens, hidden), or (rows, hidden) if only position 0 is wanted."""
     attention = layer.attention.self
     keys, values = (layout.pad(_linear(part, states)) for part in (attention.key, attention.value))
@@ -39,7 +41,7 @@ def run_layer(layer: PreTrainedModel, states: Tensor, layout: Layout, first_only
     return _add_and_norm(layer.output, expanded, states)
 
 
-def _attend(attention: PreTrainedModel, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+def _attend(attention: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
     query, key, value = (  # (rows, length, hidden) -> (rows, heads, length, head size)
         part.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2) for part in (query, key, value)
     )
@@ -53,7 +55,7 @@ def _attend(attention: PreTrainedModel, query: Tensor, key: Tensor, value: Tenso
     return context.transpose(1, 2).flatten(2)
 
 
-def _add_and_norm(block: PreTrainedModel, update: Tensor, states: Tensor) -> Tensor:
+def _add_and_norm(block: Any, update: Tensor, states: Tensor) -> Tensor:
     return block.LayerNorm(_dropout(block.dropout, _linear(block.dense, update)) + states)
 
 

@@ -1,5 +1,6 @@
 """Opening encoders and tokenizers, from the hub or a folder, with missing weights as an error."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -71,6 +72,6 @@ def opening(name: str | Path) -> Iterator[None]:
         with quietly():
             yield
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        cause = str(error).strip().splitlines()[0]
+        cause = textwrap.shorten(str(error), 300)
         remedy = "" if Path(name).is_dir() else " Check the name, or give a folder that holds the model."
         raise PessimixError(f"Cannot open the model {name}: {cause}{remedy}") from error

@@ -12,8 +12,8 @@ from pessimix.model.layout import Layout, to_device
 from pessimix.model.tokens import TokenRows
 
 
-def layer_stack(transformer: PreTrainedModel) -> PreTrainedModel | None:
-    """The module whose `layer` list can be entered part-way, if this kind of encoder has one."""
+def layer_stack(transformer: PreTrainedModel) -> Any:
+    """The module whose `layer` list can be entered part-way, or None if this kind of encoder has none."""
     match transformer.config.model_type:
         case "distilbert":
             return transformer.transformer

@@ -10,9 +10,10 @@ from pessimix.report.results import TaskResults
 
 def answer(task: TaskResults) -> Iterator[Block]:
     rule, chosen = task.evaluation["recommended_rule"], task.chosen
-    reason = f"the most pessimistic rule that costs at most {task.budget:g} in points of dev accuracy on every seed"
+    budget = f"{task.budget:g} point{'s' * (task.budget != 1)}"
+    reason = f"the most pessimistic one that costs at most {budget} of dev accuracy on every seed"
     if rule == "mixture":
-        reason = f"as no pessimistic rule both changes its answers and stays within a budget of {task.budget:g} on dev"
+        reason = f"as each pessimistic rule either changes almost nothing or costs over {budget} of dev accuracy"
     yield Text(
         "lead",
         f"Ship {task.exported} (K = {chosen['experts']}, α = {chosen['alpha']:g}) with the rule {rule}, {reason}. "

@@ -12,7 +12,7 @@ from pessimix.report.blocks import Figure
 from pessimix.report.results import TaskResults
 
 # A "$" in a user's title is a dollar sign.
-STYLE = {"font.size": 9, "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+STYLE: Any = {"font.size": 9, "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 COLOURS = {"mixture": "#1f5fa8", "uniform": "#2a9d8f", "argmin": "#d9541e", "budgeted": "#8e3fb0"}
 
 

@@ -1,0 +1,129 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn import metrics
+
+from pessimix.evaluation.bootstrap import paired_gain
+from pessimix.evaluation.comparison import GoldSet, recommend
+from pessimix.evaluation.control import shift_for_accuracy, shifted
+from pessimix.evaluation.diagnostics import diagnose
+from pessimix.evaluation.metrics import Scoring, over_seeds
+from pessimix.evaluation.running import RunningMetrics
+from pessimix.evaluation.stored import read_predictions, write_predictions
+from pessimix.model.predictions import Predictions
+
+ABC = Scoring("abc", "abc", {name: name for name in "abc"})
+HANS = Scoring("enc", ["yes", "no"], {"e": "yes", "n": "no", "c": "no"})
+
+
+def noisy_scores(rows=500, seed=0):
+    generator = np.random.default_rng(seed)
+    gold = generator.choice(3, rows, p=[0.6, 0.3, 0.1])
+    return torch.tensor(np.eye(3)[gold] + generator.normal(size=(rows, 3))).log_softmax(-1).numpy(), gold
+
+
+def test_metrics_equal_scikit_learns():
+    scores, gold = noisy_scores()
+    found, predicted = ABC.measure(scores, gold), scores.argmax(-1)
+    assert found["accuracy"] == pytest.approx(metrics.accuracy_score(gold, predicted))
+    assert found["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(gold, predicted))
+    assert found["macro_f1"] == pytest.approx(metrics.f1_score(gold, predicted, average="macro"))
+    assert list(found["recall"].values()) == pytest.approx(metrics.recall_score(gold, predicted, average=None))
+    assert found["auc"] == pytest.approx(metrics.roc_auc_score(gold, np.exp(scores), multi_class="ovr"))
+
+
+def test_chunks_give_the_whole_sets_metrics():
+    (scores, gold), running = noisy_scores(), RunningMetrics(ABC)
+    for rows in np.array_split(np.arange(500), 7):
+        running.add(Predictions.from_logits(torch.tensor(scores[rows])), gold[rows])
+    found, whole = running.results()["mixture"], ABC.measure(scores, gold)
+    assert found.pop("auc") == pytest.approx(whole.pop("auc"), abs=1e-4)
+    assert found == whole
+
+
+def test_merged_labels_are_mapped_after_the_argmax():
+    assert HANS.decide(np.log([[0.4, 0.3, 0.3], [0.3, 0.3, 0.4]])).tolist() == [0, 1]
+
+
+def test_a_label_that_the_set_lacks_is_always_an_error():
+    symmetric = Scoring("srn", "sr", {"s": "s", "r": "r"})
+    found = symmetric.measure(np.log([[0.3, 0.1, 0.6], [0.1, 0.8, 0.1]]), np.array([0, 1]))
+    assert (found["accuracy"], found["recall"]) == (0.5, {"s": 0, "r": 1})
+
+
+def test_groups_are_split_by_label():
+    gold = GoldSet(HANS, np.array([0, 1, 1, 1]), pd.DataFrame({"heuristic": ["x", "x", "x", "y"]}))
+    scores = np.log(np.eye(3)[[0, 0, 1, 2]] * 0.7 + 0.1)
+    assert gold.measure(scores)["groups"] == {"heuristic": {"x": {"yes": 1, "no": 0.5}, "y": {"no": 1}}}
+
+
+def test_the_spread_is_the_sample_deviation():
+    assert over_seeds([{"a": 1}, {"a": 2}, {"a": 3}]) == {"a": {"mean": 2, "std": 1, "seeds": [1, 2, 3]}}
+    assert over_seeds([0.5])["std"] is None
+
+
+@pytest.mark.parametrize("cost", [1, 10, 60])
+def test_the_control_gives_up_exactly_the_accuracy_asked_for(cost):
+    scores, gold = noisy_scores()
+    target = (scores.argmax(-1) == gold).sum() - cost
+
+    def right(shift):
+        return (shifted(scores, 0, shift).argmax(-1) == gold).sum()
+
+    shift = shift_for_accuracy(scores, gold, 0, target / 500)
+    assert right(shift) == target
+    assert min(map(right, np.linspace(0, shift, 500))) == target
+
+
+def test_the_control_stays_put_for_a_rule_that_costs_nothing():
+    scores, gold = noisy_scores()
+    assert shift_for_accuracy(scores, gold, 0, accuracy=0.99) == 0
+
+
+def test_the_bootstrap_is_paired_and_as_wide_as_theory_says():
+    generator = np.random.default_rng(0)
+    baseline, gold = generator.random((1, 4000)) < 0.6, np.arange(4000) % 2
+    ours = baseline | (generator.random((1, 4000)) < 0.25)
+    gain, truth = paired_gain(ours, baseline, gold)["accuracy"], (ours & ~baseline).mean()
+    assert gain["mean"] == pytest.approx(truth)
+    assert gain["high"] - gain["low"] == pytest.approx(2 * 1.96 * np.sqrt(truth * (1 - truth) / 4000), rel=0.1)
+
+
+def test_a_gain_on_one_seed_of_three_is_not_clear():
+    ours = np.array([[True] * 100, [False] * 100, [False] * 100])
+    assert paired_gain(ours, np.zeros((3, 100), bool), np.arange(100) % 2)["balanced_accuracy"]["low"] == 0
+
+
+def test_diagnostics_on_a_case_worked_by_hand():
+    router = torch.tensor([[0.9, 0.1], [0.9, 0.1], [0.3, 0.7], [0.3, 0.7]])
+    first_label = torch.tensor([[0.6, 0.1], [0.8, 0.8], [0.2, 0.2], [0.2, 0.2]])
+    predictions = Predictions(torch.stack([first_label, 1 - first_label], -1).log(), router.log())
+    expected = {"sharpness": 0.8, "experts_in_use": 2, "disagreement": 0.25, "changed_by_argmin": 0.25}
+    assert diagnose(predictions, np.array([0, 0, 1, 1])) == pytest.approx(expected | {"label_sorting": 1})
+    assert diagnose(predictions, np.array([0, 1, 0, 1]))["label_sorting"] == pytest.approx(0)
+
+
+@pytest.mark.parametrize(("budget", "rule"), [(0.5, "mixture"), (2, "uniform"), (5, "argmin")])
+def test_the_recommended_rule_is_the_most_pessimistic_within_the_budget(budget, rule):
+    def with_errors(count):
+        return [{"dev": np.eye(3)[(np.arange(100) < count).astype(int)]}]
+
+    scores = {"mixture": with_errors(0), "uniform": with_errors(2), "argmin": with_errors(5)}
+    assert recommend(scores, GoldSet(ABC, np.zeros(100, int), pd.DataFrame()), budget) == rule
+
+
+def test_predictions_come_back_as_written(tmp_path):
+    whole = Predictions(torch.randn(7, 4, 3), torch.randn(7, 4))
+    write_predictions(
+        (Predictions(*(part[rows] for part in whole)) for rows in (slice(5), slice(5, 7))), tmp_path / "p"
+    )
+    assert all(map(torch.equal, read_predictions(tmp_path / "p"), whole))
+
+
+def test_predictions_of_format_1_still_open():
+    found = read_predictions(Path(__file__).parents[1] / "fixtures/predictions-v1.parquet")
+    assert torch.equal(found.expert_log_probs, -torch.arange(12.0).view(2, 2, 3))
+    assert torch.equal(found.router_log_weights, -torch.arange(4.0).view(2, 2))

@@ -1,0 +1,97 @@
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from pessimix.config.audit import ScoringSettings
+from pessimix.data.dataset import Check, Dataset, SetInfo
+from pessimix.evaluation.comparison import Comparison, GoldSet
+from pessimix.evaluation.metrics import Scoring
+from pessimix.model.predictions import Predictions
+from pessimix.report.build import write_report
+from pessimix.report.results import TaskResults
+from pessimix.shortcuts.findings import Audit
+
+LABELS = ["<script>x</script>", "a|b $^$"]
+GOLD = np.arange(100) % 2
+ERRORS = {("erm", "test"): 10, ("erm", "later"): 50, ("mos", "test"): 12, ("mos", "later"): 20}
+
+
+def predictions(model, seed, name):
+    """Every expert agrees, and errs on a known number of rows, two more on each later seed."""
+    wrong = np.arange(100) < ERRORS.get((model, name), 5) + 2 * seed
+    logits = torch.eye(2)[GOLD ^ wrong] * torch.linspace(1, 2, 100)[:, None]
+    return Predictions(logits.log_softmax(-1)[:, None].expand(-1, 2, -1), torch.full((100, 2), 0.5).log())
+
+
+def record(title, main_loss=0.5, aux_loss=0.1):
+    params = {"experts": 2, "alpha": 0.5, "encoder": {"name": "tiny"}, "training": {}, "penalty": {}}
+    dev = {"accuracy": 0.9, "main_loss": main_loss, "aux_loss": aux_loss}
+    return {"title": title, "params": params, "dev": dev, "epoch": 1, "steps": 7, "data": {}}
+
+
+@pytest.fixture
+def task(tmp_path):
+    same = {label: label for label in LABELS}
+    info = SetInfo("$^$ <b>", 100, LABELS, same, [], "file", "0" * 64, "", [])
+    sets = dict.fromkeys(("dev", "test", "later"), GoldSet(Scoring(LABELS, LABELS, same), GOLD, pd.DataFrame()))
+    summary = {"ood": None, "iid": {"name": "test"}, "examples": 0, "examples_without_trigger": 0}
+    summary |= {"completeness_error": {"median": 0, "over_tolerance": 0}, "mining": {"tolerance": 0.1}}
+    audit = Audit([], [], summary | {"scoring": vars(ScoringSettings())}, {})
+    return TaskResults(
+        name="reviews",
+        description="",
+        favoured_label=LABELS[0],
+        budget=1,
+        exported="models/reviews/chosen",
+        iid=Dataset(
+            tmp_path, ["text"], LABELS, {"train": info}, [Check("train", "no duplicates", "warning", "3 rows")]
+        ),
+        ood=Dataset(tmp_path, ["text"], LABELS, {"later": info}, []),
+        sweeps={"experts": {2: record("MoS"), 3: record("MoS", 0.51, 0.05)}, "alpha": {0.5: record("MoS")}},
+        runs={"erm": [record("ERM")], "mos": [record("MoS")]},
+        evaluation=Comparison(sets, [0, 1], predictions, favoured=0).run(["erm", "mos", "ablation"], budget=1),
+        audits={"later": audit},
+    )
+
+
+def pages(tasks, folder):
+    write_report(tasks, folder, examples=True, patterns=10)
+    return [(folder / name).read_text() for name in ("report.html", "report.md")]
+
+
+def test_the_report_holds_the_figures_and_the_warnings(task, tmp_path):
+    _, markdown = pages([task], tmp_path)
+    assert "| ERM | 89.0 ± 1.4 | 49.0 ± 1.4 | 7 |" in markdown
+    assert "| MoS, argmin | 87.0 ± 1.4 | 79.0 ± 1.4 | 7 |" in markdown
+    assert "| 49.0 | 79.0 | +30.0 (" in markdown
+    assert "| K = 3 (chosen) | 0.5100 | 0.0500 | 0.5600 |" in markdown
+    for warning in ("alone decided K", "The experts hardly differ", "no duplicates: 3 rows"):
+        assert warning in markdown
+    assert "On no OOD set" not in markdown
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    assert metrics["reviews"]["mos"]["argmin"]["later"]["accuracy"] == 0.79
+
+
+def test_users_text_stays_text_and_the_page_stands_alone(task, tmp_path):
+    html, markdown = pages([task], tmp_path)
+    assert "&lt;script&gt;x" in html
+    assert "<script" not in html
+    assert r"Recall of \<script\>x\</script\> | Recall of a\|b \$^\$ |" in markdown
+    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', html))
+
+
+def test_tasks_share_a_report_and_one_with_no_ood_set_says_so(task, tmp_path):
+    other = replace(task, name="tickets", ood=replace(task.ood, sets={}))
+    _, markdown = pages([task, other], tmp_path)
+    first, second = markdown.split("## tickets")
+    assert "robustness was not measured" in second
+    assert "robustness was not measured" not in first
+
+
+def test_the_same_results_give_the_same_bytes(task, tmp_path):
+    assert pages([task], tmp_path / "a") == pages([task], tmp_path / "b")
