@@ -11,18 +11,18 @@ from pessimix.report.results import TaskResults
 def answer(task: TaskResults) -> Iterator[Block]:
     rule, chosen = task.evaluation["recommended_rule"], task.chosen
     budget = f"{task.budget:g} point{'s' * (task.budget != 1)}"
-    reason = f"the most pessimistic one that costs at most {budget} of dev accuracy on every seed"
+    reason = f"as the most pessimistic one that costs at most {budget} of dev accuracy on every seed"
     if rule == "mixture":
-        reason = f"as each pessimistic rule either changes almost nothing or costs over {budget} of dev accuracy"
+        reason = f"because each pessimistic one either changes almost nothing or costs over {budget} of dev accuracy"
     yield Text(
         "lead",
-        f"Ship {task.exported} (K = {chosen['experts']}, α = {chosen['alpha']:g}) with the rule {rule}, {reason}. "
-        "No OOD data had a say.",
+        f"Ship {task.exported} (K = {chosen['experts']}, α = {chosen['alpha']:g}) with the rule {rule}.",
     )
+    yield Text("caption", f"Chosen with no OOD data: the model by dev loss, and the rule {reason}.")
     erm, ours = task.evaluation["models"]["erm"]["rules"]["mixture"], task.mos["rules"][rule]
     gains = {name: gain["balanced_accuracy"] for name, gain in task.mos["gain_over_erm"][rule].items()}
     yield Table(
-        ["Balanced accuracy", "ERM", "This model", "Gain (95% interval)"],
+        ["Balanced accuracy, mean over seeds", "ERM", f"MoS, {rule}", "Gain (95% interval)"],
         [
             [
                 title,

@@ -20,6 +20,7 @@ def log_model(run_id: str, folder: Path, name: str) -> None:
         outputs=Schema([ColSpec("string", "label"), ColSpec(Map(mlflow.types.DataType.double), "scores")]),
         params=ParamSchema([ParamSpec("rule", "string", manifest.rule), ParamSpec("details", "boolean", False)]),
     )
+    trained_at = mlflow.get_run(run_id).info.end_time
     # MLflow asks for an example and type hints to infer the signature from, but it is given one.
     with warnings.catch_warnings(action="ignore", category=UserWarning), mlflow.start_run(run_id):
         mlflow.pyfunc.log_model(
@@ -30,3 +31,5 @@ def log_model(run_id: str, folder: Path, name: str) -> None:
             pip_requirements=[requirement()],
             registered_model_name=name,
         )
+    # Reopening the run moved its end, and with it the training's duration.
+    mlflow.MlflowClient().set_terminated(run_id, end_time=trained_at)
