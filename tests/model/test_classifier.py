@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import tiny
 import torch
@@ -16,7 +17,7 @@ from pessimix.model.heads import MixtureHead
 from pessimix.model.manifest import Manifest
 from pessimix.model.network import Network
 from pessimix.model.pretrained import load_tokenizer, load_transformer
-from pessimix.model.tokens import batches_by_length, tokenize
+from pessimix.model.tokens import batches_by_length, clip, tokenize
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PAIRS = [("the cat", "a dog was not very good"), ("bad film", "good"), ("", "is")]
@@ -68,6 +69,7 @@ def test_details_count_the_experts_that_disagree(saved):
     ("rows", "message"),
     [
         ("one text", "list of rows"),
+        (pd.DataFrame({"first": ["a"]}), "not a DataFrame"),
         (["ab"], "a pair of texts"),
         ([("a", None)], "item 0"),
         ([("a", "b" * 100_001)], "limit is 100,000"),
@@ -120,6 +122,15 @@ def test_only_rows_past_the_limit_count_as_truncated():
     rows, truncated = tokenize(tiny.tokenizer(), [["cat " * count for count in (5, 6, 7)]], max_length=8)
     assert rows.lengths.tolist() == [7, 8, 8]
     assert truncated.tolist() == [False, False, True]
+
+
+def test_very_long_texts_give_the_stock_tokens():
+    tokenizer, texts = tiny.tokenizer(), ["the unknowable cat was good " * 20, "a dog"]
+    rows, truncated = tokenize(tokenizer, [texts, texts[::-1]], max_length=16)
+    stock = tokenizer(texts, texts[::-1], truncation=True, max_length=16)["input_ids"]
+    assert rows.ids.tolist() == stock[0] + stock[1]
+    assert truncated.all()
+    assert len(clip(tokenizer, "a " * 50_000, 16)) < 100
 
 
 def test_a_special_tokens_name_in_a_text_is_text():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -70,8 +70,12 @@ class Classifier:
         """
         rule = rule or self.manifest.rule
         require_rule(rule)
-        if isinstance(texts, str):
-            raise PessimixError("predict takes a list of rows. Put a single text in a list.")
+        # Iterating over any of these would answer for its letters, keys or column names.
+        if isinstance(texts, str | Mapping) or hasattr(texts, "columns"):
+            raise PessimixError(
+                f"predict takes a list of rows, not a {type(texts).__name__}. Put a single text in a list, "
+                "and give a table as table[columns].to_numpy()."
+            )
         answers: list[dict[str, Any]] = []
         remaining = iter(texts)
         while chunk := list(islice(remaining, ROWS_PER_CHUNK)):

@@ -57,7 +57,7 @@ def tokenize(
 
     def encode(rows: Sequence[int], limit: int) -> dict[str, list[list[int]]]:
         return tokenizer(
-            *([texts[row] for row in rows] for texts in segments),
+            *([clip(tokenizer, texts[row], max_length) for row in rows] for texts in segments),
             truncation=True,
             max_length=limit,
             return_attention_mask=False,
@@ -77,6 +77,18 @@ def tokenize(
         if full := [row for row in rows if lengths[row] == max_length]:
             truncated[full] = [len(row) > max_length for row in encode(full, max_length + 1)["input_ids"]]
     return TokenRows(np.concatenate(ids), np.concatenate(type_ids), lengths), truncated
+
+
+def clip(tokenizer: PreTrainedTokenizerBase, text: str, max_length: int) -> str:
+    """Drop the end of a text that is far past the limit.
+
+    A fast tokenizer keeps all that it truncates, and for a pair every combination of the two texts' pieces.
+    """
+    if len(text) <= 4 * max_length or not tokenizer.is_fast:
+        return text
+    encoded = tokenizer(text, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
+    ends = [end for _, end in encoded["offset_mapping"] if end]
+    return text[: ends[2 * max_length]] if len(ends) > 2 * max_length else text
 
 
 def batches_by_length(lengths: np.ndarray, token_budget: int) -> Iterator[np.ndarray]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pessimix.model.tokens import TokenRows
+from pessimix.model.tokens import TokenRows, clip
 from pessimix.shortcuts.words import word_spans
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def pack(rows: Sequence[Aligned]) -> TokenRows:
 def align(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], max_length: int) -> Aligned:
     """Words that share a token become one, which in Japanese gives the tokenizer's own units."""
     encoded = tokenizer(
-        *([text] for text in texts),
+        *([clip(tokenizer, text, max_length)] for text in texts),
         truncation=True,
         max_length=max_length,
         split_special_tokens=True,
