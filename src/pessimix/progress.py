@@ -17,7 +17,11 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
     """Yield a function that advances a bar. A log file gets a line now and then instead."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False) as bar:
+    # rich forgets progress after half a minute by default, and one chunk of a large model can take longer.
+    bar = Progress(
+        *columns, console=console, disable=not console.is_terminal, redirect_stdout=False, speed_estimate_period=3600
+    )
+    with bar:
         bar.add_task(escape(description), total=total)
         task = bar.tasks[0]
         logged_at = time.monotonic()
@@ -27,7 +31,9 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
             bar.advance(task.id, amount)
             if not console.is_terminal and time.monotonic() - logged_at > SECONDS_BETWEEN_LOG_LINES:
                 logged_at = time.monotonic()
-                left = f" of {total:,}, {timedelta(seconds=task.time_remaining or 0)} left" if total else ""
+                left = f" of {total:,}" if total else ""
+                if task.time_remaining:
+                    left += f", {timedelta(seconds=task.time_remaining)} left"
                 console.print(f"{description}: {task.completed:,.0f}{left}", markup=False, soft_wrap=True)
 
         yield advance
