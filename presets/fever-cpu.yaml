@@ -3,8 +3,8 @@ tasks: [fever]
 seeds: [0, 1, 2]
 
 data:
-  max_train_rows: 4000
-  max_eval_rows: 1500
+  max_train_rows: 3000
+  max_eval_rows: 1000
 
 encoder:
   name: google/bert_uncased_L-2_H-128_A-2
@@ -25,7 +25,7 @@ penalty:
   group_size: 32
 
 methods:
-  conf-reg: {shallow_rows: 400}
+  conf-reg: {shallow_rows: 300}
   jtt: {first_epochs: 1}
   risk: {dimensions: 30, penalty_weight: 0.009}
   eiil: {}
@@ -34,7 +34,7 @@ methods:
   reweight-crt: {}
 
 mining:
-  examples: 200
+  examples: 100
 
 report:
   examples: false # these data sets' licences do not let a report that gets passed around quote them
