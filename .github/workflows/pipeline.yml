@@ -26,7 +26,7 @@ concurrency:
 
 jobs:
   repro:
-    # A fork's pull request never reaches your own runner.
+    # A fork's pull request stays on GitHub's runners.
     runs-on: ${{ !github.event.pull_request.head.repo.fork && vars.PIPELINE_RUNNER || 'ubuntu-latest' }}
     steps:
       - uses: actions/checkout@v5

@@ -64,7 +64,8 @@ class ReportParams(Section):
 
 
 class SlurmParams(Section):
-    minutes: PositiveInt = 240  # a job that needs longer is requeued, and goes on from its checkpoint
+    # A job that needs longer is requeued. Under ten minutes it might never reach a checkpoint.
+    minutes: int = Field(240, ge=10)
     options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z-]*$")], str | int] = {}  # sbatch's, without the dashes
 
     @field_validator("options")

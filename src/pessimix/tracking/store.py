@@ -39,6 +39,8 @@ class Experiment:
     def start(self, name: str, fingerprint: str, tags: Mapping[str, str], params: Mapping[str, Any]) -> str:
         """A new run, in place of any earlier attempt at the same one."""
         for earlier in self.find(fingerprint):
+            if earlier.info.status == "RUNNING":
+                self.client.set_terminated(earlier.info.run_id, "KILLED")
             self.client.delete_run(earlier.info.run_id)
         run = self.client.create_run(self.id, tags={FINGERPRINT: fingerprint, **_git_tags(), **tags}, run_name=name)
         self.client.log_batch(run.info.run_id, params=[Param(key, str(value)) for key, value in flatten(params)])

@@ -1,0 +1,79 @@
+"""A full disk, a missed floor and a wrong setting each stop with the cause."""
+
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+from safetensors import SafetensorError
+
+from pessimix.config.params import Params
+from pessimix.errors import PessimixError, exit_on_mistake
+from pessimix.files import new_folder, write_json
+from pessimix.pipeline.summary import check_floors
+from pessimix.training.checkpoints import Checkpoints
+
+FULL = Path("/dev/full")
+
+
+@pytest.mark.skipif(not FULL.exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("size", [1, 100_000])
+def test_a_full_disk_is_named_and_the_last_checkpoint_stays(tmp_path, capsys, size):
+    checkpoints = Checkpoints(tmp_path, "a")
+    checkpoints.save("erm", {"step": 1})
+    (tmp_path / "a/erm.partial").symlink_to(FULL)
+    with pytest.raises(SystemExit, match="2"), exit_on_mistake():
+        checkpoints.save("erm", {"weights": torch.zeros(size)})
+    assert capsys.readouterr().err.startswith("Error: The disk is full (No space left on device).")
+    assert checkpoints.load("erm") == {"step": 1}
+    assert [path.name for path in checkpoints.folder.iterdir()] == ["erm.pt"]
+
+
+def test_a_full_disk_leaves_the_earlier_model(tmp_path, capsys):
+    write_json(tmp_path / "model/old.json", 1)
+    with pytest.raises(SystemExit), exit_on_mistake(), new_folder(tmp_path / "model") as folder:
+        write_json(folder / "new.json", 2)
+        raise SafetensorError("Error while serializing: I/O error: No space left on device (os error 28)")
+    assert "The disk is full" in capsys.readouterr().err
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "old.json"]
+
+
+def test_a_bug_keeps_its_traceback():
+    with pytest.raises(KeyError), exit_on_mistake():
+        raise KeyError("a")
+
+
+def test_a_new_folder_clears_what_a_killed_attempt_left(tmp_path):
+    write_json(tmp_path / ".partial-model/new/half.json", 1)
+    with new_folder(tmp_path / "model") as folder:
+        write_json(folder / "whole.json", 2)
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "whole.json"]
+
+
+def test_floors(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+    write_json(Path("reports/metrics.json"), {"demo": {"erm": {"accuracy": 0.75}}})
+    check_floors({"demo.erm.accuracy": 0.75})
+    assert "| demo.erm.accuracy | 0.75 | 0.75 | met |" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match=r"Below the floor .* demo\.erm\.accuracy"):
+        check_floors({"demo.erm.accuracy": 0.76})
+    assert "| 0.76 | 0.75 | **missed** |" in capsys.readouterr().out
+    with pytest.raises(PessimixError, match=r"no such metric\. The nearest are demo\.erm\.accuracy"):
+        check_floors({"demo.erm": 0.5})
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("floors: {demo.erm.mixture.dev.accuracy: 80}", "less than or equal to 1"),
+        ("compute: {devices: 0}", r"compute\.devices"),
+        ("compute: {slurm: {options: {time: 12:00:00}}}", r"with compute\.slurm\.minutes"),
+        ("compute: {slurm: {options: {array: 3}}}", "sets array itself"),
+    ],
+)
+def test_a_wrong_setting_is_refused(tmp_path, line, message):
+    least = {"tasks": ["demo"], "seeds": [0], "methods": {}, "sweep": {"experts": [2], "alphas": [0]}}
+    (tmp_path / "params.yaml").write_text(yaml.safe_dump(least) + line)
+    with pytest.raises(PessimixError, match=message):
+        Params.load(tmp_path / "params.yaml")

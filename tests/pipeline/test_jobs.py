@@ -1,0 +1,93 @@
+"""Waves of small shell commands. The Slurm tests start scripts/slurm.sh, where Slurm is installed."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from pessimix.config.params import SlurmParams
+from pessimix.errors import PessimixError
+from pessimix.pipeline.jobs import Command, LocalJobs, SlurmJobs, local_workers
+
+SCRIPT = Path(__file__).parents[2] / "scripts/slurm.sh"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+
+
+@pytest.mark.parametrize(
+    ("count", "devices", "gpus", "expected"),
+    [(None, 1, 0, [""]), (None, 1, 2, ["0", "1"]), (None, 2, 5, ["0,1", "2,3"]), (3, 1, 2, ["0", "1", "0"])],
+)
+def test_workers_share_out_the_gpus(count, devices, gpus, expected):
+    assert [worker["CUDA_VISIBLE_DEVICES"] for worker in local_workers(count, devices, gpus)] == expected
+
+
+def test_workers_keep_to_the_gpus_that_the_user_allows(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "6,3")
+    assert [worker["CUDA_VISIBLE_DEVICES"] for worker in local_workers(None, 1, 2)] == ["6", "3"]
+    with pytest.raises(PessimixError, match="is 3, but PyTorch sees 2"):
+        local_workers(None, 3, 2)
+
+
+def test_a_local_worker_runs_one_job_at_a_time_and_a_killed_job_is_reported():
+    hold = Command("sh -c 'mkdir gpu$CUDA_VISIBLE_DEVICES && sleep 1 && rmdir gpu$CUDA_VISIBLE_DEVICES'")
+    commands = {"a": hold, "b": hold, "c": hold, "killed": Command("sh -c 'kill -9 $$'")}
+    problems = {outcome.name: outcome.problem for outcome in LocalJobs(local_workers(None, 1, 2)).run(commands)}
+    assert problems.pop("killed").endswith("was killed by signal 9")
+    assert problems == dict.fromkeys("abc")
+
+
+def test_an_interrupted_wave_stops_its_jobs():
+    commands = {
+        "long": Command(
+            """sh -c 'trap "touch stopped; exit" TERM; touch started; for i in $(seq 300); do sleep .1; done'"""
+        ),
+        "short": Command("sh -c 'until test -e started; do sleep .1; done'"),
+    }
+    with LocalJobs(local_workers(2, 1, 0)) as jobs:
+        next(jobs.run(commands))
+    jobs.unfinished["long"].wait()
+    time.sleep(0.5)
+    assert Path("stopped").exists()
+
+
+@pytest.fixture(scope="module")
+def slurm(tmp_path_factory):
+    if not shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"):
+        pytest.skip("needs Slurm")
+    folder = tmp_path_factory.mktemp("slurm")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = str(server.getsockname()[1])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PORT", port)
+        patch.setenv("SLURM_CONF", subprocess.check_output([SCRIPT, "start", folder], text=True).strip())
+        yield
+        subprocess.run([SCRIPT, "stop", folder], check=True)
+
+
+@pytest.mark.pipeline
+@pytest.mark.usefixtures("slurm")
+def test_slurm_reports_jobs_that_were_cancelled_while_running_or_waiting():
+    commands = {
+        "good": Command("sh -c 'scancel ${SLURM_ARRAY_JOB_ID}_2'"),
+        "running": Command("sh -c 'scancel ${SLURM_ARRAY_JOB_ID}_1; sleep 60'"),
+        "waiting": Command("true"),
+    }
+    problems = {outcome.name: outcome.problem for outcome in SlurmJobs(SlurmParams(), at_once=1).run(commands)}
+    assert problems.pop("good") is None
+    assert [problem.endswith("as CANCELLED") for problem in problems.values()] == [True, True]
+
+
+@pytest.mark.pipeline
+@pytest.mark.usefixtures("slurm")
+def test_slurm_refusing_the_options_is_explained():
+    with pytest.raises(PessimixError, match=r"(?s)compute\.slurm.*partition"):
+        list(SlurmJobs(SlurmParams(options={"partition": "none"}), None).run({"a": Command("true")}))
