@@ -82,8 +82,9 @@ def test_slurm_reports_jobs_that_were_cancelled_while_running_or_waiting():
         "waiting": Command("true"),
     }
     problems = {outcome.name: outcome.problem for outcome in SlurmJobs(SlurmParams(), at_once=1).run(commands)}
-    assert problems.pop("good") is None
-    assert [problem.endswith("as CANCELLED") for problem in problems.values()] == [True, True]
+    assert problems["good"] is None
+    assert problems["running"].endswith("was ended by Slurm as CANCELLED")
+    assert "cancelled" in problems["waiting"].lower()
 
 
 @pytest.mark.pipeline

@@ -38,7 +38,7 @@ class Section(BaseModel):
 class DataParams(Section):
     max_train_rows: PositiveInt | None = None
     max_eval_rows: PositiveInt | None = None
-    dev_fraction: float = Field(0.1, gt=0, lt=1)
+    dev_fraction: float = Field(default=0.1, gt=0, lt=1)
     separate_test: bool = True
 
 
@@ -65,7 +65,7 @@ class ReportParams(Section):
 
 class SlurmParams(Section):
     # A job that needs longer is requeued. Under ten minutes it might never reach a checkpoint.
-    minutes: int = Field(240, ge=10)
+    minutes: int = Field(default=240, ge=10)
     options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z-]*$")], str | int] = {}  # sbatch's, without the dashes
 
     @field_validator("options")
@@ -152,6 +152,6 @@ def mistake(place: str, error: ValidationError) -> PessimixError:
 def parse_settings(kind: Any, values: Any, place: str) -> Any:
     """A settings dataclass from YAML or the command line, with its types checked and unknown keys refused."""
     try:
-        return create_model("Settings", __base__=Section, settings=(kind, ...))(settings=values).settings  # type: ignore[attr-defined]
+        return create_model("Settings", __base__=Section, settings=(kind, ...))(settings=values).settings  # type: ignore[attr-defined, call-arg]
     except ValidationError as error:
         raise mistake(place, error) from None

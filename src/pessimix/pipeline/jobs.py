@@ -68,7 +68,7 @@ class Jobs(ABC):
         if given_up:
             problem = f"was ended by Slurm as {given_up}"
         elif not job.paths.result_pickle.exists() or job.exception():
-            problem = "was stopped before it finished"
+            problem = "was cancelled or stopped before it finished"
         elif status := job.result():
             problem = f"was killed by signal {-status}" if status < 0 else f"failed with status {status}"
         else:
@@ -86,7 +86,8 @@ class LocalJobs(Jobs):
         self.executor.update_parameters(timeout_min=NO_TIME_LIMIT, stderr_to_stdout=True)
 
     def run(self, commands: Mapping[str, Command]) -> Iterator[Outcome]:
-        waiting, idle, busy = list(commands), list(self.workers), {}
+        waiting, idle = list(commands), list(self.workers)
+        busy: dict[str, dict[str, str]] = {}
         while waiting or busy:
             while waiting and idle:
                 name = waiting.pop(0)
@@ -150,7 +151,7 @@ class SlurmJobs(Jobs):
                 state = states.get(job.job_id)
                 if state in GIVEN_UP:
                     yield self._finish(name, state)
-                elif state in ("COMPLETED", None):  # Slurm forgets a job some minutes after its end
+                elif state in ("COMPLETED", None):  # Slurm forgets old jobs, and those cancelled while waiting
                     yield self._finish(name)
 
     def _states(self) -> dict[str, str] | None:

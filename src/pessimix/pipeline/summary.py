@@ -19,7 +19,8 @@ def summary(base: str) -> None:
     for kind in ("params", "metrics"):
         command = [sys.executable, "-m", "dvc", kind, "diff", "--md", "--no-path", base]
         table = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
-        _show(f"## {kind.capitalize()} against `{base}`\n\n{table or 'No change.'}")
+        has_rows = len(table.splitlines()) > 2
+        _show(f"## {kind.capitalize()} against `{base}`\n\n{table if has_rows else 'No change.'}")
     check_floors(Params.load().floors)
 
 
