@@ -79,9 +79,7 @@ def trainer(rows=150, seed=0, dropout=0.0, frozen_layers=0, settings=None, **opt
         examples(rows, seed=1),
         examples(61, seed=2),
         classes=3,
-        settings=TrainingSettings(
-            **{"epochs": 3, "batch_size": 16, "learning_rate": 1e-2} | (settings or {})
-        ),
+        settings=TrainingSettings(**{"epochs": 3, "batch_size": 16, "learning_rate": 1e-2} | (settings or {})),
         seed=seed,
         **options,
     )

@@ -17,6 +17,7 @@ from pessimix.errors import warn
 
 DATABASE = Path("mlflow.db")
 FINGERPRINT = "pessimix.fingerprint"
+KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then opens on runs, not on LLM traces
 USERS_URI = os.environ.get("MLFLOW_TRACKING_URI")  # read once, since MLflow sets the variable itself
 
 
@@ -31,7 +32,7 @@ class Experiment:
             found = self.client.get_experiment_by_name(task)
             if found and found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)
-            self.id = found.experiment_id if found else self.client.create_experiment(task)
+            self.id = found.experiment_id if found else self.client.create_experiment(task, tags=KIND)
 
     def find(self, fingerprint: str) -> list[Run]:
         return self.client.search_runs([self.id], f"tags.`{FINGERPRINT}` = '{fingerprint}'")
