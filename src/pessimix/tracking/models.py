@@ -21,7 +21,7 @@ def log_model(run_id: str, folder: Path, name: str) -> None:
         params=ParamSchema([ParamSpec("rule", "string", manifest.rule), ParamSpec("details", "boolean", False)]),
     )
     trained_at = mlflow.get_run(run_id).info.end_time
-    # MLflow asks for an example and type hints to infer the signature from, but it is given one.
+    # MLflow asks for an example to infer the signature from, but it is given one.
     with warnings.catch_warnings(action="ignore", category=UserWarning), mlflow.start_run(run_id):
         mlflow.pyfunc.log_model(
             name=name,

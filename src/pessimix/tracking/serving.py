@@ -12,8 +12,8 @@ class Served(mlflow.pyfunc.PythonModel):
     def load_context(self, context: Any) -> None:
         self.classifier = pessimix.load(context.artifacts["classifier"])
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow acts on hints here
-        rows: pd.DataFrame = model_input[self.classifier.manifest.text_columns]
+    def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> Any:
+        rows = model_input[self.classifier.manifest.text_columns]
         return self.classifier.predict(rows.itertuples(index=False, name=None), **(params or {}))
 
 
