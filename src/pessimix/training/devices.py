@@ -56,7 +56,5 @@ class Learner(nn.Module):
     ) -> dict[str, Tensor]:
         (features,) = over_processes(self.accelerator, lambda share: [self.network.encoder(share)], rows)
         device = features.device
-        batch = Batch(
-            features, to_device(labels, device, torch.long), to_device(row_numbers, device), progress
-        )
+        batch = Batch(features, to_device(labels, device, torch.long), to_device(row_numbers, device), progress)
         return self.objective(self.network.head, batch)
