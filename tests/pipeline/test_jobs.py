@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -46,6 +47,7 @@ def test_a_local_worker_runs_one_job_at_a_time_and_a_killed_job_is_reported():
 
 
 def test_an_interrupted_wave_stops_its_jobs():
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # as under `pessimix sweep &` in a script
     commands = {
         "long": Command(
             """sh -c 'trap "touch stopped; exit" TERM; touch started; for i in $(seq 300); do sleep .1; done'"""

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
@@ -82,6 +83,8 @@ class LocalJobs(Jobs):
     def __init__(self, workers: Sequence[dict[str, str]]) -> None:
         super().__init__()
         self.workers = workers
+        # submitit cancels by SIGINT. A script's background job starts with that ignored, and would pass it on.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         self.executor = submitit.LocalExecutor(paths.SWEEP_LOGS / "%j")
         self.executor.update_parameters(timeout_min=NO_TIME_LIMIT, stderr_to_stdout=True)
 
