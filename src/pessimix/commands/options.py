@@ -48,7 +48,8 @@ def parse_pairs(flag: str, given: Sequence[str] | None) -> dict[str, str]:
 def text_columns(given: Sequence[str] | None, trained_on: Sequence[str]) -> list[str]:
     if given and len(given) != len(trained_on):
         raise PessimixError(
-            f"The model reads {len(trained_on)} column(s) ({', '.join(trained_on)}), but --text names {len(given)}."
+            f"The model reads {len(trained_on)} text column(s) ({', '.join(trained_on)}), "
+            f"but --text names {len(given)}."
         )
     return list(given or trained_on)
 
