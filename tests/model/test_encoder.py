@@ -7,6 +7,7 @@ from torch.nn.utils.rnn import pad_sequence
 from pessimix import PessimixError
 from pessimix.model import packed
 from pessimix.model.encoder import Encoder
+from pessimix.model.layout import Layout
 from pessimix.model.network import with_frozen_states
 
 LENGTHS = [5, 31, 3, 12, 30, 12, 7, 19]
@@ -56,6 +57,26 @@ def test_outputs_and_gradients_equal_the_stock_encoders(family, fast, pairs):
 def test_attention_with_dropout_is_the_same_attention():
     # A rate too small to drop anything still takes the code that training takes.
     assert_same_as_stock(Encoder(tiny.transformer(dropout=1e-12)), tiny.random_rows(LENGTHS, True))
+
+
+def test_the_last_layer_equals_the_stock_one_when_its_biases_matter():
+    transformer = tiny.transformer()
+    for name, parameter in transformer.named_parameters():
+        if name.endswith("bias"):  # which start at 0
+            torch.nn.init.normal_(parameter)
+    assert_same_as_stock(Encoder(transformer), tiny.random_rows(LENGTHS, True))
+
+
+def test_the_last_layers_dropout_drops_a_tokens_value_with_its_bias(monkeypatch):
+    def drop_odd_tokens(dropout, inputs):
+        return inputs * (torch.arange(inputs.size(-1)) % 2 == 0) if inputs.ndim > 2 else inputs
+
+    monkeypatch.setattr(packed, "_dropout", drop_odd_tokens)
+    layer, rows = tiny.transformer(dropout=0.5).encoder.layer[0], tiny.random_rows(LENGTHS)
+    torch.nn.init.normal_(layer.attention.self.value.bias)
+    states, layout = torch.randn(sum(LENGTHS), 16), Layout(rows, torch.device("cpu"))
+    every_position = packed.run_layer(layer, states, layout, first_only=False)
+    torch.testing.assert_close(packed.run_layer(layer, states, layout, first_only=True), every_position[rows.starts])
 
 
 @pytest.mark.parametrize("family", [*tiny.FAMILIES, "electra", "mpnet"])

@@ -30,12 +30,12 @@ def embed(transformer: PreTrainedModel, rows: TokenRows, word_embeddings: Tensor
 def run_layer(layer: Any, states: Tensor, layout: Layout, first_only: bool) -> Tensor:
     """(tokens, hidden) -> (tokens, hidden), or (rows, hidden) if only position 0 is wanted."""
     attention = layer.attention.self
-    keys, values = (layout.pad(_linear(part, states)) for part in (attention.key, attention.value))
     if first_only:
-        states = states.index_select(0, layout.starts)
-    split, join = (layout.split_rows, layout.join_rows) if first_only else (layout.pad, layout.pack)
-    queries = split(_linear(attention.query, states))
-    context = join([_attend(attention, *group) for group in zip(queries, keys, values, layout.masks, strict=True)])
+        tokens, states = layout.pad(states), states.index_select(0, layout.starts)
+        context = _attend_from_first(attention, states, tokens, layout)
+    else:
+        parts = (layout.pad(_linear(part, states)) for part in (attention.query, attention.key, attention.value))
+        context = layout.pack([_attend(attention, *group) for group in zip(*parts, layout.masks, strict=True)])
     states = _add_and_norm(layer.attention.output, context, states)
     expanded = layer.intermediate.intermediate_act_fn(_linear(layer.intermediate.dense, states))
     return _add_and_norm(layer.output, expanded, states)
@@ -53,6 +53,30 @@ def _attend(attention: Any, query: Tensor, key: Tensor, value: Tensor, mask: Ten
     else:
         context = F.scaled_dot_product_attention(query, key, value, mask, dropout_p=rate)
     return context.transpose(1, 2).flatten(2)
+
+
+def _attend_from_first(attention: Any, firsts: Tensor, tokens: list[Tensor], layout: Layout) -> Tensor:
+    """(rows, hidden): what position 0 reads from each group's padded `tokens`.
+
+    With one query a row, the key weights can be applied to the query and the value weights to the tokens'
+    weighted sum. No token is then projected, so a row costs about as much as one token of another layer.
+    """
+    heads = attention.num_attention_heads, -1
+    key, value = attention.key, attention.value
+    queries = _linear(attention.query, firsts).unflatten(-1, heads)  # (rows, heads, head size)
+    queries = queries * queries.size(-1) ** -0.5
+    probes = torch.einsum("rhs,hsd->rhd", queries, key.weight.unflatten(0, heads))
+    # The softmax ignores this term, but DDP waits for a gradient for every parameter.
+    offsets = (queries * key.bias.unflatten(0, heads)).sum(-1, keepdim=True)
+    sums, totals = [], []
+    groups = zip(tokens, layout.split_rows(probes), layout.split_rows(offsets), layout.masks, strict=True)
+    for group, probe, offset, mask in groups:
+        scores = probe[:, 0] @ group.mT + offset[:, 0] + torch.where(mask[:, None], 0.0, -torch.inf)
+        weights = _dropout(attention.dropout, scores.softmax(-1))  # (rows, heads, length)
+        sums.append((weights @ group)[:, None])
+        totals.append(weights.sum(-1, keepdim=True)[:, None])  # which dropout moves off 1
+    context = torch.einsum("rhd,hsd->rhs", layout.join_rows(sums), value.weight.unflatten(0, heads))
+    return (context + layout.join_rows(totals) * value.bias.unflatten(0, heads)).flatten(1)
 
 
 def _add_and_norm(block: Any, update: Tensor, states: Tensor) -> Tensor:
