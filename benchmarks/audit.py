@@ -21,7 +21,7 @@ from pessimix.shortcuts.alignment import Aligned, align
 from pessimix.shortcuts.matching import match, trigger_key
 from pessimix.shortcuts.mining import shuffled
 from pessimix.shortcuts.subject import Subject, open_subject
-from pessimix.shortcuts.words import normalize, segments_of, words
+from pessimix.text.words import normalize, segments_of, words
 
 PUBLISHED_STEPS = 50
 

@@ -23,7 +23,7 @@ from pessimix.model.network import Network
 from pessimix.model.rules import log_scores
 from pessimix.model.tokens import tokenize
 from pessimix.shortcuts.subject import open_subject
-from pessimix.shortcuts.words import words
+from pessimix.text.words import words
 
 COLUMNS = ["premise", "hypothesis"]
 

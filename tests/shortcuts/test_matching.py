@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pessimix.shortcuts.features import define_features, measures, overlap
 from pessimix.shortcuts.matching import match
-from pessimix.shortcuts.words import occurrences, words
+from pessimix.text.features import define_features, measures, overlap
+from pessimix.text.words import occurrences, words
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,9 @@ from pessimix.data import demo
 from pessimix.errors import PessimixError
 from pessimix.model.predictions import Predictions
 from pessimix.report.pages import render
-from pessimix.shortcuts.features import Feature
 from pessimix.shortcuts.mined import Mined
 from pessimix.shortcuts.scoring import Audit, Corpus, decide, score
+from pessimix.text.features import Feature
 
 LABELS = list(demo.LABELS)
 SAME = {label: label for label in LABELS}

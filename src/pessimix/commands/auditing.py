@@ -17,7 +17,7 @@ from pessimix.shortcuts.corpus import Corpus, Tally
 from pessimix.shortcuts.mining import mine, shuffled
 from pessimix.shortcuts.scoring import Audit, score
 from pessimix.shortcuts.subject import Subject
-from pessimix.shortcuts.words import segments_of
+from pessimix.text.words import segments_of
 
 ROWS_PER_CHUNK = 512
 MINING_SHARE = 0.2  # at least, since the features' labels and cut-offs come from these rows too

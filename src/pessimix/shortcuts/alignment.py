@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pessimix.model.tokens import TokenRows, clip
-from pessimix.shortcuts.words import word_spans
+from pessimix.text.words import word_spans
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase

@@ -12,7 +12,7 @@ import pandas as pd
 from pessimix.errors import PessimixError
 from pessimix.model.predictions import Predictions
 from pessimix.model.rules import RULES, log_scores
-from pessimix.shortcuts.words import segments_of
+from pessimix.text.words import segments_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pessimix.shortcuts.corpus import Tally
-from pessimix.shortcuts.words import occurrences
+from pessimix.text.words import occurrences
 
 SHOWN = 2
 LONGEST_PLAIN_PIECE = 400

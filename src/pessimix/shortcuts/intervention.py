@@ -11,7 +11,7 @@ from pessimix.shortcuts.alignment import Aligned, align, pack
 from pessimix.shortcuts.matching import Trigger
 from pessimix.shortcuts.statistics import mean_interval
 from pessimix.shortcuts.subject import Subject
-from pessimix.shortcuts.words import occurrences
+from pessimix.text.words import occurrences
 
 MIN_ROWS = 10
 

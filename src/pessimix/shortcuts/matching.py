@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from pessimix.shortcuts.words import words
+from pessimix.text.words import words
 
 Trigger = Sequence[Sequence[str]]
 

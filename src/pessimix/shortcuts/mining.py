@@ -14,13 +14,13 @@ from pessimix.files import fingerprint
 from pessimix.shortcuts.alignment import Aligned, align
 from pessimix.shortcuts.attribution import Attribution, attribute
 from pessimix.shortcuts.cache import remembered
-from pessimix.shortcuts.features import define_features, measures
 from pessimix.shortcuts.intervention import MIN_ROWS, intervene
 from pessimix.shortcuts.matching import match, trigger_key
 from pessimix.shortcuts.mined import Mined
 from pessimix.shortcuts.reduction import reduce_rows
 from pessimix.shortcuts.subject import Subject
-from pessimix.shortcuts.words import normalize, segments_of
+from pessimix.text.features import define_features, measures
+from pessimix.text.words import normalize, segments_of
 
 __all__ = ["Mined", "mine"]
 

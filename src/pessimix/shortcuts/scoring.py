@@ -11,10 +11,10 @@ from pessimix.config.audit import ScoringSettings
 from pessimix.shortcuts.corpus import Corpus, Tally
 from pessimix.shortcuts.evidence import measure
 from pessimix.shortcuts.excerpts import SHOWN, misled_examples, source_example
-from pessimix.shortcuts.features import Feature, measures
 from pessimix.shortcuts.findings import VERDICTS, Audit, Finding, explain, harm
 from pessimix.shortcuts.matching import match, trigger_key
 from pessimix.shortcuts.mined import Mined
+from pessimix.text.features import Feature, measures
 
 __all__ = ["Audit", "Corpus", "score"]
 

@@ -1,4 +1,4 @@
-"""What the audit calls a word. Mining, matching and the features all use this one definition."""
+"""What counts as a word. Mining, matching, the features and the budgeted rule all use this one definition."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pessimix.shortcuts.words import words
+from pessimix.text.words import words
 
 HIGH_OVERLAP, LOW_OVERLAP = 0.8, 0.3
 
