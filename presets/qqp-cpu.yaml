@@ -3,17 +3,18 @@ tasks: [qqp]
 seeds: [0, 1, 2]
 
 data:
-  max_train_rows: 36000
-  max_eval_rows: 8000
+  max_train_rows: 10000
+  max_eval_rows: 3000
 
 encoder:
-  name: google/bert_uncased_L-2_H-128_A-2
+  name: cross-encoder/nli-MiniLM2-L6-H768
   max_length: 128
+  frozen_layers: 5
 
 training:
-  epochs: 1
-  batch_size: 32
-  learning_rate: 3.0e-4
+  epochs: 2
+  batch_size: 64
+  learning_rate: 1.0e-4
 
 sweep:
   experts: [5, 10, 15]
@@ -27,7 +28,9 @@ penalty:
 methods: {}
 
 mining:
-  examples: 300
+  examples: 100
+  doublings: 0
+  intervention_rows: 10
 
 report:
   examples: false # these data sets' licences do not let a report that gets passed around quote them

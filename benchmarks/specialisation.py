@@ -1,0 +1,65 @@
+"""What makes experts specialise? Trains MoS over a grid of settings, and prints each model's diagnostics on dev.
+
+Run it at a project's root, after `dvc repro encode@TASK-iid`. It reads no OOD data.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from pessimix.config.params import Params
+from pessimix.config.settings import PenaltySettings
+from pessimix.evaluation.diagnostics import diagnose
+from pessimix.model.pretrained import load_encoder
+from pessimix.model.stored_rows import read_rows
+from pessimix.pipeline import paths
+from pessimix.training.loop import Examples, Trainer
+from pessimix.training.methods.mos import Mos
+from pessimix.training.run import run_method
+
+PENALTIES = {
+    "none": Mos(alpha=0),
+    "reference": Mos(penalty=PenaltySettings("reference")),
+    "paper": Mos(penalty=PenaltySettings("paper")),
+}
+
+
+def sample(task: str, name: str, rows: int) -> Examples:
+    folder = paths.encoded(task, "iid", name)
+    labels = np.load(folder / "labels.npy")
+    chosen = np.sort(np.random.default_rng(0).permutation(len(labels))[:rows])
+    return Examples(read_rows(folder).take(chosen), labels[chosen])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task")
+    parser.add_argument("--rows", type=int, default=2000, help="of train, and of dev")
+    parser.add_argument("--epochs", type=int, nargs="+", default=[1, 4])
+    parser.add_argument("--head-rates", type=float, nargs="+", default=[1e-4, 1e-3])
+    arguments = parser.parse_args()
+    params = Params.load().for_task(arguments.task)
+    train, dev = (sample(arguments.task, name, arguments.rows) for name in ("train", "dev"))
+    classes = int(train.labels.max()) + 1
+
+    print("| epochs (kept) | head lr | penalty | accuracy | L_main | sharp | in use | disagree | argmin | by label |")
+    print("|---|---|---|--:|--:|--:|--:|--:|--:|--:|")
+    for epochs, rate, penalty in product(arguments.epochs, arguments.head_rates, PENALTIES):
+        settings = replace(params.training, epochs=epochs, head_learning_rate=rate)
+        trainer = Trainer(partial(load_encoder, params.encoder), train, dev, classes, settings, seed=0)
+        run = run_method(PENALTIES[penalty], trainer)
+        found = diagnose(run.network.predict(dev.rows), dev.labels)
+        print(
+            f"| {epochs} ({run.epoch}) | {rate:.0e} | {penalty} | {100 * run.dev.accuracy:.1f} "
+            f"| {run.dev.main_loss:.3f} | {100 * found['sharpness']:.0f} | {found['experts_in_use']:.1f} "
+            f"| {100 * found['disagreement']:.0f} | {100 * found['changed_by_argmin']:.1f} "
+            f"| {100 * found['label_sorting']:.0f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
