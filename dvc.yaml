@@ -188,6 +188,20 @@ stages:
     outs:
       - predictions/${item.kind}/${item.task}
 
+  calibrate:
+    desc: Set the budgeted rule of each ERM and MoS model, on train and dev.
+    matrix:
+      task: ${tasks}
+    cmd: python stages/calibrate.py ${item.task}
+    deps:
+      - stamps/code/calibrate.json
+      - stamps/params/runs.json
+      - stamps/params/${item.task}/budget.json
+      - data/iid/${item.task}
+      - predictions/iid/${item.task}
+    outs:
+      - models/${item.task}/discounts
+
   mine:
     desc: Find the patterns that the chosen model uses, on in-distribution rows.
     matrix:
@@ -214,6 +228,7 @@ stages:
       - data/ood/${item.task}
       - predictions/iid/${item.task}
       - predictions/ood/${item.task}
+      - models/${item.task}/discounts
     outs:
       - results/${item.task}/evaluation.json
 
@@ -229,6 +244,7 @@ stages:
       - data/ood/${item.task}
       - predictions/iid/${item.task}
       - predictions/ood/${item.task}
+      - models/${item.task}/discounts
       - results/${item.task}/mined
     outs:
       - results/${item.task}/shortcuts
@@ -241,6 +257,7 @@ stages:
       - stamps/code/export.json
       - stamps/params/${item.task}/export.json
       - models/${item.task}/runs/mos/seed-${seeds[0]}
+      - models/${item.task}/discounts
     outs:
       - models/${item.task}/chosen
 

@@ -3,6 +3,7 @@
 import typer
 
 from pessimix.commands.audit import audit
+from pessimix.commands.calibrate import calibrate
 from pessimix.commands.evaluate import evaluate
 from pessimix.commands.init import init
 from pessimix.commands.predict import predict
@@ -18,7 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (validate, train, predict, evaluate, audit, init, sweep):
+for command in (validate, train, calibrate, predict, evaluate, audit, init, sweep):
     app.command()(command)
 
 

@@ -115,6 +115,13 @@ def test_the_recommended_rule_is_the_most_pessimistic_within_the_budget(budget, 
     assert recommend(scores, GoldSet(ABC, np.zeros(100, int), pd.DataFrame()), budget) == rule
 
 
+@pytest.mark.parametrize(("changed", "rule"), [(0, "argmin"), (1, "budgeted")])
+def test_budgeted_is_recommended_unless_it_changes_nothing(changed, rule):
+    errors = {"mixture": 0, "uniform": 1, "argmin": 1, "budgeted": changed}
+    scores = {name: [{"dev": np.eye(3)[(np.arange(100) < count).astype(int)]}] for name, count in errors.items()}
+    assert recommend(scores, GoldSet(ABC, np.zeros(100, int), pd.DataFrame()), budget=1) == rule
+
+
 def test_predictions_come_back_as_written(tmp_path):
     whole = Predictions(torch.randn(7, 4, 3), torch.randn(7, 4))
     write_predictions(

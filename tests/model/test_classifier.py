@@ -36,6 +36,11 @@ def test_a_model_of_format_1_still_gives_its_answers():
             assert found == {"label": answer["label"], "scores": pytest.approx(answer["scores"], abs=1e-4)}
 
 
+def test_a_model_saved_without_the_budgeted_rule_says_how_to_add_it():
+    with pytest.raises(PessimixError, match="pessimix calibrate"):
+        pessimix.load(FIXTURES / "model-v1").predict(PAIRS, rule="budgeted")
+
+
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_saving_and_loading_changes_no_answer(tmp_path, family):
     head = MixtureHead(16, 2, 3)

@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 
 import networkx
+import pandas as pd
 import pytest
 from dvc.repo import Repo
 
@@ -53,17 +54,40 @@ def test_no_path_leads_from_an_ood_stage_to_a_model_or_a_pattern(built):
     def ood_upstream(stage):
         return {name for name in networkx.descendants(graph, stage) if name.endswith("ood")}
 
-    blind = [stage for stage in graph if stage.startswith(("train", "choose", "mine"))]
-    assert len(blind) == 10
+    blind = [stage for stage in graph if stage.startswith(("train", "choose", "mine", "calibrate", "export"))]
+    assert len(blind) == 12
     assert not any(map(ood_upstream, blind))
     assert len(ood_upstream("evaluate@tiny")) == 5
 
 
-def test_a_changed_threshold_and_an_edited_ood_file_train_nothing(project):
+def test_a_changed_threshold_or_budget_trains_nothing(project):
     project.set_params(scoring={"min_support": 6})
     assert project.run("dvc", "repro", "score", "export").stages == {"score@tiny"}
-    project.edit_first_row("data/shifted.csv")
-    assert project.run(*EVERY_TRAINING, "mine", "download").stages == {"download@tiny-ood"}
+    project.set_params(budget=30, export={"rule": "budgeted"})
+    assert project.run("dvc", "repro", "export").stages == {"calibrate@tiny", "export@tiny"}
+    assert project.read("models/tiny/chosen/discount.json")["calibration"]["budget"] == 30
+    assert project.read("models/tiny/chosen/pessimix.json")["rule"] == "budgeted"
+
+
+def test_a_changed_ood_file_changes_neither_the_rule_nor_any_model(project):
+    def models():
+        return {path: path.read_bytes() for path in (project.root / "models").rglob("*") if path.is_file()}
+
+    before, evaluation = models(), project.read("results/tiny/evaluation.json")
+    assert project.read("models/tiny/chosen/discount.json")["weights"]
+    shifted = pd.read_csv(project.root / "data/shifted.csv")
+    shifted.assign(label="neutral")[:50].to_csv(project.root / "data/shifted.csv", index=False)
+    stages = project.run("dvc", "repro", "evaluate", "export").stages
+    assert stages == {
+        *(f"{stage}@tiny-ood" for stage in ("download", "validate", "encode", "predict")),
+        "evaluate@tiny",
+    }
+    # DVC's graph could be wrong, so set the rule again with the new file in place.
+    project.run("dvc", "repro", "--force", "--single-item", "calibrate", "export")
+    assert models() == before
+    changed = project.read("results/tiny/evaluation.json")
+    assert changed["recommended_rule"] == evaluation["recommended_rule"]
+    assert changed["models"]["mos"]["rules"]["budgeted"] != evaluation["models"]["mos"]["rules"]["budgeted"]
 
 
 def test_an_added_k_trains_that_k_and_more_only_if_the_winner_changes(project):
@@ -114,7 +138,8 @@ def test_a_committed_change_of_alpha_reruns_what_depends_on_it_and_is_in_the_sum
 
     assert log.trained == [f"mos K={experts} α=0.5"]
     assert {stage.partition("@")[0] for stage in log.stages} == {
-        "train_alpha", "choose_alpha", "train_mos", "predict", "mine", "evaluate", "score", "export", "report",
+        "train_alpha", "choose_alpha", "train_mos", "predict", "calibrate", "mine", "evaluate", "score", "export",
+        "report",
     }  # fmt: skip
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in summary.read_text().splitlines()]
     table = {row[0]: row[1:] for row in rows if row}

@@ -11,6 +11,7 @@ from pessimix.config.audit import ScoringSettings
 from pessimix.data.dataset import Check, Dataset, SetInfo
 from pessimix.evaluation.comparison import Comparison, GoldSet
 from pessimix.evaluation.metrics import Scoring
+from pessimix.model.discount import Calibration
 from pessimix.model.predictions import Predictions
 from pessimix.report.build import write_report
 from pessimix.report.results import TaskResults
@@ -75,6 +76,23 @@ def test_the_report_holds_the_figures_and_the_warnings(task, tmp_path):
     assert "On no OOD set" not in markdown
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert metrics["reviews"]["mos"]["argmin"]["later"]["accuracy"] == 0.79
+
+
+def test_budgeted_stands_beside_the_rules_and_its_control(task, tmp_path):
+    # The discount mends the first ten later rows, and spoils the last test row.
+    shallow = {name: np.zeros((100, 2)) for name in ("dev", "test", "later")}
+    shallow["later"][:10], shallow["test"][-1] = 10 * np.eye(2)[1 - GOLD[:10]], [0, 10]
+    sets = dict.fromkeys(
+        shallow, GoldSet(Scoring(LABELS, LABELS, task.ood.sets["later"].label_map), GOLD, pd.DataFrame())
+    )
+    calibrations = {("mos", seed): Calibration(0.5, 1, 0, 100) for seed in (0, 1)}
+    evaluation = Comparison(sets, [0, 1], predictions, 0, shallow, calibrations).run(
+        ["erm", "mos", "ablation"], budget=1
+    )
+    _, markdown = pages([replace(task, evaluation=evaluation)], tmp_path)
+    assert "| MoS, budgeted | 86.0 ± 1.4 | 89.0 ± 1.4 | 7 |" in markdown
+    assert "| 1 | 0.50 | +0.0 | −1.0 | +10.0 |" in markdown
+    assert "| shift control for budgeted |" in markdown
 
 
 def test_users_text_stays_text_and_the_page_stands_alone(task, tmp_path):

@@ -74,7 +74,8 @@ def _corpus(
     rows = list(zip(*segments_of(table), strict=True))
     stored = remembered(cache, f"Predicting {name}", subject.identity, rows, predict, ROWS_PER_CHUNK)
     predictions = Predictions(*map(torch.tensor, zip(*stored, strict=True)))
-    corpus = Corpus(Path(name).name, table, predictions, dict(label_map))
+    discounts = subject.discount.on(segments_of(table)) if subject.discount else None
+    corpus = Corpus(Path(name).name, table, predictions, dict(label_map), discounts=discounts)
     tally = Tally(corpus, subject.labels, subject.rule)
     warn_if_permuted(tally.confusion(tally.total), tally.classes)
     return corpus

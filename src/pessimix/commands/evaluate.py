@@ -58,10 +58,13 @@ def evaluate(
             raise PessimixError(f"{file} has no rows to score.")
         from pessimix.evaluation.metrics import Scoring
         from pessimix.evaluation.running import RunningMetrics
+        from pessimix.model.discount import Discount
 
+        discount = Discount.saved_in(model)
         running = RunningMetrics(Scoring(manifest.labels, labels, label_map))
         for chunk, predictions, _ in run_model(model, rows, checked, columns):
-            running.add(predictions, chunk[label_column].to_numpy())
+            discounts = discount.on([chunk[column].tolist() for column in columns]) if discount else None
+            running.add(predictions, chunk[label_column].to_numpy(), discounts)
     warn_if_permuted(running.confusions["mixture"], labels)
     result = {"rows": rows, "rules": running.results()}
     print(json.dumps(result, indent=2) if as_json else _as_text(result))

@@ -23,7 +23,8 @@ LabelOrDefault = Annotated[
 Map = Annotated[
     list[str] | None, Option("--map", metavar="MODEL_LABEL=FILE_LABEL", help="The file's name for a model's label.")
 ]
-Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to combine the experts. Default: the model's.")]
+Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to answer. Default: the model's.")]
+Budget = Annotated[float, Option(metavar="POINTS", help="The dev accuracy that the budgeted rule may cost.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 Encoding = Annotated[str, Option(help="Such as cp1252 or utf-16.", rich_help_panel=READING)]

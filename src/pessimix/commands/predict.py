@@ -9,7 +9,7 @@ from typer import Argument, Option
 from pessimix.commands import options
 from pessimix.config.settings import require_rule
 from pessimix.data.rows import ReadOptions
-from pessimix.model.manifest import Manifest
+from pessimix.model.manifest import DISCOUNT_FILE, Manifest
 
 
 def predict(
@@ -33,15 +33,18 @@ def predict(
 
     manifest = Manifest.read(model)
     rule = rule or manifest.rule
-    require_rule(rule)
+    require_rule(rule, has_discount=(model / DISCOUNT_FILE).exists())
     columns = options.text_columns(text, manifest.text_columns)
     reading = ReadOptions(encoding, delimiter, quoting, header_row, sheet)
     chunks = read_chunks(file, [*columns, id] if id else columns, reading)
     with options.naming_flags(id=id), read_through(chunks) as (rows, checked):
         from pessimix.model.answers import as_answers
+        from pessimix.model.discount import Discount
 
+        discount = Discount.saved_in(model) if rule == "budgeted" else None
         for chunk, predictions, truncated in run_model(model, rows, checked, columns):
-            answers = as_answers(predictions, manifest, rule, truncated if details else None)
+            discounts = discount.on([chunk[column].tolist() for column in columns]) if discount else None
+            answers = as_answers(predictions, manifest, rule, truncated if details else None, discounts)
             if id:
                 answers = [{"id": value, **answer} for value, answer in zip(chunk[id], answers, strict=True)]
             print("\n".join(map(json.dumps, answers)), flush=True)

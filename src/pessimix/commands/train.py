@@ -6,17 +6,12 @@ from typing import Annotated, Any
 from typer import Option
 
 from pessimix.commands import options
-from pessimix.config.settings import EncoderSettings, TrainingSettings, require_range, require_rule
+from pessimix.commands.model_folder import require_free
+from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, TrainingSettings, require_range, require_rule
 from pessimix.data.rows import ReadOptions
-from pessimix.errors import PessimixError, warn
+from pessimix.errors import warn
 from pessimix.limits import MAX_EXPERTS, MAX_SEED
-from pessimix.model.manifest import FILE_NAME, Manifest
 from pessimix.training.methods.registry import METHODS, method_path
-
-MODEL_FILES = {
-    FILE_NAME, "README.md", "config.json", "model.safetensors", "head.safetensors", "tokenizer.json",
-    "tokenizer_config.json",
-}  # fmt: skip
 
 
 def train(
@@ -49,6 +44,7 @@ def train(
     quoting: options.Quoting = None,
     header_row: options.HeaderRow = None,
     sheet: options.Sheet = None,
+    budget: options.Budget = DEFAULT_BUDGET,
 ) -> None:
     """Train one model and save it."""
     from pessimix.config.params import parse_settings
@@ -57,9 +53,10 @@ def train(
     require_rule(rule)
     require_range("--experts", experts, 1, MAX_EXPERTS)
     require_range("--alpha", alpha, 0)
+    require_range("--budget", budget, 0, 100)
     require_range("--seed", seed, 0, MAX_SEED)
     require_range("--max-rows", max_rows, 2)
-    _require_free(out, overwrite)
+    require_free(out, overwrite)
     given = {"name": encoder, "max_length": max_length, "frozen_layers": frozen_layers}
     encoder_settings = parse_settings(EncoderSettings, given, "The command")
     training = TrainingSettings(
@@ -81,22 +78,7 @@ def train(
     from pessimix.commands.train_model import train_model
 
     interface = {"text_columns": text, "label_column": label, "rule": rule}
-    train_model(data, method, method_settings, encoder_settings, training, seed, interface, out)
-
-
-def _require_free(out: Path, overwrite: bool) -> None:
-    if out.is_file() or out.resolve() == Path.cwd():
-        raise PessimixError(f"{out} is {'a file' if out.is_file() else 'the working folder'}. Give --out a new folder.")
-    names = {path.name for path in out.iterdir()} if out.exists() else set()
-    foreign = sorted(names - MODEL_FILES)
-    if foreign or (names and FILE_NAME not in names):
-        raise PessimixError(
-            f"{out} holds other files, such as {(foreign or sorted(names))[0]}. Give --out a new folder."
-        )
-    if names:
-        Manifest.read(out)
-        if not overwrite:
-            raise PessimixError(f"{out} holds a model. Give --out a new folder, or replace it with --overwrite.")
+    train_model(data, method, method_settings, encoder_settings, training, seed, interface, out, budget)
 
 
 def _nested(values: dict[str, str]) -> dict[str, Any]:

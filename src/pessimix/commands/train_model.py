@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from pessimix.commands.training_data import TrainingData
+from pessimix.commands.training_data import TrainingData, content_fingerprint
 from pessimix.config.params import parse_settings
-from pessimix.config.settings import EncoderSettings, TrainingSettings
-from pessimix.data.dataset import segments
+from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, TrainingSettings
 from pessimix.files import fingerprint, new_folder
 from pessimix.model.pretrained import load_encoder, load_tokenizer
 from pessimix.pipeline.code_hash import folder_hashes, source_hashes
 from pessimix.pipeline.encode import encode_table
 from pessimix.pipeline.monitor import ConsoleMonitor
+from pessimix.training.calibration import Calibrator
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.devices import new_accelerator
 from pessimix.training.loop import Examples, Monitor, Trainer
@@ -34,6 +34,7 @@ def train_model(
     seed: int,
     interface: dict[str, Any],
     out: Path,
+    budget: float = DEFAULT_BUDGET,
 ) -> None:
     out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -45,7 +46,7 @@ def train_model(
     for name, table in data.tables.items():
         rows, truncated = encode_table(name, table, tokenizer, encoder.max_length, frozen)
         examples[name] = Examples(rows, table["label"].map(data.labels.index).to_numpy(np.int64))
-        content = fingerprint([segments(table), table["label"].tolist()])
+        content = content_fingerprint(table)
         about[name] = {"source": data.sources[name], "content": content, "rows": len(rows), "truncated": truncated}
     del frozen
 
@@ -66,7 +67,11 @@ def train_model(
     )
     run = run_method(method, trainer)
     if accelerator.is_main_process:
+        classifier = as_classifier(run, tokenizer, params, about, labels=data.labels, **interface)
+        calibrator = Calibrator(data.tables["train"], data.tables["dev"], data.labels, budget)
+        classifier.discount = discount = calibrator.discount(run.network.predict(examples["dev"].rows))
         with new_folder(out) as folder:
-            as_classifier(run, tokenizer, params, about, labels=data.labels, **interface).save_pretrained(folder)
+            classifier.save_pretrained(folder)
         checkpoints.clear()
         print(f"Saved epoch {run.epoch}, with dev accuracy {run.dev.accuracy:.1%}, in {out}.", file=sys.stderr)
+        print(discount.describe(), file=sys.stderr)

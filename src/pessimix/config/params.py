@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from pessimix.config.audit import MiningSettings, ScoringSettings
-from pessimix.config.settings import EncoderSettings, PenaltySettings, TrainingSettings, require_rule
+from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, PenaltySettings, TrainingSettings, require_rule
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_EXPERTS, MAX_SEED
 
@@ -93,7 +93,7 @@ class TaskParams(Section):
     methods: dict[str, dict[str, Any] | None]
     mining: MiningSettings = MiningSettings()
     scoring: ScoringSettings = ScoringSettings()
-    budget: float = Field(1, ge=0, le=100)  # points of dev accuracy that a rule may cost
+    budget: float = Field(DEFAULT_BUDGET, ge=0, le=100)  # points of dev accuracy that a rule may cost
     export: ExportParams = ExportParams()
 
 

@@ -6,7 +6,8 @@ from typing import Literal
 
 from pessimix.errors import PessimixError
 
-RULE_NAMES = ("mixture", "uniform", "argmin")
+RULE_NAMES = ("mixture", "uniform", "argmin", "budgeted")
+DEFAULT_BUDGET = 1.0  # points of dev accuracy
 
 
 def require_range(name: str, value: float | None, low: float, high: float = math.inf) -> None:
@@ -20,9 +21,14 @@ def require_positive(name: str, value: float | None) -> None:
         raise PessimixError(f"{name} must be above 0, but it is {value}.")
 
 
-def require_rule(rule: str) -> None:
+def require_rule(rule: str, has_discount: bool = True) -> None:
     if rule not in RULE_NAMES:
         raise PessimixError(f'There is no rule "{rule}". The rules are {", ".join(RULE_NAMES)}.')
+    if rule == "budgeted" and not has_discount:
+        raise PessimixError(
+            "This model was saved without the budgeted rule. If Pessimix trained it, add the rule with "
+            "`pessimix calibrate`. Otherwise choose another rule."
+        )
 
 
 @dataclass(frozen=True)

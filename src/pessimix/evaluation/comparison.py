@@ -1,7 +1,7 @@
 """Every model under every rule on every set of one task, over the seeds."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from pessimix.evaluation.bootstrap import paired_gain
 from pessimix.evaluation.control import shift_for_accuracy, shifted
 from pessimix.evaluation.diagnostics import LEAST_USEFUL_CHANGE, diagnose
 from pessimix.evaluation.metrics import Scoring, over_seeds
+from pessimix.model.discount import Calibration
 from pessimix.model.predictions import Predictions
 from pessimix.model.rules import RULES, log_scores
 
@@ -44,14 +45,22 @@ class Comparison:
     seeds: Sequence[int]
     load: Callable[[str, int, str], Predictions]  # (model, seed, set)
     favoured: int | None
+    # For the budgeted rule: what the task's one shallow model says of each set, and each model's and seed's strength.
+    shallow_logits: Scores = field(default_factory=dict)
+    calibrations: Mapping[tuple[str, int], Calibration] = field(default_factory=dict)
 
     def run(self, models: Sequence[str], budget: float) -> dict[str, Any]:
         results: dict[str, Any] = {"seeds": list(self.seeds), "models": {}}
         erm = self._scores("erm", "mixture")
         for model in models:
             is_mixture = model in ("mos", "ablation")
-            scores = {rule: self._scores(model, rule) for rule in (RULES if is_mixture else ["mixture"])}
-            result = results["models"][model] = {"rules": {rule: self._measure(scores[rule]) for rule in scores}}
+            calibrations = [found for seed in self.seeds if (found := self.calibrations.get((model, seed)))]
+            rules = [*(RULES if is_mixture else ["mixture"]), *(["budgeted"] if calibrations else [])]
+            scores = {rule: self._scores(model, rule) for rule in rules}
+            result: dict[str, Any] = {"rules": {rule: self._measure(scores[rule]) for rule in scores}}
+            results["models"][model] = result
+            if calibrations:
+                result["calibration"] = list(map(asdict, calibrations))
             if is_mixture:
                 result |= self._describe_router(model) | self._controls(scores)
             if model == "mos":
@@ -60,10 +69,11 @@ class Comparison:
         return results
 
     def _scores(self, model: str, rule: str) -> list[Scores]:
-        return [
-            {name: log_scores(self.load(model, seed, name), rule).double().numpy() for name in self.sets}
-            for seed in self.seeds
-        ]
+        def on_set(seed: int, name: str) -> np.ndarray:
+            discounts = self.calibrations[model, seed].scale(self.shallow_logits[name]) if rule == "budgeted" else None
+            return log_scores(self.load(model, seed, name), rule, discounts).double().numpy()
+
+        return [{name: on_set(seed, name) for name in self.sets} for seed in self.seeds]
 
     def _measure(self, by_seed: list[Scores]) -> dict[str, Any]:
         return {
@@ -113,8 +123,8 @@ class Comparison:
 
 
 def recommend(scores: dict[str, list[Scores]], dev: GoldSet, budget: float) -> str:
-    """The most pessimistic rule that changes some answers and costs at most `budget` points on every seed's dev."""
-    for rule in ("argmin", "uniform"):
+    """The first of these rules that changes some answers and costs at most `budget` points on every seed's dev."""
+    for rule in filter(scores.__contains__, ("budgeted", "argmin", "uniform")):
         pairs = [(base["dev"], other["dev"]) for base, other in zip(scores["mixture"], scores[rule], strict=True)]
         cost = max(dev.right(base).mean() - dev.right(other).mean() for base, other in pairs)
         changed = np.mean([base.argmax(-1) != other.argmax(-1) for base, other in pairs])

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
+from torch import Tensor
 
 from pessimix.evaluation.metrics import Scoring
 from pessimix.model.predictions import Predictions
-from pessimix.model.rules import RULES, log_scores
+from pessimix.model.rules import log_scores, rule_names
 
 # AUC needs a ranking, which counts of rows by their log odds give to within these bins. They are
 # narrowest near even odds, where a weak model's scores crowd together.
@@ -23,9 +24,9 @@ class RunningMetrics:
         # rule -> (label, whether it is the gold one, bin)
         self._counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((size, 2, len(EDGES) + 1), int))
 
-    def add(self, predictions: Predictions, gold: np.ndarray) -> None:
-        for rule in RULES:
-            scores = log_scores(predictions, rule).double().numpy()
+    def add(self, predictions: Predictions, gold: np.ndarray, discounts: Tensor | None = None) -> None:
+        for rule in rule_names(discounts is not None):
+            scores = log_scores(predictions, rule, discounts).double().numpy()
             self.confusions[rule] += self.scoring.confusion(scores, gold)
             for label, counts in enumerate(self._counts[rule]):
                 bins = np.searchsorted(EDGES, self.scoring.log_odds(scores, label))

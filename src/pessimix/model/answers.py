@@ -2,17 +2,23 @@
 
 from typing import Any
 
+from torch import Tensor
+
 from pessimix.model.manifest import Manifest
 from pessimix.model.predictions import Predictions
 from pessimix.model.rules import log_scores
 
 
 def as_answers(
-    predictions: Predictions, manifest: Manifest, rule: str, truncated: list[bool] | None
+    predictions: Predictions,
+    manifest: Manifest,
+    rule: str,
+    truncated: list[bool] | None,
+    discounts: Tensor | None = None,
 ) -> list[dict[str, Any]]:
     """One dict for each row, with the details if `truncated` is given."""
     labels = manifest.labels
-    scores = log_scores(predictions, rule).double().softmax(-1)
+    scores = log_scores(predictions, rule, discounts).double().softmax(-1)
     chosen = scores.argmax(-1)
     fields: dict[str, list[Any]] = {
         "label": [labels[label] for label in chosen.tolist()],

@@ -1,15 +1,26 @@
 """The model card that is saved beside each model."""
 
 import json
+from pathlib import Path
 
-from pessimix.model.manifest import Manifest
+from pessimix.model.discount import Discount
+from pessimix.model.manifest import DISCOUNT_FILE, Manifest
 
 
-def model_card(manifest: Manifest) -> str:
+def write_descriptions(folder: Path, manifest: Manifest, discount: Discount | None) -> None:
+    """All of a saved model but its weights and its tokenizer."""
+    if discount:
+        discount.write(folder / DISCOUNT_FILE)
+    (folder / "README.md").write_text(model_card(manifest, discount), encoding="utf-8")
+    manifest.write(folder)
+
+
+def model_card(manifest: Manifest, discount: Discount | None = None) -> str:
     reads = "one text" if len(manifest.text_columns) == 1 else "a pair of texts"
     example = '"a text"' if len(manifest.text_columns) == 1 else '("first text", "second text")'
     # Names come from the user's files. As JSON in a code block, none of them can be read as Markdown.
     interface = {"text_columns": manifest.text_columns, "labels": manifest.labels, "rule": manifest.rule}
+    budgeted = discount.describe() if discount else "This model has no budgeted rule. `pessimix calibrate` adds one."
     return f"""\
 ---
 library_name: pessimix
@@ -31,6 +42,8 @@ pessimix.load("this-folder").predict([{example}])
 ```json
 {json.dumps(interface, indent=2, ensure_ascii=False)}
 ```
+
+{budgeted}
 
 ## Training
 

@@ -15,7 +15,8 @@ from pessimix.config.settings import require_rule
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CELL_CHARACTERS
 from pessimix.model.answers import as_answers
-from pessimix.model.card import model_card
+from pessimix.model.card import write_descriptions
+from pessimix.model.discount import Discount
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import build_head
 from pessimix.model.manifest import Manifest
@@ -33,6 +34,7 @@ class Classifier:
     network: Network
     tokenizer: PreTrainedTokenizerBase
     manifest: Manifest
+    discount: Discount | None = None
 
     @property
     def labels(self) -> list[str]:
@@ -42,11 +44,12 @@ class Classifier:
     def from_pretrained(cls, folder: str | Path, device: str | None = None) -> Classifier:
         folder = Path(folder)
         manifest = Manifest.read(folder)
+        discount = Discount.saved_in(folder)
         with opening(folder):
             head = build_head(manifest.head)
             head.load_state_dict(load_file(folder / HEAD_FILE))
         network = Network(Encoder(load_transformer(folder)), head).to(device or default_device()).eval()
-        return cls(network, load_tokenizer(folder, manifest.max_length), manifest)
+        return cls(network, load_tokenizer(folder, manifest.max_length), manifest, discount)
 
     def save_pretrained(self, folder: str | Path) -> None:
         """Write the model into a new or empty folder."""
@@ -57,8 +60,7 @@ class Classifier:
             self.network.encoder.transformer.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
         save_file(self.network.head.state_dict(), folder / HEAD_FILE)
-        (folder / "README.md").write_text(model_card(self.manifest), encoding="utf-8")
-        self.manifest.write(folder)
+        write_descriptions(folder, self.manifest, self.discount)
 
     def predict(
         self, texts: Iterable[str] | Iterable[Sequence[str]], rule: str | None = None, details: bool = False
@@ -69,7 +71,7 @@ class Classifier:
         the text was truncated.
         """
         rule = rule or self.manifest.rule
-        require_rule(rule)
+        require_rule(rule, has_discount=self.discount is not None)
         # Iterating over any of these would answer for its letters, keys or column names.
         if isinstance(texts, str | Mapping) or hasattr(texts, "columns"):
             raise PessimixError(
@@ -80,8 +82,10 @@ class Classifier:
         remaining = iter(texts)
         while chunk := list(islice(remaining, ROWS_PER_CHUNK)):
             checked = [self._segments(row, number) for number, row in enumerate(chunk, len(answers))]
-            predictions, truncated = self.run(list(zip(*checked, strict=True)))
-            answers += as_answers(predictions, self.manifest, rule, truncated if details else None)
+            segments = list(zip(*checked, strict=True))
+            predictions, truncated = self.run(segments)
+            discounts = self.discount.on(segments) if self.discount and rule == "budgeted" else None
+            answers += as_answers(predictions, self.manifest, rule, truncated if details else None, discounts)
         return answers
 
     def run(self, segments: Sequence[Sequence[str]], advance: Advance = int) -> tuple[Predictions, list[bool]]:

@@ -11,6 +11,7 @@ from pessimix.files import read_json, write_json
 
 FORMAT_VERSION = 1
 FILE_NAME = "pessimix.json"
+DISCOUNT_FILE = "discount.json"  # what the budgeted rule needs. A model may lack it
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
-"""Copy the chosen model to models/TASK/chosen, with its default rule and its card."""
+"""Copy the chosen model to models/TASK/chosen, with its default rule, its discount and its card."""
 
 import shutil
 from dataclasses import replace
 
+from pessimix.config.settings import require_rule
 from pessimix.files import new_folder, read_json
-from pessimix.model.card import model_card
+from pessimix.model.card import write_descriptions
+from pessimix.model.discount import Discount
 from pessimix.model.manifest import Manifest
 from pessimix.pipeline import paths
 from pessimix.pipeline.runs import RECORD
@@ -13,8 +15,9 @@ from pessimix.pipeline.runs import RECORD
 def export(task: str, seed: int) -> None:
     source = paths.run(task, "mos", seed)
     manifest = replace(Manifest.read(source), rule=read_json(paths.stamp(task, "export"))["rule"])
+    discount = Discount.read(paths.discount(task, "mos", seed))
+    require_rule(manifest.rule, has_discount=discount is not None)
     with new_folder(paths.exported(task)) as folder:
         ignore = shutil.ignore_patterns(RECORD)
         shutil.copytree(source, folder, ignore=ignore, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        (folder / "README.md").write_text(model_card(manifest), encoding="utf-8")
-        manifest.write(folder)
+        write_descriptions(folder, manifest, discount)

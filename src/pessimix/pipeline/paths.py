@@ -61,6 +61,10 @@ def run(task: str, model: str, seed: int) -> Path:
     return MODELS / task / "runs" / model / f"seed-{seed}"
 
 
+def discount(task: str, model: str, seed: int) -> Path:
+    return MODELS / task / "discounts" / model / f"seed-{seed}.json"
+
+
 def exported(task: str) -> Path:
     return MODELS / task / "chosen"
 

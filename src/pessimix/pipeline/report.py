@@ -25,6 +25,7 @@ def _gather(task: str) -> TaskResults:
         favoured_label=read_json(paths.stamp(task, "favoured_label")),
         budget=read_json(paths.stamp(task, "budget")),
         exported=paths.exported(task).as_posix(),
+        exported_rule=read_json(paths.stamp(task, "export"))["rule"],
         iid=iid,
         ood=ood,
         sweeps={setting: sweep_records(task, setting) for setting in ("experts", "alpha")},

@@ -17,7 +17,8 @@ from pessimix.pipeline.code_hash import PACKAGE, folder_hashes, source_hashes, t
 from pessimix.training.methods.registry import method_class, method_path
 
 STAGES = (
-    "download", "validate", "encode", "train", "choose", "predict", "evaluate", "mine", "score", "export", "report",
+    "download", "validate", "encode", "train", "choose", "predict", "calibrate", "evaluate", "mine", "score", "export",
+    "report",
 )  # fmt: skip
 ALWAYS_RUN = ("erm", "mos")
 

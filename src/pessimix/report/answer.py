@@ -12,13 +12,16 @@ def answer(task: TaskResults) -> Iterator[Block]:
     rule, chosen = task.evaluation["recommended_rule"], task.chosen
     budget = f"{task.budget:g} point{'s' * (task.budget != 1)}"
     reason = f"as the most pessimistic one that costs at most {budget} of dev accuracy on every seed"
-    if rule == "mixture":
-        reason = f"because each pessimistic one either changes almost nothing or costs over {budget} of dev accuracy"
+    if rule == "budgeted":
+        reason = f"because it is set to cost at most {budget} of dev accuracy"
+    elif rule == "mixture":
+        reason = f"because each other one either changes almost nothing or costs over {budget} of dev accuracy"
     yield Text(
         "lead",
         f"Ship {task.exported} (K = {chosen['experts']}, α = {chosen['alpha']:g}) with the rule {rule}.",
     )
-    yield Text("caption", f"Chosen with no OOD data: the model by dev loss, and the rule {reason}.")
+    how = f" Pass --rule {rule}, or set export.rule." * (rule != task.exported_rule)
+    yield Text("caption", f"Chosen with no OOD data: the model by dev loss, and the rule {reason}.{how}")
     erm, ours = task.evaluation["models"]["erm"]["rules"]["mixture"], task.mos["rules"][rule]
     gains = {name: gain["balanced_accuracy"] for name, gain in task.mos["gain_over_erm"][rule].items()}
     yield Table(

@@ -32,8 +32,10 @@ def trade_off(task: TaskResults, name: str) -> Figure:
     for contender in task.contenders():
         if contender.model == "mos":
             marker, colour = "o", COLOURS[contender.rule]
+        elif contender.model == "erm":
+            marker, colour = "s", "#1c2430" if contender.rule == "mixture" else COLOURS[contender.rule]
         else:
-            marker, colour = ("s", "#1c2430") if contender.model == "erm" else (next(markers), "#8a7a52")
+            marker, colour = next(markers), "#8a7a52"
         (x, y), (x_error, y_error) = place(contender.sets, "mean"), place(contender.sets, "std")
         axes.errorbar(x, y, y_error, x_error, fmt="none", color=colour, linewidth=0.7, alpha=0.5)
         axes.plot(x, y, marker, color=colour, label=contender.title)

@@ -30,6 +30,7 @@ class TaskResults:
     runs: dict[str, list[dict[str, Any]]]  # model -> each seed's record
     evaluation: dict[str, Any]
     audits: dict[str, Audit]
+    exported_rule: str = "mixture"
 
     @property
     def scored_sets(self) -> dict[str, str]:
@@ -51,7 +52,9 @@ class TaskResults:
             if model == "mos":
                 yield from (Contender(model, rule, f"MoS, {rule}", sets) for rule, sets in result["rules"].items())
             elif model != "ablation":
-                yield Contender(model, "mixture", self.runs[model][0]["title"], result["rules"]["mixture"])
+                title = self.runs[model][0]["title"]
+                for rule, sets in result["rules"].items():
+                    yield Contender(model, rule, title if rule == "mixture" else f"{title}, {rule}", sets)
 
     def with_controls(self) -> Iterator[Contender]:
         """The same, with each rule followed by the shift control that gives up as much dev accuracy."""

@@ -2,10 +2,12 @@
 
 import statistics
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from pessimix.report import figures
 from pessimix.report.blocks import Block, Folded, Gallery, Patterns, Table, Text, with_interval, with_spread
+from pessimix.report.budgeted import budgeted
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
 from pessimix.training.selection import DevScores, choose, decided_by_penalty
@@ -14,8 +16,17 @@ SYMBOLS = {"experts": "K", "alpha": "α"}
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced", "macro_f1": "Macro-F1", "auc": "AUC"}
 
 
-def sections(task: TaskResults) -> Iterator[Block]:
-    for section in (_methods, _rules, _ablation, _selection, _router, _shortcuts, _data):
+def sections(task: TaskResults, patterns: int) -> Iterator[Block]:
+    for section in (
+        _methods,
+        _rules,
+        partial(budgeted, patterns=patterns),
+        _ablation,
+        _selection,
+        _router,
+        _shortcuts,
+        _data,
+    ):
         yield from section(task)
 
 

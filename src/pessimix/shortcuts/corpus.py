@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from torch import Tensor
 
 from pessimix.errors import PessimixError
 from pessimix.model.predictions import Predictions
-from pessimix.model.rules import RULES, log_scores
+from pessimix.model.rules import RULES, log_scores, rule_names
 from pessimix.text.words import segments_of
 
 
@@ -22,13 +23,15 @@ class Corpus:
     predictions: Predictions
     label_map: dict[str, str]  # the model's label -> the corpus's; a label left out is always an error
     erm: Predictions | None = None  # a plain model's, on the same rows and with the same labels
+    discounts: Tensor | None = None  # for the budgeted rule
 
     def take(self, rows: np.ndarray) -> Corpus:
         def some(predictions: Predictions) -> Predictions:
             return Predictions(*(part[rows] for part in predictions))
 
         erm = None if self.erm is None else some(self.erm)
-        return replace(self, table=self.table.iloc[rows], predictions=some(self.predictions), erm=erm)
+        discounts = None if self.discounts is None else self.discounts[rows]
+        return Corpus(self.name, self.table.iloc[rows], some(self.predictions), self.label_map, erm, discounts)
 
     def without(self, seen: set[tuple[str, ...]]) -> Corpus:
         rows = np.flatnonzero([texts not in seen for texts in zip(*segments_of(self.table), strict=True)])
@@ -51,11 +54,14 @@ class Tally:
         # The class that each of the model's labels stands for, or one past the last if the corpus has none.
         numbers = {name: number for number, name in enumerate(self.classes)}
         self.class_of = np.array([numbers.get(corpus.label_map.get(x, ""), len(numbers)) for x in labels])
-        self.predicted = log_scores(predictions, rule).argmax(-1).numpy()
+        self.predicted = log_scores(predictions, rule, corpus.discounts).argmax(-1).numpy()
         self.router = predictions.router_log_weights.double().softmax(-1).numpy()
-        rivals = {name: (predictions, name) for name in (RULES if self.router.shape[1] > 1 else [rule])}
+        rules = rule_names(corpus.discounts is not None)
+        if self.router.shape[1] == 1:  # one expert gives one answer under all of the paper's rules
+            rules = [rule if rule in RULES else "mixture", *rules[len(RULES) :]]
+        rivals = {name: (predictions, name, corpus.discounts) for name in rules}
         if corpus.erm is not None:
-            rivals = {"erm": (corpus.erm, "mixture")} | rivals
+            rivals = {"erm": (corpus.erm, "mixture", None)} | rivals
         self.correct = {
             name: self.class_of[log_scores(*source).argmax(-1).numpy()] == self.gold for name, source in rivals.items()
         }

@@ -40,8 +40,10 @@ def mine(
     """Patterns come from a sample of `table`, and the intervention is measured on `held_out`."""
     if table.empty:
         raise PessimixError("There are no rows to find patterns in. Give more in-distribution rows.")
-    if settings.rule not in (None, subject.rule):
-        subject = replace(subject, rule=str(settings.rule))
+    rule = settings.rule or subject.rule
+    # The discount reads the text, where gradients and masked tokens cannot reach it. So `budgeted` is
+    # tested on the candidates of the network under it, and has no intervention.
+    subject = replace(subject, rule="mixture" if rule == "budgeted" else rule)
     gold = dict(zip(zip(*segments_of(table), strict=True), table["label"], strict=True))
     sample = shuffled(gold, settings.seed)[: settings.examples]
     rows = {texts: align(subject.tokenizer, texts, subject.max_length) for texts in sample}
@@ -65,8 +67,8 @@ def mine(
         _example(texts, rows[texts], attributions[texts], words, subject.labels) | {"gold": gold[texts]}
         for texts, words in zip(sample, kept, strict=True)
     ]
-    interventions = _interventions(subject, examples, held_out, settings, cache)
-    return Mined(subject.labels, subject.rule, examples, interventions, _features(table), asdict(settings))
+    interventions = [] if rule == "budgeted" else _interventions(subject, examples, held_out, settings, cache)
+    return Mined(subject.labels, rule, examples, interventions, _features(table), asdict(settings))
 
 
 def shuffled(rows: Iterable[Texts], seed: int) -> list[Texts]:

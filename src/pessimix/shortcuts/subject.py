@@ -15,6 +15,7 @@ from pessimix.config.settings import require_rule
 from pessimix.files import fingerprint
 from pessimix.model import manifest
 from pessimix.model.classifier import Classifier
+from pessimix.model.discount import Discount
 from pessimix.model.network import Advance, Network
 from pessimix.model.predictions import Predictions
 from pessimix.model.rules import log_scores
@@ -29,6 +30,7 @@ class Subject:
     labels: list[str]
     max_length: int
     rule: str
+    discount: Discount | None = None
 
     def predict(self, segments: Sequence[Sequence[str]], advance: Advance = int) -> Predictions:
         """One pass over one list of texts for each segment."""
@@ -72,9 +74,11 @@ def open_subject(name_or_folder: str | Path, rule: str | None = None) -> Subject
     if (Path(name_or_folder) / manifest.FILE_NAME).is_file():
         model = Classifier.from_pretrained(name_or_folder)
         rule = rule or model.manifest.rule
-        subject = Subject(model.network, model.tokenizer, model.labels, model.manifest.max_length, rule)
+        length = model.manifest.max_length
+        subject = Subject(model.network, model.tokenizer, model.labels, length, rule, model.discount)
     else:
         subject = Subject(*load_foreign(name_or_folder), rule or "mixture")
+    require_rule(subject.rule, has_discount=subject.discount is not None)
     # The rounding of bfloat16 would swamp the completeness error.
     subject.network.encoder.bfloat16_on_cuda = False
     subject.network.to(torch.float32).requires_grad_(False).eval()
