@@ -37,6 +37,11 @@ def test_the_first_run_says_how_many_trainings_it_needs_and_does_each_once(built
     assert not [path for path in (built.root / ".resume").rglob("*") if path.is_file()]
 
 
+def test_the_cache_holds_no_second_copy_of_a_model(built):
+    weights = built.root / "models/tiny/runs/erm/seed-0/model.safetensors"
+    assert any(weights.samefile(path) for path in (built.root / ".dvc/cache").rglob("*"))
+
+
 def test_a_second_run_does_nothing_but_clear_what_a_kill_left(built):
     leftover = built.root / "models/tiny/runs/erm/.partial-seed-7"
     (leftover / "new").mkdir(parents=True)
