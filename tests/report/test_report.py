@@ -13,6 +13,7 @@ from pessimix.evaluation.comparison import Comparison, GoldSet
 from pessimix.evaluation.metrics import Scoring
 from pessimix.model.discount import Calibration
 from pessimix.model.predictions import Predictions
+from pessimix.report.budgeted import counter_example_table
 from pessimix.report.build import write_report
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.findings import Audit
@@ -40,7 +41,7 @@ def task(tmp_path):
     same = {label: label for label in LABELS}
     info = SetInfo("$^$ <b>", 100, LABELS, same, [], "file", "0" * 64, "", [])
     sets = dict.fromkeys(("dev", "test", "later"), GoldSet(Scoring(LABELS, LABELS, same), GOLD, pd.DataFrame()))
-    summary = {"ood": None, "iid": {"name": "test"}, "examples": 0, "examples_without_trigger": 0}
+    summary = {"rule": "mixture", "ood": None, "iid": {"name": "test"}, "examples": 0, "examples_without_trigger": 0}
     summary |= {"completeness_error": {"median": 0, "over_tolerance": 0}, "mining": {"tolerance": 0.1}}
     audit = Audit([], [], summary | {"scoring": vars(ScoringSettings())}, {})
     return TaskResults(
@@ -92,7 +93,34 @@ def test_budgeted_stands_beside_the_rules_and_its_control(task, tmp_path):
     _, markdown = pages([replace(task, evaluation=evaluation)], tmp_path)
     assert "| MoS, budgeted | 86.0 ± 1.4 | 89.0 ± 1.4 | 7 |" in markdown
     assert "| 1 | 0.50 | +0.0 | −1.0 | +10.0 |" in markdown
-    assert "| shift control for budgeted |" in markdown
+    assert "| shift control for budgeted | 87.0 ± 1.4 | 79.0 ± 1.4 |" in markdown
+
+
+def test_each_relied_on_pattern_has_its_counter_examples_before_and_after():
+    def finding(description, verdict):
+        side = {"counter_examples": 1200, "counter_example_accuracy": {"mixture": 0.25, "budgeted": 0.5}}
+        unmet = {"counter_examples": 0, "counter_example_accuracy": {"mixture": None, "budgeted": None}}
+        return {
+            "description": description,
+            "label": "x",
+            "verdict": verdict,
+            "reliance": None,
+            "iid": side,
+            "ood": unmet,
+        }
+
+    findings = [finding("“so”", "relied on"), finding("“if”", "no evidence"), finding("“not”", "shortcut")]
+    table = counter_example_table(Audit(findings, [], {"ood": {"name": "Later"}}, {}), limit=10)
+    assert table.rows == [[f"{word} → x", "25.0 → 50.0 (1,200)", "–"] for word in ("“not”", "“so”")]
+
+
+def test_the_first_screen_warns_of_advice_that_turned_out_badly(task, tmp_path):
+    task.evaluation["recommended_rule"] = "argmin"
+    assert "clearly worse" not in pages([task], tmp_path)[1]
+    task.mos["gain_over_erm"]["argmin"]["later"]["balanced_accuracy"] = {"mean": -0.2, "low": -0.3, "high": -0.1}
+    first_screen = pages([task], tmp_path)[1].partition("###")[0]
+    for words in ("clearly worse than ERM", "(the shift control) does at least as well", "Pass --rule argmin"):
+        assert words in first_screen
 
 
 def test_users_text_stays_text_and_the_page_stands_alone(task, tmp_path):

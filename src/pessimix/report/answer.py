@@ -18,14 +18,15 @@ def answer(task: TaskResults) -> Iterator[Block]:
         reason = f"because each other one either changes almost nothing or costs over {budget} of dev accuracy"
     yield Text(
         "lead",
-        f"Ship {task.exported} (K = {chosen['experts']}, α = {chosen['alpha']:g}) with the rule {rule}.",
+        f"Ship {task.exported} with the rule {rule}.",
     )
     how = f" Pass --rule {rule}, or set export.rule." * (rule != task.exported_rule)
-    yield Text("caption", f"Chosen with no OOD data: the model by dev loss, and the rule {reason}.{how}")
+    model = f"MoS, K = {chosen['experts']}, α = {chosen['alpha']:g}"
+    yield Text("caption", f"Chosen with no OOD data: the model ({model}) by dev loss, and the rule {reason}.{how}")
     erm, ours = task.evaluation["models"]["erm"]["rules"]["mixture"], task.mos["rules"][rule]
     gains = {name: gain["balanced_accuracy"] for name, gain in task.mos["gain_over_erm"][rule].items()}
     yield Table(
-        ["Balanced accuracy, mean over seeds", "ERM", f"MoS, {rule}", "Gain (95% interval)"],
+        ["Mean balanced accuracy", "ERM", f"MoS, {rule}", "Gain (95% interval)"],
         [
             [
                 title,
@@ -43,13 +44,35 @@ def answer(task: TaskResults) -> Iterator[Block]:
         )
     elif not any(gains[name]["low"] > 0 for name in task.ood.sets):
         yield Text("warning", "On no OOD set is it clearly better than a plain classifier (ERM).")
+    if worse := [info.title for name, info in task.ood.sets.items() if gains[name]["high"] < 0]:
+        yield Text("warning", f"On {', '.join(worse)} it is clearly worse than ERM.")
+    if matched := _matched_by_control(task, rule):
+        yield Text(
+            "warning",
+            f"On {', '.join(matched)}, just answering {task.favoured_label} less often (the shift control) does at "
+            "least as well for the same cost.",
+        )
     if (changed := task.mos["diagnostics"]["changed_by_argmin"]["mean"]) < LEAST_USEFUL_CHANGE:
         yield Text(
             "warning",
             f"The experts hardly differ: argmin changes {changed:.1%} of the dev answers, so mixture, uniform and "
             "argmin are one rule in all but name. Train for more epochs, or raise training.head_learning_rate.",
         )
+    for audit_rule in {audit.summary["rule"] for audit in task.audits.values()} - {rule}:
+        yield Text("caption", f"These findings are for the same model under {audit_rule}.")
     for audit in task.audits.values():
         first, *worst = audit.headline()
         yield Text("paragraph", first)
         yield from (Text("item", sentence) for sentence in worst)
+
+
+def _matched_by_control(task: TaskResults, rule: str) -> list[str]:
+    """The titles of the OOD sets on which the rule is not above its shift control."""
+    if not (control := task.mos["controls"].get(rule)):
+        return []
+    ours = task.mos["rules"][rule]
+    return [
+        info.title
+        for name, info in task.ood.sets.items()
+        if control[name]["balanced_accuracy"]["mean"] >= ours[name]["balanced_accuracy"]["mean"]
+    ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pessimix.report.blocks import Block, Table, Text, signed
+from pessimix.report.blocks import Block, Folded, Table, Text, signed, with_spread
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.findings import Audit, Finding
@@ -12,20 +12,31 @@ def budgeted(task: TaskResults, patterns: int) -> Iterator[Block]:
     if "budgeted" not in task.mos["rules"]:
         return
     yield Text("heading", "What the budget bought")
-    yield _by_seed(task)
     yield Text(
         "caption",
-        "Change in accuracy from mixture to budgeted, which subtracts a share (the strength) of what a model of words, "
-        f"overlap and length predicts. Dev set the strength, for a budget of {task.budget:g}; no other set had a say.",
+        "The budgeted rule takes from mixture a share (the strength) of what a model of words, overlap and length "
+        f"predicts. Dev alone set the strength, for a budget of {task.budget:g}.",
     )
-    tables = [table for audit in task.audits.values() if (table := _by_pattern(audit, patterns)).rows]
-    yield from tables
-    if tables:
+    yield _beside_the_control(task)
+    yield Folded("Each seed's strength, and its change in accuracy", [_by_seed(task)])
+    if tables := [table for audit in task.audits.values() if (table := counter_example_table(audit, patterns)).rows]:
         yield Text(
             "caption",
-            "Accuracy on each relied-on pattern's counter-examples (their number is in brackets), under mixture → "
-            "budgeted, for the chosen model. The rule pays for a gain here on rows where the pattern is right.",
+            "Below is the chosen model's accuracy, under mixture → budgeted, on the rows that have a pattern's trigger "
+            "and another label. Their number is in brackets. Gains here are paid for on rows where a pattern is right.",
         )
+        yield from tables
+
+
+def _beside_the_control(task: TaskResults) -> Table:
+    shown = [each for each in task.with_controls() if each.model in ("erm", "mos") or each.rule == "budgeted"]
+    return Table(
+        ["Balanced accuracy", *task.scored_sets.values()],
+        [
+            [each.title, *(with_spread(each.sets[name]["balanced_accuracy"]) for name in task.scored_sets)]
+            for each in shown
+        ],
+    )
 
 
 def _by_seed(task: TaskResults) -> Table:
@@ -45,7 +56,7 @@ def _by_seed(task: TaskResults) -> Table:
     )
 
 
-def _by_pattern(audit: Audit, limit: int) -> Table:
+def counter_example_table(audit: Audit, limit: int) -> Table:
     sides = {"iid": "In distribution"}
     if audit.summary["ood"]:
         sides["ood"] = audit.summary["ood"]["name"]

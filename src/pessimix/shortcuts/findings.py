@@ -48,11 +48,13 @@ class Audit:
         else:
             verb = "is a shortcut" if len(shortcuts) == 1 else "are shortcuts"
             first = f"Against {self.summary['ood']['name']}, {len(shortcuts)} of {total} candidates {verb}."
+            if not shortcuts:
+                first = f"Against {self.summary['ood']['name']}, none of {total} candidates was shown to be a shortcut."
             if relied_on:
                 first += f" The model relies on {len(relied_on)} {'more ' if shortcuts else ''}that may be fair."
             worst = shortcuts
         if undecided:
-            first += f" There were too few rows to decide {len(undecided)}."
+            first += f" Too few rows left {len(undecided)} of the {total} undecided."
         return [first, *map(_pull, worst[:limit])]
 
 
