@@ -141,3 +141,13 @@ def test_tasks_share_a_report_and_one_with_no_ood_set_says_so(task, tmp_path):
 
 def test_the_same_results_give_the_same_bytes(task, tmp_path):
     assert pages([task], tmp_path / "a") == pages([task], tmp_path / "b")
+
+
+def test_the_headline_names_one_of_two_triggers_with_the_same_evidence():
+    def finding(description, rows):
+        reliance = {"interval": [0.1, 0.9], "counter_examples": rows, "rate": 0.6, "control_rate": 0.1}
+        return {"description": description, "label": "x", "verdict": "shortcut", "support": 90, "reliance": reliance}
+
+    findings = [finding("“not” + “.”", 40), finding("“not”", 40), finding("“only”", 30)]
+    _, *worst = Audit(findings, [], {"ood": {"name": "Later"}}, {}).headline()
+    assert [sentence.partition(",")[0] for sentence in worst] == ["With “not”", "With “only”"]

@@ -59,7 +59,7 @@ def answer(task: TaskResults) -> Iterator[Block]:
             "argmin are one rule in all but name. Train for more epochs, or raise training.head_learning_rate.",
         )
     for audit_rule in {audit.summary["rule"] for audit in task.audits.values()} - {rule}:
-        yield Text("caption", f"These findings are for the same model under {audit_rule}.")
+        yield Text("caption", f"The patterns below are those of the same model under {audit_rule}.")
     for audit in task.audits.values():
         first, *worst = audit.headline()
         yield Text("paragraph", first)

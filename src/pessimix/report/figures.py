@@ -21,15 +21,17 @@ def trade_off(task: TaskResults, name: str) -> Figure:
     """In-distribution against OOD accuracy, over the shift control's curve."""
 
     def place(sets: dict[str, Any], statistic: str) -> list[float]:
-        return [100 * (sets[each]["balanced_accuracy"][statistic] or 0) for each in ("test", name)]
+        # Across is plain accuracy, since that is what a budget and the control spend.
+        return [100 * (value[statistic] or 0) for value in (sets["test"]["accuracy"], sets[name]["balanced_accuracy"])]
 
     title = task.ood.sets[name].title
-    figure = matplotlib.figure.Figure((4.4, 4.2), layout="constrained")
+    contenders = list(task.contenders())
+    figure = matplotlib.figure.Figure((4.4, 3.6 + 0.1 * len(contenders)), layout="constrained")
     axes = figure.subplots()
     if curve := task.mos["control_curve"]:
         axes.plot(*np.transpose([place(sets, "mean") for sets in curve]), "--", color="#8a94a1", label="shift control")
     markers = cycle("^vDPX*<>")
-    for contender in task.contenders():
+    for contender in contenders:
         if contender.model == "mos":
             marker, colour = "o", COLOURS[contender.rule]
         elif contender.model == "erm":
@@ -39,7 +41,7 @@ def trade_off(task: TaskResults, name: str) -> Figure:
         (x, y), (x_error, y_error) = place(contender.sets, "mean"), place(contender.sets, "std")
         axes.errorbar(x, y, y_error, x_error, fmt="none", color=colour, linewidth=0.7, alpha=0.5)
         axes.plot(x, y, marker, color=colour, label=contender.title)
-    axes.set(title=title, xlabel="Balanced accuracy in distribution", ylabel="Balanced accuracy out of distribution")
+    axes.set(title=title, xlabel="Accuracy in distribution", ylabel="Balanced accuracy out of distribution")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return _finish(figure, f"{task.name}-{name}-trade-off", f"Accuracy in distribution against accuracy on {title}")
 

@@ -54,8 +54,16 @@ class Audit:
                 first += f" The model relies on {len(relied_on)} {'more ' if shortcuts else ''}that may be fair."
             worst = shortcuts
         if undecided:
-            first += f" Too few rows left {len(undecided)} of the {total} undecided."
-        return [first, *map(_pull, worst[:limit])]
+            first += f" Undecided, for want of rows: {len(undecided)}."
+        return [first, *map(_pull, _without_twins(worst)[:limit])]
+
+
+def _without_twins(findings: list[Finding]) -> list[Finding]:
+    """Of findings with the very same evidence, as “not” and “not” + “.” often have, the one that is shortest to say."""
+    twins: dict[str, list[Finding]] = {}
+    for finding in findings:
+        twins.setdefault(repr([finding["label"], finding["support"], finding["reliance"]]), []).append(finding)
+    return [min(group, key=lambda finding: len(finding["description"])) for group in twins.values()]
 
 
 def harm(finding: Finding) -> float:
