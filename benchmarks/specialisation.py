@@ -38,6 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task")
     parser.add_argument("--rows", type=int, default=2000, help="of train, and of dev")
+    parser.add_argument("--batch-size", type=int, default=32)
     parser.add_argument("--epochs", type=int, nargs="+", default=[1, 4])
     parser.add_argument("--head-rates", type=float, nargs="+", default=[1e-4, 1e-3])
     arguments = parser.parse_args()
@@ -48,7 +49,7 @@ def main() -> None:
     print("| epochs (kept) | head lr | penalty | accuracy | L_main | sharp | in use | disagree | argmin | by label |")
     print("|---|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for epochs, rate, penalty in product(arguments.epochs, arguments.head_rates, PENALTIES):
-        settings = replace(params.training, epochs=epochs, head_learning_rate=rate)
+        settings = replace(params.training, epochs=epochs, batch_size=arguments.batch_size, head_learning_rate=rate)
         trainer = Trainer(partial(load_encoder, params.encoder), train, dev, classes, settings, seed=0)
         run = run_method(PENALTIES[penalty], trainer)
         found = diagnose(run.network.predict(dev.rows), dev.labels)
