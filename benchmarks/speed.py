@@ -60,7 +60,7 @@ def forward_flops(config: transformers.PretrainedConfig, rows: TokenRows, expert
     size, tokens = config.hidden_size, float(rows.lengths.sum())
     layer = 4 * size**2 + 2 * size * getattr(config, "intermediate_size", 4 * size)
     lower = (config.num_hidden_layers - 1) * (tokens * layer + 2 * size * float((rows.lengths**2).sum()))
-    last = tokens * (2 * size**2 + 2 * size) + len(rows) * (layer - 2 * size**2)
+    last = tokens * 2 * config.num_attention_heads * size + len(rows) * layer
     return 2 * (lower + last + len(rows) * (experts + 1) * size**2)
 
 
