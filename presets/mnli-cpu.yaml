@@ -1,4 +1,4 @@
-# MNLI against HANS and ANLI, sized for 2 cores. An encoder this small is at chance on both.
+# MNLI against HANS and ANLI, sized for 2 cores. Smaller encoders are at chance on HANS.
 tasks: [mnli]
 seeds: [0, 1, 2]
 
