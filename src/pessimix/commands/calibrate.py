@@ -48,9 +48,8 @@ def calibrate(
         reading = ReadOptions(encoding, delimiter, quoting, header_row, sheet)
         tables = read_training_data(train, dev, columns, label, reading, None, seed, manifest.labels).tables
     # Rows that the model was trained on would hide the rule's cost.
-    if not dev and content_fingerprint(tables["dev"]) != manifest.training.get("data", {}).get("dev", {}).get(
-        "content"
-    ):
+    held_out = manifest.training.get("data", {}).get("dev", {}).get("content")
+    if not dev and content_fingerprint(tables["dev"]) != held_out:
         raise PessimixError(
             f"{model} was not trained with dev rows held out from this {train}. "
             "Name rows that it was not trained on with --dev."
