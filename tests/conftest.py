@@ -13,6 +13,15 @@ def encoder_folder(tmp_path_factory):
     return tiny.save_encoder(tmp_path_factory.mktemp("encoder"))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """The library's warnings go to standard error, as under the command line."""
+    from pessimix.console import showing_messages
+
+    with showing_messages():
+        return (yield)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):
         import torch

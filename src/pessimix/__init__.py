@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pessimix.errors import PessimixError
+from pessimix.errors import PessimixError, PessimixWarning
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from pessimix.model.classifier import Classifier
 
-__all__ = ["PessimixError", "load", "router_penalty"]
+__all__ = ["PessimixError", "PessimixWarning", "load", "router_penalty"]
 __version__ = "0.1.0"
 
 # The imports below wait for their call, so that `pessimix --help` does not load PyTorch.

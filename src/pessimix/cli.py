@@ -10,7 +10,8 @@ from pessimix.commands.predict import predict
 from pessimix.commands.sweep import sweep
 from pessimix.commands.train import train
 from pessimix.commands.validate import validate
-from pessimix.errors import exit_on_mistake
+from pessimix.console import exit_on_mistake
+from pessimix.errors import SPELLING
 from pessimix.startup import configure_process
 
 app = typer.Typer(
@@ -25,5 +26,9 @@ for command in (validate, train, calibrate, predict, evaluate, audit, init, swee
 
 def main() -> None:
     configure_process()
-    with exit_on_mistake():
-        app()
+    spelling = SPELLING.set(lambda name: f"--{name.replace('_', '-')}")
+    try:
+        with exit_on_mistake():
+            app()
+    finally:
+        SPELLING.reset(spelling)

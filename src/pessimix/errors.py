@@ -1,46 +1,32 @@
-"""The one exception for problems that the user can mend, and how a program ends on it."""
+"""What the library tells its user: an exception for mistakes, a kind of warning, and notes on its work."""
 
-import errno
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
+
+LOGGER = logging.getLogger("pessimix")
+
+# A front sets this to spell the library's arguments its own way, as the command line does with its flags.
+SPELLING: ContextVar[Callable[[str], str]] = ContextVar("spelling", default="`{}`".format)
 
 
 class PessimixError(ValueError):
     """Its message says what was expected, what was found and how to mend it."""
 
 
+class PessimixWarning(UserWarning):
+    """The work went on, but its result may not mean what the user thinks."""
+
+
 def warn(message: str) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+    warnings.warn(message, PessimixWarning, stacklevel=2)
 
 
-@contextmanager
-def exit_on_mistake() -> Iterator[None]:
-    """End the program with status 2 and one message, in place of a traceback."""
-    try:
-        yield
-    except BrokenPipeError:  # `pessimix predict ... | head` is no mistake
-        raise
-    except Exception as error:
-        if cause := _full_disk(error):
-            message = (
-                f"The disk is full ({cause}). Finished results are whole. Free some space (in a project, "
-                "`dvc gc --workspace` drops the outputs of earlier settings), then run the same command to go on."
-            )
-        elif isinstance(error, PessimixError | OSError):
-            message = str(error)
-        else:
-            raise
-        print(f"Error: {message}", file=sys.stderr)
-        raise SystemExit(2) from None
+def inform(message: str) -> None:
+    LOGGER.info(message)
 
 
-def _full_disk(error: BaseException | None) -> str | None:
-    """PyTorch, safetensors and shutil each wrap the system's error in their own, so only its words are shared."""
-    causes = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT)]
-    while error:
-        if not isinstance(error, PessimixError) and (found := [cause for cause in causes if cause in str(error)]):
-            return found[0]
-        error = error.__context__
-    return None
+def argument(name: str) -> str:
+    """How a message names one of the library's keyword arguments."""
+    return SPELLING.get()(name)

@@ -94,7 +94,7 @@ datasets.config.USE_PARQUET_EXPORT = False  # that asks a second host
 from pessimix.config.cards import load_card
 from pessimix.data.reading import read_table
 from pessimix.data.sources import download
-from pessimix.errors import exit_on_mistake
+from pessimix.console import exit_on_mistake
 
 print(read_table("hub:team/tickets:small:train", ["Label"])["Label"].tolist())
 download(load_card("card.yaml"), "iid", Path(), None, Path("raw"))

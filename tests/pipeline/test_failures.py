@@ -8,7 +8,8 @@ import yaml
 from safetensors import SafetensorError
 
 from pessimix.config.params import Params
-from pessimix.errors import PessimixError, exit_on_mistake
+from pessimix.console import exit_on_mistake
+from pessimix.errors import PessimixError
 from pessimix.files import new_folder, write_json
 from pessimix.pipeline.summary import check_floors
 from pessimix.training.checkpoints import Checkpoints
@@ -38,9 +39,10 @@ def test_a_full_disk_leaves_the_earlier_model(tmp_path, capsys):
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "old.json"]
 
 
-def test_a_bug_keeps_its_traceback():
-    with pytest.raises(KeyError), exit_on_mistake():
+def test_a_bug_keeps_its_traceback_and_has_a_status_of_its_own(capsys):
+    with pytest.raises(SystemExit, match="3"), exit_on_mistake():
         raise KeyError("a")
+    assert "KeyError: 'a'" in capsys.readouterr().err
 
 
 def test_a_new_folder_clears_what_a_killed_attempt_left(tmp_path):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 from typer import Argument, Exit, Option
 
 from pessimix.commands import options
+from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.data.rows import MissingColumn, ReadOptions
 from pessimix.errors import PessimixError, warn
@@ -30,6 +31,7 @@ def _option(panel: str, help: str, metavar: str | None = None) -> Any:
 OOD, MINING, JUDGING = "If the OOD file differs", "Finding patterns", "Judging them"
 
 
+@with_read_flags
 def audit(
     model: Annotated[str, Argument(help="A saved model's folder, or a Hugging Face sequence classifier.")],
     iid: Annotated[str, Option(metavar="FILE", help="Labelled rows like the training data, but not from it.")],
@@ -60,11 +62,8 @@ def audit(
     ordered: Annotated[
         bool, Option("--ordered", help="Match a trigger's words in order.", rich_help_panel=JUDGING)
     ] = False,
-    encoding: options.Encoding = "utf-8",
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    header_row: options.HeaderRow = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Find the words and features that a classifier relies on, and test which are shortcuts."""
     mining = MiningSettings(examples, rule, cast(Any, reduction), steps=steps, seed=seed)
@@ -76,7 +75,6 @@ def audit(
     text, label = _columns(model, text, label)
     if ood_text and len(ood_text) != len(text):
         raise PessimixError(f"Expected --ood-text {len(text)} time(s), as for --iid, but found {len(ood_text)}.")
-    reading = ReadOptions(encoding, delimiter, quoting, header_row, sheet)
     given = options.parse_pairs("--map", map_)
     inside, outside = (iid, _read(iid, text, label, reading, "--"), given), None
     if ood is not None:

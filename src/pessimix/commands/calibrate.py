@@ -9,12 +9,14 @@ from typer import Argument, Option
 
 from pessimix.commands import options
 from pessimix.commands.model_folder import require_free
+from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DEFAULT_BUDGET, require_range, require_rule
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import PessimixError
 from pessimix.model.manifest import Manifest
 
 
+@with_read_flags
 def calibrate(
     model: Annotated[Path, Argument(help="A saved model's folder.")],
     train: Annotated[str, Argument(help="The file that the model was trained on.")],
@@ -27,11 +29,8 @@ def calibrate(
     text: options.TextOrDefault = None,
     label: options.LabelOrDefault = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out, which may be MODEL.")] = False,
-    encoding: options.Encoding = "utf-8",
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    header_row: options.HeaderRow = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Set a saved model's budgeted rule anew, with no training."""
     manifest = Manifest.read(model)
@@ -45,7 +44,6 @@ def calibrate(
 
     seed = manifest.training.get("params", {}).get("seed", 0)
     with options.naming_flags(label=label):
-        reading = ReadOptions(encoding, delimiter, quoting, header_row, sheet)
         tables = read_training_data(train, dev, columns, label, reading, None, seed, manifest.labels).tables
     # Rows that the model was trained on would hide the rule's cost.
     held_out = manifest.training.get("data", {}).get("dev", {}).get("content")

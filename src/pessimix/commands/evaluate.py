@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from pessimix.commands import options
+from pessimix.commands.read_flags import with_read_flags
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import PessimixError
 from pessimix.model.manifest import Manifest
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced", "macro_f1": "macro-F1", "auc": "AUC"}
 
 
+@with_read_flags
 def evaluate(
     model: Annotated[Path, Argument(help="A saved model's folder.")],
     file: options.File,
@@ -26,11 +28,8 @@ def evaluate(
     label: options.LabelOrDefault = None,
     map_: options.Map = None,
     as_json: options.Json = False,
-    encoding: options.Encoding = "utf-8",
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    header_row: options.HeaderRow = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Score a model on a labelled file, under every rule."""
     from pessimix.commands.chunks import read_through, run_model
@@ -39,7 +38,7 @@ def evaluate(
 
     manifest = Manifest.read(model)
     columns, label_column = options.text_columns(text, manifest.text_columns), label or manifest.label_column
-    chunks = read_chunks(file, [*columns, label_column], ReadOptions(encoding, delimiter, quoting, header_row, sheet))
+    chunks = read_chunks(file, [*columns, label_column], reading)
 
     from pessimix.evaluation.label_maps import name_map, require_known, warn_if_permuted
 

@@ -11,6 +11,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pessimix.commands import options
+from pessimix.commands.read_flags import with_read_flags
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import PessimixError
 
@@ -21,6 +22,7 @@ PROJECT_FILES = (
 )  # fmt: skip
 
 
+@with_read_flags
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
     train: Annotated[
@@ -28,11 +30,8 @@ def init(
     ] = None,
     text: Annotated[list[str] | None, Option(metavar="COL", help="The text column. Give it twice for pairs.")] = None,
     label: Annotated[str | None, Option(metavar="COL", help="The label column.")] = None,
-    encoding: options.Encoding = "utf-8",
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    header_row: options.HeaderRow = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Write a DVC project that trains, selects, evaluates and reports."""
     from pessimix.commands.new_card import add_task, example_card
@@ -54,9 +53,7 @@ def init(
         params = (source / "presets/demo.yaml").read_text(encoding="utf-8")
         if train and text and label:
             with options.naming_flags(label=label):
-                task = add_task(
-                    project, train, text, label, ReadOptions(encoding, delimiter, quoting, header_row, sheet)
-                )
+                task = add_task(project, train, text, label, reading)
             params = (source / "presets/starter.yaml").read_text(encoding="utf-8")
             params = re.sub(r"(?m)^tasks: \[.*?\]", f'tasks: ["{task}"]', params)
         else:

@@ -9,8 +9,6 @@ from typer import Argument, Option
 from pessimix.data.rows import MissingColumn
 from pessimix.errors import PessimixError
 
-READING = "Reading the file"
-
 File = Annotated[str, Argument(help="CSV, TSV, JSON Lines, JSON, Parquet or xlsx, or hub:NAME[:CONFIG]:SPLIT.")]
 Text = Annotated[list[str], Option("--text", metavar="COL", help="The text column. Give it twice for pairs.")]
 Label = Annotated[str, Option("--label", metavar="COL", help="The label column.")]
@@ -26,12 +24,6 @@ Map = Annotated[
 Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to answer. Default: the model's.")]
 Budget = Annotated[float, Option(metavar="POINTS", help="The dev accuracy that the budgeted rule may cost.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-
-Encoding = Annotated[str, Option(help="Such as cp1252 or utf-16.", rich_help_panel=READING)]
-Delimiter = Annotated[str | None, Option(help='One character, or "tab".', rich_help_panel=READING)]
-Quoting = Annotated[str | None, Option(help='"double" or "none".', rich_help_panel=READING)]
-HeaderRow = Annotated[int | None, Option(help="The row of the column names, from 1.", rich_help_panel=READING)]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook.", rich_help_panel=READING)]
 
 
 def parse_pairs(flag: str, given: Sequence[str] | None) -> dict[str, str]:

@@ -7,11 +7,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pessimix.commands import options
+from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import require_rule
 from pessimix.data.rows import ReadOptions
 from pessimix.model.manifest import DISCOUNT_FILE, Manifest
 
 
+@with_read_flags
 def predict(
     model: Annotated[Path, Argument(help="A saved model's folder.")],
     file: options.File,
@@ -21,11 +23,8 @@ def predict(
     details: Annotated[
         bool, Option("--details", help="Add each expert's vote, the router's weights and the disagreement.")
     ] = False,
-    encoding: options.Encoding = "utf-8",
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    header_row: options.HeaderRow = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Print one JSON line for each row of a file, in order."""
     from pessimix.commands.chunks import read_through, run_model
@@ -35,7 +34,6 @@ def predict(
     rule = rule or manifest.rule
     require_rule(rule, has_discount=(model / DISCOUNT_FILE).exists())
     columns = options.text_columns(text, manifest.text_columns)
-    reading = ReadOptions(encoding, delimiter, quoting, header_row, sheet)
     chunks = read_chunks(file, [*columns, id] if id else columns, reading)
     with options.naming_flags(id=id), read_through(chunks) as (rows, checked):
         from pessimix.model.answers import as_answers

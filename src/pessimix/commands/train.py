@@ -7,6 +7,7 @@ from typer import Option
 
 from pessimix.commands import options
 from pessimix.commands.model_folder import require_free
+from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, TrainingSettings, require_range, require_rule
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import warn
@@ -14,6 +15,7 @@ from pessimix.limits import MAX_EXPERTS, MAX_SEED
 from pessimix.training.methods.registry import METHODS, method_path
 
 
+@with_read_flags
 def train(
     train: options.File,
     text: options.Text,
@@ -39,12 +41,9 @@ def train(
     max_rows: Annotated[int | None, Option(help="Train on a stratified sample of this size.")] = None,
     rule: Annotated[str, Option(help="The saved model's default rule.")] = "mixture",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in --out.")] = False,
-    encoding: options.Encoding = "utf-8",
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    header_row: options.HeaderRow = None,
-    sheet: options.Sheet = None,
     budget: options.Budget = DEFAULT_BUDGET,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Train one model and save it."""
     from pessimix.config.params import parse_settings
@@ -72,7 +71,6 @@ def train(
     from pessimix.commands.training_data import read_training_data
 
     with options.naming_flags(label=label):
-        reading = ReadOptions(encoding, delimiter, quoting, header_row, sheet)
         data = read_training_data(train, dev, text, label, reading, max_rows, seed)
 
     from pessimix.commands.train_model import train_model

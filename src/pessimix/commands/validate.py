@@ -4,26 +4,25 @@ import json
 from dataclasses import asdict
 
 from pessimix.commands import options
+from pessimix.commands.read_flags import with_read_flags
 from pessimix.data.rows import ReadOptions, shorten
 
 
+@with_read_flags
 def validate(
     file: options.File,
     text: options.Text,
     label: options.Label,
     as_json: options.Json = False,
-    encoding: options.Encoding = "utf-8",
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    header_row: options.HeaderRow = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Check that a labelled file is fit to train on."""
     from pessimix.data import validation
     from pessimix.data.labelled import read_labelled
 
     with options.naming_flags(label=label):
-        table = read_labelled(file, text, label, ReadOptions(encoding, delimiter, quoting, header_row, sheet))
+        table = read_labelled(file, text, label, reading)
     counts = table["label"].value_counts().sort_index().to_dict()
     checks = validation.validate({"train": table}, {"train": file}, [name for name in counts if name])
     if as_json:

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 import typer
 
-from pessimix.errors import exit_on_mistake
+from pessimix.console import exit_on_mistake
 from pessimix.startup import configure_process
 
 
