@@ -27,6 +27,8 @@ def test_labels_stay_as_written(card_of):
         (BASE + "train: {file: t.csv, colums: {}}", "train.colums: unknown key"),
         (BASE + "train: {file: t.csv, hub: 'a:b'}", "exactly one of file, hub"),
         (BASE + "train: {hub: glue}", "expected NAME:SPLIT"),
+        (BASE + "train: {hub: 'glue[:10]'}", "expected NAME:SPLIT"),
+        (BASE + "train: {file: t.csv, drop_empty: true, drop_empty_texts: false}", "Keep one"),
         (BASE + "train: {url: 'file:///t.csv'}", "train.url"),
         (BASE + "train: {use: x, sources: {y: {file: t.csv}}}", 'use names "x"'),
         (BASE + "train: {file: t.csv, columns: {body: x}}", 'columns names "body"'),
@@ -47,6 +49,18 @@ def test_labels_stay_as_written(card_of):
 def test_a_mistake_is_named(card_of, text, message):
     with pytest.raises(PessimixError, match=message):
         card_of(text)
+
+
+@pytest.mark.parametrize("address", ["a/b:train[:1000]", "a:c:train[10%:20%]+test[:5]", "a:train"])
+def test_a_hub_split_may_be_a_slice(card_of, address):
+    assert card_of(BASE + f"train: {{hub: '{address}'}}").train.sources["default"].hub == address
+
+
+@pytest.mark.parametrize(
+    ("line", "drops"), [("drop_empty: true", True), ("drop_empty_texts: true", True), ("drop_empty_texts:", False)]
+)
+def test_empty_texts_are_dropped_under_either_key(card_of, line, drops):
+    assert card_of(BASE + f"train:\n  file: t.csv\n  {line}").train.sources["default"].drop_empty is drops
 
 
 @pytest.mark.parametrize("task", ["mnli", "qqp", "fever", "sentiment"])

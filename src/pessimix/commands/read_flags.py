@@ -17,6 +17,9 @@ FLAGS = {
     "quoting": Annotated[str | None, Option(help='"double" or "none".', rich_help_panel=PANEL)],
     "header_row": Annotated[int | None, Option(help="The row of the column names, from 1.", rich_help_panel=PANEL)],
     "sheet": Annotated[str | None, Option(help="The sheet of a workbook.", rich_help_panel=PANEL)],
+    "drop_empty": Annotated[
+        bool, Option("--drop-empty", help="Leave out the rows that have an empty text.", rich_help_panel=PANEL)
+    ],
 }
 
 

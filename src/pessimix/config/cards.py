@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -14,13 +13,16 @@ from pydantic import (
     model_validator,
 )
 
+from pessimix.config.yaml_files import load_text_yaml
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CLASSES, MIN_CLASSES
 
 SPLITS = ("train", "dev", "test")
 SOURCE_KINDS = ("file", "hub", "url", "offline", "demo")
+# A colon inside the brackets of a slice, as in train[:1000], separates nothing.
+HUB_ADDRESS = r"^([^:\[]+):(?:([^:\[]+):)?((?:[^:\[]|\[[^\]]*\])+)$"
 _PATTERNS_IN_WORDS = {
-    "hub": "NAME:SPLIT or NAME:CONFIG:SPLIT",
+    "hub": "NAME:SPLIT or NAME:CONFIG:SPLIT, where SPLIT may be a slice such as train[:1000]",
     "url": "an address that starts with https:// or http://",
     "sha256": "64 hexadecimal digits",
     "[key]": "a name of lower-case letters, digits, _ and -",
@@ -73,7 +75,7 @@ class Source(Section):
     """One place that a set's rows can come from, and how to read them there."""
 
     file: str | None = None
-    hub: Annotated[str, Field(pattern=r"^[^:]+(:[^:]+){1,2}$")] | None = None
+    hub: Annotated[str, Field(pattern=HUB_ADDRESS)] | None = None
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     offline: str | None = None
     demo: DemoRows | None = None
@@ -83,7 +85,6 @@ class Source(Section):
     columns: dict[str, str] = {}
     label_names: Annotated[dict[str, str], BeforeValidator(_mapped)] = {}
     drop_labels: Annotated[list[str], BeforeValidator(_listed)] = []
-    drop_empty_texts: bool = False
     bytes_literals: bool = False
     nested_item: dict[str, int] = {}
     note: str = ""
@@ -93,6 +94,17 @@ class Source(Section):
     quoting: Literal["double", "none"] | None = None
     header_row: PositiveInt | None = None
     sheet: str | None = None
+    no_header: bool = False
+    drop_empty: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_longer_key(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or "drop_empty_texts" not in given:
+            return given
+        if "drop_empty" in given:
+            raise ValueError("drop_empty and drop_empty_texts mean the same. Keep one")
+        return {"drop_empty" if key == "drop_empty_texts" else key: value for key, value in given.items()}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -187,24 +199,9 @@ class TaskCard(Section):
             _require_among(f"{place}: label_names", source.label_names.values(), labels)
 
 
-class _TextLoader(yaml.BaseLoader):
-    """Keeps every value as text, so that the labels yes, no, 1 and null stay as written."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for key, _ in node.value:
-            if keys.count(key.value) > 1:  # PyYAML would keep the last without a word
-                raise yaml.YAMLError(f'the key "{key.value}" comes twice, first on line {key.start_mark.line + 1}.')
-        return super().construct_mapping(node, deep)
-
-
 def load_card(path: str | Path) -> TaskCard:
     try:
-        return TaskCard.model_validate(yaml.load(Path(path).read_bytes(), _TextLoader))
-    except FileNotFoundError:
-        raise PessimixError(f"There is no task card {path}. Write one, or name another task.") from None
-    except yaml.YAMLError as error:
-        raise PessimixError(f"The task card {path} is not valid YAML: {error}") from None
+        return TaskCard.model_validate(load_text_yaml(path, "task card"))
     except ValidationError as error:
         problems = "; ".join(_describe_problem(problem) for problem in error.errors())
         raise PessimixError(f"The task card {path} has a mistake: {problems}.") from None

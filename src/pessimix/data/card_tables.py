@@ -3,7 +3,7 @@
 import ast
 import tempfile
 import zipfile
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import pandas as pd
 from pessimix.config.cards import Source
 from pessimix.data.dataset import SEGMENT_COLUMNS, segment_columns
 from pessimix.data.labels import canonical_labels, label_key
-from pessimix.data.reading import Converter, MissingColumn, ReadOptions, cell_text, read_table
+from pessimix.data.reading import Converter, MissingColumn, ReadOptions, cell_text, has_empty_text, read_table
 from pessimix.data.sources import describe_source
 from pessimix.errors import PessimixError, warn
 
@@ -45,7 +45,8 @@ def read_source(
 
 def _read_files(path: Path, source: Source, columns: list[str], converters: dict[str, Converter]) -> pd.DataFrame:
     options = ReadOptions(**{field.name: getattr(source, field.name) for field in fields(ReadOptions)})
-    read = partial(read_table, columns=columns, options=options, converters=converters)
+    # Empty texts are dropped later, where their count can go into the report.
+    read = partial(read_table, columns=columns, options=replace(options, drop_empty=False), converters=converters)
     name = describe_source(source)
     if not source.members:
         return read(path, name=name)
@@ -67,9 +68,8 @@ def _read_files(path: Path, source: Source, columns: list[str], converters: dict
 
 def _drop_rows(table: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, list[str]]:
     reasons = {f'labelled "{value}"': table["label"] == value for value in source.drop_labels}
-    if source.drop_empty_texts:
-        empty = [table[column].str.strip() == "" for column in segment_columns(table)]
-        reasons["with an empty text"] = pd.concat(empty, axis=1).any(axis=1)
+    if source.drop_empty:
+        reasons["with an empty text"] = has_empty_text(table, segment_columns(table))
     kept, notes = pd.Series(True, table.index), []
     for reason, dropped in reasons.items():
         if count := (kept & dropped).sum():

@@ -25,5 +25,6 @@ def read_labelled(
     columns = [*text, label]
     if len(set(map(column_key, columns))) < len(columns):
         raise PessimixError(f"The texts and the label need a column each, but were given {', '.join(columns)}.")
-    table = read_table(source, columns, options).set_axis([*SEGMENT_COLUMNS[: len(text)], "label"], axis=1)
+    table = read_table(source, columns, options, text=text)
+    table = table.set_axis([*SEGMENT_COLUMNS[: len(text)], "label"], axis=1)
     return table.assign(label=canonical_labels(table["label"], known_labels))

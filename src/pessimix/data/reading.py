@@ -14,7 +14,7 @@ from pessimix.data.delimited import read_delimited
 from pessimix.data.formats import read_json, read_json_lines, read_parquet, read_xlsx
 from pessimix.data.hub import HUB_PREFIX, read_hub
 from pessimix.data.rows import MissingColumn, ReadOptions, Request, Row, option
-from pessimix.errors import PessimixError
+from pessimix.errors import PessimixError, warn
 from pessimix.limits import MAX_CELL_CHARACTERS
 
 __all__ = ["MissingColumn", "ReadOptions", "read_chunks", "read_table"]
@@ -40,18 +40,28 @@ def read_chunks(
     *,
     name: str | None = None,
     converters: Mapping[str, Converter] | None = None,
+    text: Sequence[str] | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Yield the columns as text, indexed by the row numbers that the user sees.
 
-    A column asked for twice comes once. `name` is what messages call the source.
+    A column asked for twice comes once. `name` is what messages call the source. `text` names the columns that
+    hold texts, which are those that `options.drop_empty` looks at. By default all do.
     """
     request = Request(str(source), name or str(source), list(dict.fromkeys(columns)), options)
     convert = [(converters or {}).get(column, cell_text) for column in request.columns]
+    read = kept = 0
     try:
         rows = _reader(request)(request)
         while chunk := list(islice(rows, chunk_rows)):
             texts = [_texts(request, row, convert) for row in chunk]
-            yield pd.DataFrame(texts, [number for number, _ in chunk], request.columns, dtype=str)
+            table = pd.DataFrame(texts, [number for number, _ in chunk], request.columns, dtype=str)
+            if options.drop_empty:
+                table = table[~has_empty_text(table, request.columns if text is None else text)]
+            read, kept = read + len(chunk), kept + len(table)
+            if len(table):
+                yield table
+        if kept < read:
+            warn(f"{request.name}: dropped {read - kept:,} of {read:,} rows, those with an empty text.")
     except UnicodeError:
         raise PessimixError(
             f"{request.name} is not {options.encoding} text. Name its encoding with {option('encoding')}: "
@@ -69,6 +79,13 @@ def read_table(
     """All of `read_chunks` at once."""
     chunks = list(read_chunks(source, columns, options, **keywords))
     return pd.concat(chunks) if chunks else pd.DataFrame(columns=list(dict.fromkeys(columns)), dtype=str)
+
+
+def has_empty_text(table: pd.DataFrame, text: Sequence[str]) -> pd.Series:
+    empty = pd.Series(False, table.index)
+    for column in text:
+        empty |= table[column].str.strip() == ""
+    return empty
 
 
 def cell_text(cell: Any) -> str:

@@ -33,6 +33,7 @@ class ReadOptions:
     quoting: str | None = None  # "double" or "none"
     header_row: int | None = None  # counted from 1
     sheet: str | None = None
+    drop_empty: bool = False  # leave out the rows that have an empty text
 
     def __post_init__(self) -> None:
         if self.delimiter in ("tab", r"\t"):
