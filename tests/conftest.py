@@ -3,6 +3,8 @@ import os
 import pytest
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Many tests want equal bits, which only the CPU gives. Those in tests/gpu name their device.
+os.environ["PESSIMIX_DEVICE"] = "cpu"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 

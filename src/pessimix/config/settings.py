@@ -1,12 +1,14 @@
 """The settings that model/ and training/ take: plain dataclasses, so that those layers need no pydantic."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from pessimix.errors import PessimixError
 
 RULE_NAMES = ("mixture", "uniform", "argmin", "budgeted")
+PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 DEFAULT_BUDGET = 1.0  # points of dev accuracy
 
 
@@ -32,6 +34,18 @@ def require_rule(rule: str, has_discount: bool = True) -> None:
 
 
 @dataclass(frozen=True)
+class DeviceSettings:
+    device: str = "auto"
+    precision: str = "auto"
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:(0|[1-9][0-9]?))?", str(self.device)):
+            raise PessimixError(f'The device must be auto, cpu, cuda, cuda:N or mps, but it is "{self.device}".')
+        if self.precision not in PRECISIONS:
+            raise PessimixError(f'The precision must be one of {", ".join(PRECISIONS)}, but it is "{self.precision}".')
+
+
+@dataclass(frozen=True)
 class EncoderSettings:
     name: str = "sentence-transformers/all-MiniLM-L6-v2"
     max_length: int = 128
@@ -54,10 +68,13 @@ class TrainingSettings:
     max_grad_norm: float | None = None
     gradient_checkpointing: bool = False
     compile: bool = False
+    micro_batch_size: int | None = None  # rows that a device encodes at once. None: its whole share of the batch
+    balance_classes: bool = False
 
     def __post_init__(self) -> None:
         require_range("epochs", self.epochs, 1)
         require_range("batch_size", self.batch_size, 1)
+        require_range("micro_batch_size", self.micro_batch_size, 1)
         require_positive("learning_rate", self.learning_rate)
         require_positive("head_learning_rate", self.head_learning_rate)
         require_range("weight_decay", self.weight_decay, 0)

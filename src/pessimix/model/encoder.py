@@ -9,6 +9,7 @@ from transformers import PreTrainedModel
 
 from pessimix.errors import PessimixError
 from pessimix.model import packed, sliced
+from pessimix.model.devices import autocast
 from pessimix.model.layout import Layout, to_device
 from pessimix.model.tokens import TokenRows
 
@@ -22,7 +23,7 @@ class Encoder(nn.Module):
         self.depth: int = transformer.config.num_hidden_layers
         self.hidden_size: int = transformer.config.hidden_size
         self.fast_path = transformer.config.model_type in packed.MODEL_TYPES
-        self.bfloat16_on_cuda = True
+        self.precision = "auto"
         self.gradient_checkpointing = False
         self._run_layer = packed.run_layer
         self.freeze(frozen_layers)
@@ -84,8 +85,7 @@ class Encoder(nn.Module):
         layout = Layout(rows, self.device)
         words = self.word_embeddings(rows) if words is None else words
         to_the_top = layers.stop == self.depth
-        bfloat16 = self.bfloat16_on_cuda and words.is_cuda and torch.cuda.is_bf16_supported(False)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=bfloat16):
+        with autocast(self):
             if not self.fast_path:
                 slices = sliced.run_slices(self.transformer, rows, layout, words, layers, states)
                 return (layout.join_rows(slices) if to_the_top else layout.pack(slices)).float()

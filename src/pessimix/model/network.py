@@ -7,16 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pessimix.model.devices import autocast
 from pessimix.model.encoder import Encoder
+from pessimix.model.memory import in_batches, token_budget
 from pessimix.model.predictions import Predictions
-from pessimix.model.tokens import TokenRows, batches_by_length
+from pessimix.model.tokens import TokenRows
 
 Advance = Callable[[int], object]  # told how many rows have just been done
-
-
-def token_budget(device: torch.device) -> int:
-    """Tokens in a batch: few enough to stay in a CPU's cache, or enough to fill a GPU."""
-    return 2048 if device.type == "cpu" else 32_768
 
 
 class Network(nn.Module):
@@ -25,7 +22,9 @@ class Network(nn.Module):
         self.encoder, self.head = encoder, head
 
     def forward(self, rows: TokenRows, word_embeddings: Tensor | None = None) -> Predictions:
-        return self.head(self.encoder(rows, word_embeddings))
+        with autocast(self.encoder):  # for a stock classifier in the encoder's place, which does not do it itself
+            features = self.encoder(rows, word_embeddings)
+        return self.head(features.float())
 
     def predict(self, rows: TokenRows, advance: Advance = int) -> Predictions:
         """On the CPU, in the rows' own order."""
@@ -41,8 +40,8 @@ class Network(nn.Module):
     ) -> list[Tensor]:
         self.eval()
         outputs: list[Tensor] = []
-        for batch in batches_by_length(rows.lengths, token_budget(self.encoder.device)):
-            parts = run(rows.take(batch))
+        budget = token_budget(self.encoder.device)
+        for batch, parts in in_batches(rows.lengths, budget, lambda batch, _: run(rows.take(batch))):
             outputs = outputs or [torch.empty(len(rows), *part.shape[1:]) for part in parts]
             for output, part in zip(outputs, parts, strict=True):
                 output[batch] = part.cpu()
@@ -64,7 +63,8 @@ def with_frozen_states(
     kept = rows.first_tokens() if encoder.wholly_frozen else rows
     shape = (len(kept.ids), encoder.hidden_size)
     states = allocate(shape) if allocate else np.empty(shape, np.float32)
-    for batch in batches_by_length(rows.lengths, token_budget(encoder.device)):
-        states[kept.token_index(batch)] = encoder.frozen_output(rows.take(batch)).cpu().numpy()
+    budget = token_budget(encoder.device)
+    for batch, output in in_batches(rows.lengths, budget, lambda batch, _: encoder.frozen_output(rows.take(batch))):
+        states[kept.token_index(batch)] = output.cpu().numpy()
         advance(len(batch))
     return replace(kept, states=states)

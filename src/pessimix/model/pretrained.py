@@ -12,11 +12,8 @@ from transformers.utils import logging
 
 from pessimix.config.settings import EncoderSettings
 from pessimix.errors import PessimixError
+from pessimix.model.devices import default_device as default_device
 from pessimix.model.encoder import Encoder
-
-
-def default_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 def load_encoder(settings: EncoderSettings) -> Encoder:

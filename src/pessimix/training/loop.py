@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,8 +13,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pessimix.config.settings import TrainingSettings
+from pessimix.config.settings import DeviceSettings, TrainingSettings
 from pessimix.errors import PessimixError
+from pessimix.model.devices import place
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.network import Advance, Network
@@ -63,6 +64,8 @@ class Trainer:
     monitor: Monitor = field(default_factory=Monitor)
     checkpoints: Checkpoints | None = None
     load_erm: Callable[[], tuple[Network, int]] | None = None  # this seed's ERM model and its steps, if it exists
+    device: DeviceSettings = field(default_factory=DeviceSettings)
+    labels: Sequence[str] | None = None  # the classes' names, for messages
 
     def __post_init__(self) -> None:
         self.accelerator = new_accelerator()
@@ -76,7 +79,7 @@ class Trainer:
         torch.manual_seed(self.seed)
         size = encoder.hidden_size
         head = make_head(size) if make_head else MixtureHead(size, self.classes, experts=1)
-        return Network(encoder, head).to(self.accelerator.device)
+        return place(Network(encoder, head), self.device)
 
     def erm(self) -> Network:
         """This seed's plain classifier, trained now unless it exists."""
@@ -84,7 +87,7 @@ class Trainer:
             return self.fit("erm", self.new_network(), Objective())
         network, steps = self.load_erm()
         self.steps += steps
-        return network.to(self.accelerator.device)
+        return place(network, self.device)
 
     def predict(self, network: Network, rows: TokenRows) -> Predictions:
         return Predictions(*over_processes(self.accelerator, network.predict, rows))
@@ -135,12 +138,12 @@ class Trainer:
             while state.step < steps:
                 # The order is a function of (seed, epoch) and the dropout of (seed, step), so a resumed run
                 # needs no generator's state.
-                epoch, place = divmod(state.step, steps_per_epoch)
-                if order is None or place == 0:
+                epoch, position = divmod(state.step, steps_per_epoch)
+                if order is None or position == 0:
                     order = np.random.default_rng([self.seed, epoch]).permutation(row_numbers)
                     learner.train()
                 torch.manual_seed(hash((self.seed, state.step, accelerator.process_index)))
-                batch = order[place * settings.batch_size :][: settings.batch_size]
+                batch = order[position * settings.batch_size :][: settings.batch_size]
                 progress = state.step / max(1, steps - 1)
 
                 losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress)
@@ -150,7 +153,7 @@ class Trainer:
                     terms[name].append(value.detach())
                 advance(1)
 
-                epoch_ended = place + 1 == steps_per_epoch
+                epoch_ended = position + 1 == steps_per_epoch
                 if not epoch_ended and state.step % STEPS_BETWEEN_POINTS:
                     continue
                 values = {name: torch.stack(terms.pop(name)).mean().item() for name in list(terms)}
