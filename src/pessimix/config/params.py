@@ -3,20 +3,29 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveInt,
     ValidationError,
     create_model,
     field_validator,
+    model_validator,
 )
 
 from pessimix.config.audit import MiningSettings, ScoringSettings
-from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, PenaltySettings, TrainingSettings, require_rule
+from pessimix.config.settings import (
+    DEFAULT_BUDGET,
+    DeviceSettings,
+    EncoderSettings,
+    PenaltySettings,
+    TrainingSettings,
+    require_rule,
+)
+from pessimix.config.yaml_files import load_typed_yaml
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_EXPERTS, MAX_SEED
 
@@ -25,6 +34,17 @@ def _distinct(values: list[Any]) -> list[Any]:
     if repeated := [value for value in values if values.count(value) > 1]:
         raise ValueError(f"{repeated[0]} is listed twice")
     return values
+
+
+def _dotted(values: Any) -> Any:
+    """Nested keys joined by dots, since `dvc exp run -S +floors.a.b=1` writes {a: {b: 1}}."""
+    if not isinstance(values, dict):
+        return values
+    flat = {}
+    for key, value in values.items():
+        inner = _dotted(value)
+        flat |= {f"{key}.{name}": inner[name] for name in inner} if isinstance(inner, dict) else {key: value}
+    return flat
 
 
 Choices = (Field(min_length=1), AfterValidator(_distinct))
@@ -49,6 +69,7 @@ class SweepParams(Section):
 
 
 class ExportParams(Section):
+    method: str = "mos"
     rule: str = "mixture"
 
     @field_validator("rule")
@@ -66,21 +87,34 @@ class ReportParams(Section):
 class SlurmParams(Section):
     # A job that needs longer is requeued. Under ten minutes it might never reach a checkpoint.
     minutes: int = Field(default=240, ge=10)
-    options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z-]*$")], str | int] = {}  # sbatch's, without the dashes
+    # sbatch's, without the dashes. A flag that takes no value is `true`.
+    options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z-]*$")], bool | int | str] = {}
 
     @field_validator("options")
     @classmethod
-    def _check_options(cls, options: dict[str, str | int]) -> dict[str, str | int]:
+    def _check_options(cls, options: dict[str, bool | int | str]) -> dict[str, bool | int | str]:
         if "time" in options:  # YAML would also read 12:00:00 as the number 43200
             raise ValueError("set the time limit with compute.slurm.minutes")
         if taken := sorted(options.keys() & {"array", "job-name", "output", "error", "nodes", "ntasks"}):
             raise ValueError(f"`pessimix sweep` sets {taken[0]} itself. Remove it")
-        return options
+        return {name: value for name, value in options.items() if value is not False}
 
 
 class ComputeParams(Section):
+    device: str = DeviceSettings.device
+    precision: str = DeviceSettings.precision
     devices: PositiveInt = 1  # for each training
     slurm: SlurmParams = SlurmParams()
+
+    @property
+    def device_settings(self) -> DeviceSettings:
+        return DeviceSettings(self.device, self.precision)
+
+    @model_validator(mode="after")
+    def _check_device(self) -> Self:
+        if ":" in self.device_settings.device and self.devices > 1:
+            raise ValueError(f"device names one card, but devices is {self.devices}. Set device to cuda")
+        return self
 
 
 class TaskParams(Section):
@@ -96,6 +130,15 @@ class TaskParams(Section):
     budget: float = Field(DEFAULT_BUDGET, ge=0, le=100)  # points of dev accuracy that a rule may cost
     export: ExportParams = ExportParams()
 
+    @model_validator(mode="after")
+    def _check_exported_method(self) -> Self:
+        if self.export.method not in (trained := dict.fromkeys(["mos", "erm", *self.methods])):
+            raise ValueError(
+                f'export.method is "{self.export.method}", but the pipeline trains {", ".join(trained)}. '
+                "Name one of those, or list it under `methods`"
+            )
+        return self
+
 
 class Params(TaskParams):
     tasks: Annotated[list[TaskName], *Choices]
@@ -103,15 +146,14 @@ class Params(TaskParams):
     sweep: SweepParams
     report: ReportParams = ReportParams()
     compute: ComputeParams = ComputeParams()
-    floors: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}  # by the names that `dvc metrics diff` prints
+    # By the names that `dvc metrics diff` prints.
+    floors: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], BeforeValidator(_dotted)] = {}
     overrides: dict[str, dict[str, Any]] = {}
 
     @classmethod
     def load(cls, path: Path = Path("params.yaml")) -> Self:
         try:
-            params = cls.model_validate(yaml.safe_load(path.read_bytes()))
-        except yaml.YAMLError as error:
-            raise PessimixError(f"{path} is not valid YAML: {error}") from None
+            params = cls.model_validate(load_typed_yaml(path, "params file"))
         except ValidationError as error:
             raise mistake(str(path), error) from None
         for task in params.overrides:

@@ -10,6 +10,7 @@ from pessimix.installation import PACKAGE
 
 # Editing these changes no stage's output, so it reruns nothing. The schema's effect shows in the params' stamps.
 WITHOUT_EFFECT = (
+    "pessimix.console",
     "pessimix.errors",
     "pessimix.limits",
     "pessimix.progress",

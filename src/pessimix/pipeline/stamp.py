@@ -35,6 +35,7 @@ def stamp() -> None:
         "experts": params.sweep.experts,
         "alpha": params.sweep.alphas,
         "report": params.report.model_dump(),
+        "device": asdict(params.compute.device_settings),
     }
     for name, value in shared.items():
         write_json(paths.shared_stamp(name), value)
