@@ -36,3 +36,18 @@ def test_labels_that_differ_in_punctuation_stay_apart_with_a_warning(capsys):
 def test_keys_take_numbers_and_either_form_of_an_accent():
     assert label_key(1) == label_key(1.0) == label_key(" 1 ") == label_key("１")
     assert label_key("Cafe\u0301") == label_key("café") != label_key("cafe")
+
+
+@pytest.mark.parametrize(
+    ("labels", "lists"),
+    [
+        (["negative", "price#negative", "negative#price"], '"negative#price", "price#negative"'),
+        (["a, b", "b, a", "c"], '"a, b", "b, a"'),
+        (["['joy']", "['joy', 'fear']"], "\"['joy', 'fear']\""),
+        (["FOOD#QUALITY", "FOOD#PRICES", "Sci/Tech", "C", "C++", "C#", "A", "A+"], None),
+    ],
+)
+def test_labels_that_look_like_lists_are_reported(capsys, labels, lists):
+    assert canonical_labels(pd.Series(labels)).tolist() == labels
+    shown = capsys.readouterr().err
+    assert f"lists of labels: {lists}." in shown if lists else shown == ""

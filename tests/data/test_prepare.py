@@ -2,6 +2,8 @@ import io
 import json
 import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from pessimix.data.dataset import Dataset, segments
@@ -115,3 +117,21 @@ ood:
     assert texts == [["café", "it's"], ["One. Two."], ["dev 0", "test 0"]]
     with pytest.raises(PessimixError, match=r'no member "v2/dev.csv". It holds v1/dev.csv'):
         build(BASE + TRAIN + sets.replace("v1", "v2"), "ood")
+
+
+def test_a_folder_of_classes_is_a_source_whose_checksum_follows_its_files(build, write):
+    for number in range(40):
+        write(f"mail/{'ab'[number % 2]}/{number}.txt", f"t {number}")
+    before = build(BASE + "train: {file: mail}")
+    write("mail/a/0.txt", "changed")
+    after = build(BASE + "train: {file: mail}", out="after")
+    assert sum(sizes(before).values()) == sum(sizes(after).values()) == 40
+    assert before.sets["train"].sha256 != after.sets["train"].sha256
+
+
+def test_label_names_by_number_still_decide_over_those_that_parquet_records(build, tmp_path):
+    features = {"label": {"_type": "ClassLabel", "names": ["a", "other"]}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    pq.write_table(pa.table({"text": ["x", "y"], "label": [0, 1]}, metadata=metadata), tmp_path / "o.parquet")
+    dataset = build(BASE + TRAIN + "ood: {x: {file: o.parquet, label_names: {0: b, 1: a}}}", "ood")
+    assert dataset.table("x")["label"].tolist() == ["b", "a"]

@@ -1,6 +1,5 @@
 import csv
 import gzip
-import io
 import json
 import tempfile
 from pathlib import Path
@@ -9,39 +8,15 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from openpyxl import Workbook
+from saved_files import COLUMNS, INPUTS, read, saved, workbook, zipped
 
 from pessimix.data.labelled import read_labelled
 from pessimix.data.reading import MissingColumn, ReadOptions, read_chunks, read_table
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CELL_CHARACTERS
 
-COLUMNS = ["text", "label"]
 ROWS = [["null", "NA"], ["007", "None"], ['Say "hi", café;\tnow', "1"], ["two\nlines", "no"], ["=1+1", "yes"]]
 RECORDS = [dict(zip(COLUMNS, row, strict=True)) for row in ROWS]
-
-
-def saved(rows, **dialect):
-    buffer = io.StringIO()
-    csv.writer(buffer, **dialect).writerows(rows)
-    return buffer.getvalue()
-
-
-def workbook(**sheets):
-    book, buffer = Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-        for cell in (cell for cells in sheet for cell in cells if cell.data_type == "f"):
-            cell.data_type = "s"
-    book.save(buffer)
-    return buffer.getvalue()
-
-
-def read(path, columns=COLUMNS, **options):
-    return read_table(path, columns, ReadOptions(**options)).to_numpy().tolist()
 
 
 CLEAN = saved([COLUMNS, *ROWS], lineterminator="\n")
@@ -64,6 +39,9 @@ SAME_TABLE = {
     "spare-delimiters.csv": saved([COLUMNS, *[[*row, ""] for row in ROWS]]),
     "spreadsheet.tsv": saved([COLUMNS, *ROWS], delimiter="\t"),
     "zipped.csv.gz": gzip.compress(CLEAN.encode()),
+    "doubled-line-ends.csv": saved([COLUMNS, *ROWS], lineterminator="\r\r\n"),
+    "archive.zip": zipped({"README.txt": "Hello", "v1/rows.csv": CLEAN, "__MACOSX/v1/._rows.csv": "\0"}),
+    "archive.jsonl.zip": zipped({"rows.jsonl.gz": gzip.compress(JSON_LINES.encode())}),
     "lines.jsonl": "\ufeff" + JSON_LINES.replace("}\n", "}\r\n\r\n"),
     "key-spelling.jsonl": JSON_LINES.replace('"text"', '"Text "', 1),
     "zipped.jsonl.gz": gzip.compress(JSON_LINES.encode()),
@@ -97,7 +75,7 @@ def test_a_file_as_people_save_it_gives_the_clean_table(write, name):
         ("a.csv", f"text,label\n{'x' * (MAX_CELL_CHARACTERS + 1)},a\n", "row 2.*the limit is 100,000"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "not a whole gzip file"),
         ("a.jsonl", '{"text": "x", "label": "a"}\n{"text": "y"\n', "line 2"),
-        ("a.jsonl", '{"text": "x", "label": ["a", "b"]}\n', 'row 1, column "label".*found a list'),
+        ("a.jsonl", '{"text": "x", "label": ["a", "b"]}\n', 'row 1, column "label".*found a list of 2.*multi-label'),
         ("a.jsonl", '{"text": "\\ud83d", "label": "a"}\n', "row 1.*broken character"),
         ("a.jsonl", "", "is empty"),
         ("a.json", '["x", "y"]', "row 1: expected an object"),
@@ -105,6 +83,11 @@ def test_a_file_as_people_save_it_gives_the_clean_table(write, name):
         ("a.parquet", "text,label\n", "not a whole Parquet file"),
         ("a.xlsx", "text,label\n", "not a whole xlsx workbook"),
         ("a.xlsx", workbook(May=[COLUMNS], June=[COLUMNS]), "several sheets: May, June.*--sheet"),
+        ("a.zip", zipped({"train.csv": CLEAN, "test.csv": CLEAN}), "holds train.csv, test.csv.*Unpack it"),
+        ("a.zip", CLEAN, "not a whole zip file"),
+        ("a.zip", zipped({"rows.csv": "text,label\nx\n"}), "rows.csv in .*a.zip, row 2"),
+        ("a.jsonl", '{"text": "é"}\n\n'.encode() + b'{"text": "\x92"}', "line 3: the byte 0x92"),
+        ("a.csv", b"Title\n\xff\ntext,label\n", "row 2: the byte 0xFF"),
         ("a.xls", "", "ends in .xls.*Save it as"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
@@ -195,6 +178,29 @@ def test_a_labelled_file_has_fixed_column_names_and_one_spelling(write):
     assert table.to_dict("list") == {"text_a": ["a", "c"], "text_b": ["b", "d"], "label": ["1", "1"]}
     with pytest.raises(PessimixError, match="a column each"):
         read_labelled(path, ["stars"], "Stars", ReadOptions())
+
+
+def test_a_stray_byte_is_placed_and_no_encoding_that_would_garble_the_rest_is_advised(write):
+    with pytest.raises(PessimixError, match=r'row 62: the byte 0xA3, after "negative,It cost "') as caught:
+        read(INPUTS / "one-stray-byte.csv")
+    assert "cp1252" not in str(caught.value)
+    with pytest.raises(PessimixError, match=r"row 3: the byte 0xA3.*retype"):
+        read(write("a.csv", b'text,label\n"two\nlines",a\n\xa35,a\n' + "café,b\n".encode()))
+
+
+def test_the_encoding_that_failed_is_not_advised(write):
+    with pytest.raises(PessimixError, match=r"row 2: the byte 0x9D.* is not windows-1252 text.*utf-8") as caught:
+        read(write("a.csv", "text,label\n“x”,a\n"), encoding="windows-1252")
+    assert "cp1252" not in str(caught.value)
+
+
+def test_empty_texts_are_dropped_and_counted_but_empty_labels_stay(write, capsys):
+    path = write("a.csv", "first,second,label\n ,b,x\na,,x\na,b,\nc,d,y\n")
+    options = ReadOptions(drop_empty=True)
+    assert read_labelled(path, ["first", "second"], "label", options)["label"].to_dict() == {4: "", 5: "y"}
+    assert "dropped 2 of 4 rows" in capsys.readouterr().err
+    chunks = read_chunks(path, ["first", "second"], options, chunk_rows=1, text=["second"])
+    assert [chunk.index.tolist() for chunk in chunks] == [[2], [4], [5]]
 
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)

@@ -1,12 +1,17 @@
+import base64
+import gzip
 import hashlib
 import json
 import os
+import socket
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
 
+from pessimix import limits
+from pessimix.data import downloads
 from pessimix.data.sources import describe_inputs, download
 from pessimix.errors import PessimixError
 from pessimix.files import read_json
@@ -14,6 +19,7 @@ from pessimix.files import read_json
 BASE = "text: text\nlabels: [a, b]\n"
 BODY = b"text,label\nx,a\ny,b\n"
 SHA256 = hashlib.sha256(BODY).hexdigest()
+CHUNKED = {"Transfer-Encoding": "chunked", "Content-Length": None}
 
 
 def fetched(out, name="train"):
@@ -32,6 +38,8 @@ def test_a_url_is_downloaded_and_checked(server, card_of, tmp_path):
     [
         (None, "t.csv: HTTP Error 404.*DATA=folder"),
         ((BODY, {"Content-Length": 999}), "closed after 19 of 999 bytes"),
+        ((b"13\r\n" + BODY + b"\r\n", CHUNKED), "closed before the end"),
+        ((BODY, {"Content-Encoding": "gzip"}), "compression is broken"),
         (BODY + b"z,a\n", f"t.csv should have the sha256 {SHA256}"),
     ],
 )
@@ -41,6 +49,64 @@ def test_a_failed_download_names_the_source_and_keeps_nothing(server, card_of, t
     with pytest.raises(PessimixError, match=message):
         download(card, "iid", tmp_path, None, tmp_path / "raw")
     assert not any(path.is_file() for path in (tmp_path / "raw").rglob("*"))
+
+
+@pytest.fixture
+def fetch(card_of, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads, "RETRY", downloads.RETRY.new(backoff_factor=0))
+
+    def run(url):
+        download(card_of(BASE + f"train: {{url: '{url}'}}"), "iid", tmp_path, None, tmp_path / "raw")
+        return fetched(tmp_path / "raw").read_bytes()
+
+    return run
+
+
+def test_a_password_a_space_and_a_token_reach_the_server(server, fetch):
+    server.pages["/my%20rows.csv"] = BODY
+    assert fetch(server.url.replace("//", "//me:se%2Fcret@") + "/my rows.csv?token=a b") == BODY
+    [(path, headers)] = server.requests
+    assert path == "/my%20rows.csv?token=a%20b"
+    assert headers["Authorization"] == "Basic " + base64.b64encode(b"me:se/cret").decode()
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("http://me:SECRET@127.0.0.1:{open}/my rows.csv?token=SECRET", "my rows.csv: HTTP Error 404"),
+        ("http://me:SECRET@127.0.0.1:{closed}/t.csv?token=SECRET", "the connection failed"),
+        ("http://127.0.0.1:SECRET/SECRET@127.0.0.1:{open}/t.csv", "not valid.*%2F"),
+        ("http://me:SECRET@127.0.0.1:{open}/t.csv' broken", "not valid YAML.*line 3"),
+    ],
+)
+def test_no_message_holds_a_secret(server, fetch, caplog, address, message):
+    with socket.socket() as unheard, pytest.raises(PessimixError, match=message) as caught:
+        unheard.bind(("127.0.0.1", 0))
+        fetch(address.format(open=server.server_port, closed=unheard.getsockname()[1]))
+    assert "SECRET" not in str(caught.value) + caplog.text
+
+
+def test_a_busy_server_is_asked_again_a_few_times(server, fetch):
+    server.pages["/t.csv"], server.statuses = (BODY, {"Retry-After": 0}), [429, 503]
+    assert fetch(f"{server.url}/t.csv") == BODY
+    server.statuses = [429] * 5
+    with pytest.raises(PessimixError, match="429: Too Many Requests"):
+        fetch(f"{server.url}/t.csv")
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_compression_for_the_journey_is_undone_within_the_limit(server, fetch, monkeypatch, chunked):
+    def page(content):
+        packed, headers = gzip.compress(content, mtime=0), {"Content-Encoding": "gzip"}
+        return (b"%x\r\n%b\r\n0\r\n\r\n" % (len(packed), packed), headers | CHUNKED) if chunked else (packed, headers)
+
+    server.pages = {"/t.csv": page(BODY), "/t.csv.gz": page(BODY), "/big.csv": page(b"x" * 200_000)}
+    assert fetch(f"{server.url}/t.csv") == BODY
+    assert fetch(f"{server.url}/t.csv.gz") == gzip.compress(BODY, mtime=0)
+    if not chunked:
+        monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
+        with pytest.raises(PessimixError, match="unpacks to more than 1,000 bytes"):
+            fetch(f"{server.url}/big.csv")
 
 
 def test_a_data_folder_replaces_downloads_only(server, card_of, write, tmp_path):
@@ -127,6 +193,7 @@ def test_a_hub_data_set_arrives_with_labels_as_names(server, card_of, tmp_path):
     card_of(BASE + "train: {hub: 'team/tickets:small:train'}\nood: {x: {hub: 'team/tickets:small:absent'}}")
     environment = {
         "PATH": os.environ["PATH"],
+        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
         "HOME": str(tmp_path),
         "HF_ENDPOINT": server.url,
         "HF_UPDATE_DOWNLOAD_COUNTS": "0",

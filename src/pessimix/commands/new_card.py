@@ -13,6 +13,7 @@ from pessimix.data.rows import ReadOptions
 
 def add_task(project: Path, train: str, text: list[str], label: str, reading: ReadOptions) -> str:
     """Copy the user's file into the project and write its card. Returns the task's name."""
+    from pessimix.data.class_folders import copy_class_folders
     from pessimix.data.hub import HUB_PREFIX
     from pessimix.data.labelled import read_labelled
     from pessimix.data.validation import validate
@@ -21,14 +22,18 @@ def add_task(project: Path, train: str, text: list[str], label: str, reading: Re
     labels = sorted(set(table["label"]) - {""})
     validate({"train": table}, {"train": train}, labels)
 
-    stem = re.sub(r"[^a-z0-9]+", "_", Path(train).name.partition(".")[0].lower()).strip("_")
+    name = Path(train).resolve().name if Path(train).is_dir() else Path(train).name
+    stem = re.sub(r"[^a-z0-9]+", "_", name.partition(".")[0].lower()).strip("_")
     is_usable = stem[:1].isalpha() and not (project / "data/tasks" / f"{stem}.yaml").exists()
     task = stem if is_usable else f"my_{stem or 'task'}"
     source: dict[str, Any] = {"hub": train.removeprefix(HUB_PREFIX)}
     if not train.startswith(HUB_PREFIX):
-        source = {"file": f"data/files/{Path(train).name}"}
+        source = {"file": f"data/files/{name}"}
         (project / "data/files").mkdir()
-        shutil.copyfile(train, project / source["file"])
+        if Path(train).is_dir():
+            copy_class_folders(train, Path(train), project / source["file"])
+        else:
+            shutil.copyfile(train, project / source["file"])
     source |= {key: value for key, value in asdict(reading).items() if value != getattr(ReadOptions, key)}
     path = project / "data/tasks" / f"{task}.yaml"
     path.write_text(_card(text, labels, source | {"columns": {"label": label}}), encoding="utf-8")

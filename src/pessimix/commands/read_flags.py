@@ -16,6 +16,9 @@ FLAGS = {
     "delimiter": Annotated[str | None, Option(help='One character, or "tab".', rich_help_panel=PANEL)],
     "quoting": Annotated[str | None, Option(help='"double" or "none".', rich_help_panel=PANEL)],
     "header_row": Annotated[int | None, Option(help="The row of the column names, from 1.", rich_help_panel=PANEL)],
+    "no_header": Annotated[
+        bool, Option("--no-header", help="The first row is data. Columns are named 1, 2, 3.", rich_help_panel=PANEL)
+    ],
     "sheet": Annotated[str | None, Option(help="The sheet of a workbook.", rich_help_panel=PANEL)],
     "drop_empty": Annotated[
         bool, Option("--drop-empty", help="Leave out the rows that have an empty text.", rich_help_panel=PANEL)

@@ -1,5 +1,6 @@
 """Reading a user's YAML file within the stated limits, so that whatever is wrong gives one message."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import yaml
 from yaml.composer import Composer
 
 from pessimix.errors import PessimixError
-from pessimix.limits import MAX_NESTING, MAX_YAML_BYTES, MAX_YAML_VALUES
+from pessimix.limits import MAX_YAML_BYTES, MAX_YAML_NESTING, MAX_YAML_VALUES
 
 
 class _PastLimit(Exception):
@@ -49,8 +50,8 @@ class _CheckedComposer(Composer):
 
 
 def _require_levels(levels: int) -> None:
-    if levels > MAX_NESTING:
-        raise _PastLimit(f"is nested past the limit of {MAX_NESTING} levels")
+    if levels > MAX_YAML_NESTING:
+        raise _PastLimit(f"is nested past the limit of {MAX_YAML_NESTING} levels")
 
 
 def _refuse_repeated_keys(mapping: yaml.MappingNode) -> None:
@@ -63,14 +64,14 @@ def _refuse_repeated_keys(mapping: yaml.MappingNode) -> None:
 
 
 class _TextLoader(_CheckedComposer, yaml.BaseLoader):
-    def __init__(self, content: bytes) -> None:
-        yaml.BaseLoader.__init__(self, content)
+    def __init__(self, stream: io.BytesIO) -> None:
+        yaml.BaseLoader.__init__(self, stream)
         _CheckedComposer.__init__(self)
 
 
 class _TypedLoader(_CheckedComposer, yaml.SafeLoader):
-    def __init__(self, content: bytes) -> None:
-        yaml.SafeLoader.__init__(self, content)
+    def __init__(self, stream: io.BytesIO) -> None:
+        yaml.SafeLoader.__init__(self, stream)
         _CheckedComposer.__init__(self)
 
 
@@ -93,7 +94,8 @@ def _load(path: Path, what: str, loader: Any) -> Any:
             content = file.read(MAX_YAML_BYTES + 1)
         if len(content) > MAX_YAML_BYTES:
             raise _PastLimit(f"is past the limit of {MAX_YAML_BYTES:,} bytes")
-        return yaml.load(content, loader)
+        # Given a stream, PyYAML does not quote the faulty line, which may hold a password.
+        return yaml.load(io.BytesIO(content), loader)
     except FileNotFoundError:
         raise PessimixError(f"There is no {what} {path}. Write one, or check its name.") from None
     except OSError as error:
@@ -101,4 +103,8 @@ def _load(path: Path, what: str, loader: Any) -> Any:
     except _PastLimit as error:
         raise PessimixError(f"The {what} {path} {error}. Check that it is the right file.") from None
     except (yaml.YAMLError, ValueError) as error:  # a date such as 2024-13-01 raises ValueError
-        raise PessimixError(f"The {what} {path} is not valid YAML: {error}") from None
+        raise PessimixError(f"The {what} {path} is not valid YAML: {_describe(error)}") from None
+
+
+def _describe(error: Exception) -> str:
+    return " ".join(str(error).replace('in "<file>", ', "on ").split())

@@ -1,8 +1,6 @@
 """A raw file as a table, read the way that its source in the task card says."""
 
 import ast
-import tempfile
-import zipfile
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +13,7 @@ from pessimix.data.dataset import SEGMENT_COLUMNS, segment_columns
 from pessimix.data.labels import canonical_labels, label_key
 from pessimix.data.reading import Converter, MissingColumn, ReadOptions, cell_text, has_empty_text, read_table
 from pessimix.data.sources import describe_source
+from pessimix.data.unpacking import extracted, listed, open_zip
 from pessimix.errors import PessimixError, warn
 
 
@@ -36,7 +35,7 @@ def read_source(
         role = next(roles[column] for column, name in in_file.items() if name == error.column)
         raise PessimixError(f"{error} Name the right one in the card with `columns: {{{role}: NAME}}`.") from None
     table = pd.DataFrame({column: raw[name] for column, name in in_file.items()})
-    table["label"] = canonical_labels(table["label"], [*labels, *source.label_names, *source.drop_labels])
+    table["label"] = canonical_labels(raw[in_file["label"]], [*labels, *source.label_names, *source.drop_labels])
     table, notes = _drop_rows(table, source)
     names = {label_key(value): name for value, name in source.label_names.items()}
     renamed = {value: names.get(label_key(value), value) for value in table["label"].unique()}
@@ -51,18 +50,16 @@ def _read_files(path: Path, source: Source, columns: list[str], converters: dict
     if not source.members:
         return read(path, name=name)
     tables = []
-    try:
-        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
-            for member in source.members:
-                if member not in archive.namelist():
-                    raise PessimixError(
-                        f'{name} has no member "{member}". It holds {", ".join(archive.namelist()[:20])}. '
-                        "Mend `members` in the card."
-                    )
-                table = read(archive.extract(member, folder), name=f"{member} in {name}")
-                tables.append(table.set_axis([f"{number} of {Path(member).name}" for number in table.index]))
-    except zipfile.BadZipFile:
-        raise PessimixError(f"The card lists members of {name}, but it is not a whole zip file.") from None
+    with open_zip(name, path) as archive:
+        for member in source.members:
+            if member not in archive.namelist():
+                raise PessimixError(
+                    f'{name} has no member "{member}". It holds {listed(archive.namelist())}. '
+                    "Mend `members` in the card."
+                )
+            with extracted(f"{member} in {name}", archive, member) as file:
+                table = read(file, name=f"{member} in {name}")
+            tables.append(table.set_axis([f"{number} of {Path(member).name}" for number in table.index]))
     return pd.concat(tables)
 
 

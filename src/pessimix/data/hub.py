@@ -1,10 +1,11 @@
 """Data sets of the Hugging Face hub, through `datasets`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pessimix.data.formats import rows_of_batches
+from pessimix.data.arrow_tables import class_names, read_arrow, with_class_names
 from pessimix.data.rows import Request, Row
 from pessimix.errors import PessimixError
 
@@ -14,15 +15,16 @@ BATCH_ROWS = 4096
 
 def read_hub(request: Request) -> Iterator[Row]:
     dataset = _load(request.source.removeprefix(HUB_PREFIX))
-    names = [dataset.column_names[position] for position in request.positions(dataset.column_names)]
-    return rows_of_batches(_batches(dataset), names)
+    return read_arrow(request, dataset.features.arrow_schema, lambda names: _batches(dataset.select_columns(names)))
 
 
 def save_hub_split(address: str, path: Path) -> None:
     """Save a split as Parquet, with its labels as names."""
     import pyarrow.parquet as pq
 
-    batches = _batches(_load(address))
+    dataset = _load(address)
+    classes = class_names(dataset.features.arrow_schema)
+    batches = (with_class_names(batch, classes).replace_schema_metadata() for batch in _batches(dataset))
     if (first := next(batches, None)) is None:
         raise PessimixError(f"The hub data set {address} has no rows.")
     with pq.ParquetWriter(path, first.schema) as writer:
@@ -32,13 +34,14 @@ def save_hub_split(address: str, path: Path) -> None:
 
 
 def _load(address: str) -> Any:
-    parts = address.split(":")
-    if len(parts) not in (2, 3) or not all(parts):
+    from pessimix.config.cards import HUB_ADDRESS
+
+    if not (parts := re.match(HUB_ADDRESS, address)):
         raise PessimixError(f"Expected hub:NAME:SPLIT or hub:NAME:CONFIG:SPLIT, found hub:{address}.")
     from datasets import load_dataset
 
     try:
-        return load_dataset(*parts[:-1], split=parts[-1])
+        return load_dataset(parts[1], parts[2], split=parts[3])
     except Exception as error:  # `datasets` and its HTTP client share no narrower type
         reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise PessimixError(
@@ -48,17 +51,4 @@ def _load(address: str) -> Any:
 
 
 def _batches(dataset: Any) -> Iterator[Any]:
-    import pyarrow as pa
-    from datasets import ClassLabel
-
-    class_names = {
-        column: dict(enumerate(feature.names))
-        for column, feature in dataset.features.items()
-        if isinstance(feature, ClassLabel)
-    }
-    for batch in dataset.with_format("arrow").iter(BATCH_ROWS):
-        for column, names in class_names.items():
-            # An unlabelled row holds -1, which stays "-1" so that validation can say so.
-            labels = [None if code is None else names.get(code, str(code)) for code in batch[column].to_pylist()]
-            batch = batch.set_column(batch.column_names.index(column), column, pa.array(labels, pa.string()))
-        yield batch.replace_schema_metadata()
+    return iter(dataset.with_format("arrow").iter(BATCH_ROWS))

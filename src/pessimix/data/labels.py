@@ -11,6 +11,9 @@ from pessimix.data.rows import shorten
 from pessimix.errors import warn
 
 MERGES_SHOWN = 5
+# The key of a table's `attrs` that lists the names which its reader gave to class numbers.
+CLASS_NAMES = "class_names"
+_LIST_SEPARATOR = re.compile(r"[#,;|+]")
 # Two zeros at most, since 1.000 is a thousand in much of the world.
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 
@@ -22,6 +25,7 @@ def label_key(value: object) -> str:
 
 def canonical_labels(values: pd.Series, known: Sequence[str] | None = None) -> pd.Series:
     """Give each label its known spelling or else its commonest, and warn about what changed."""
+    values = _as_known_numbers(values, known or ())
     counts = values.value_counts().to_dict()
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for value, count in counts.items():
@@ -41,7 +45,36 @@ def canonical_labels(values: pd.Series, known: Sequence[str] | None = None) -> p
         warn(f"read the label {', '.join(merges[:MERGES_SHOWN])}{more}.")
     if known is None:
         _warn_of_near_twins(chosen)
+        _warn_of_lists(chosen)
     return values.map(renamed).astype(str)
+
+
+def _as_known_numbers(values: pd.Series, known: Sequence[str]) -> pd.Series:
+    """A model, a map or a card that knows a file's classes by their numbers gets the numbers."""
+    for names in values.attrs.get(CLASS_NAMES, ()):
+        numbers = {name: str(number) for number, name in enumerate(names)}
+        if set(numbers.values()) <= set(known) and set(numbers.values()) != set(names) and values.isin(names).any():
+            return values.map(numbers).fillna(values)
+    return values
+
+
+def _warn_of_lists(names_by_key: dict[str, str]) -> None:
+    """A label such as Sci|Tech is let be, unless a part is a label too or the parts also come in another order."""
+    parts = {
+        key: frozenset(part.strip(" '\"[]{}") for part in _LIST_SEPARATOR.split(key)) - {""} for key in names_by_key
+    }
+    uses = Counter(parts.values())
+    lists = [
+        f'"{shorten(names_by_key[key])}"'
+        for key, found in sorted(parts.items(), key=lambda item: item[0])
+        if len(found) > 1 and (uses[found] > 1 or any(frozenset([part]) in uses for part in found))
+    ]
+    if lists:
+        shown = ", ".join(lists[:MERGES_SHOWN]) + ", …" * (len(lists) > MERGES_SHOWN)
+        warn(
+            f"these look like lists of labels: {shown}. Each counts as a class of its own, as Pessimix does not do "
+            "multi-label classification. Keep one label a row."
+        )
 
 
 def _warn_of_near_twins(names_by_key: dict[str, str]) -> None:

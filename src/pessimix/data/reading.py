@@ -4,16 +4,24 @@ import gzip
 import math
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from pessimix.data.arrow_tables import read_parquet
+from pessimix.data.class_folders import read_class_folders
 from pessimix.data.delimited import read_delimited
-from pessimix.data.formats import read_json, read_json_lines, read_parquet, read_xlsx
 from pessimix.data.hub import HUB_PREFIX, read_hub
-from pessimix.data.rows import MissingColumn, ReadOptions, Request, Row, option
+from pessimix.data.json_files import read_json, read_json_lines
+from pessimix.data.labels import CLASS_NAMES
+from pessimix.data.lines import encoding_advice
+from pessimix.data.nested import dotted_paths
+from pessimix.data.rows import MissingColumn, ReadOptions, Request, Row
+from pessimix.data.unpacking import data_members, extracted, format_suffix, listed, open_zip, require_gzip_size
+from pessimix.data.workbooks import read_xlsx
 from pessimix.errors import PessimixError, warn
 from pessimix.limits import MAX_CELL_CHARACTERS
 
@@ -30,6 +38,19 @@ READERS: dict[str, Callable[[Request], Iterator[Row]]] = {
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
     **dict.fromkeys((".xlsx", ".xlsm"), read_xlsx),
 }
+
+
+class _NotOneValue(ValueError):
+    def __init__(self, cell: list[Any] | dict[str, Any]) -> None:
+        found = "an object" if isinstance(cell, dict) else f"a list of {len(cell):,}"
+        super().__init__(f"expected one text or number, found {found}")
+        self.cell = cell
+
+    def advice(self, column: str) -> str:
+        paths = [path for path in dict.fromkeys(dotted_paths(self.cell, column)) if path != column]
+        if paths:
+            return f"Name a part of it with a dotted path: {listed(paths)}"
+        return "A row has one label, as Pessimix does not do multi-label classification. Keep one item"
 
 
 def read_chunks(
@@ -51,10 +72,12 @@ def read_chunks(
     convert = [(converters or {}).get(column, cell_text) for column in request.columns]
     read = kept = 0
     try:
-        rows = _reader(request)(request)
+        rows = _read_rows(request)
         while chunk := list(islice(rows, chunk_rows)):
             texts = [_texts(request, row, convert) for row in chunk]
             table = pd.DataFrame(texts, [number for number, _ in chunk], request.columns, dtype=str)
+            if request.class_names:
+                table.attrs[CLASS_NAMES] = request.class_names
             if options.drop_empty:
                 table = table[~has_empty_text(table, request.columns if text is None else text)]
             read, kept = read + len(chunk), kept + len(table)
@@ -63,14 +86,10 @@ def read_chunks(
         if kept < read:
             warn(f"{request.name}: dropped {read - kept:,} of {read:,} rows, those with an empty text.")
     except UnicodeError:
-        raise PessimixError(
-            f"{request.name} is not {options.encoding} text. Name its encoding with {option('encoding')}: "
-            'Excel on Windows saves CSV as cp1252, and "Unicode text" as utf-16.'
-        ) from None
+        advice = encoding_advice(options.encoding)
+        raise PessimixError(f"{request.name} is not {options.encoding} text. {advice}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise PessimixError(f"{request.name} is not a whole gzip file. Copy or compress it again.") from None
-    except RecursionError:
-        raise PessimixError(f"{request.name} is nested too deeply. Write one flat object a row.") from None
 
 
 def read_table(
@@ -97,25 +116,45 @@ def cell_text(cell: Any) -> str:
         return str(cell).lower()
     if isinstance(cell, bytes):
         return cell.decode()
+    if isinstance(cell, list) and len(cell) <= 1:  # as labelling tools export a label
+        return cell_text(cell[0]) if cell else ""
     if isinstance(cell, list | dict):
-        raise ValueError("expected one text or number, found a list or an object")
+        raise _NotOneValue(cell)
     return str(cell)
 
 
-def _reader(request: Request) -> Callable[[Request], Iterator[Row]]:
+def _read_rows(request: Request) -> Iterator[Row]:
     if request.source.startswith(HUB_PREFIX):
-        return read_hub
-    path = Path(request.source)
-    if not path.is_file():
-        found = "is not a plain file" if path.exists() else "does not exist"
+        return read_hub(request)
+    if request.path.is_dir():
+        return read_class_folders(request)
+    if not request.path.is_file():
+        found = "is not a plain file" if request.path.exists() else "does not exist"
         raise PessimixError(f"{request.name} {found}. Check the path.")
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if request.path.suffix.lower() == ".zip":
+        return _read_zip(request)
+    suffix = format_suffix(request.path.name)
     if suffix not in READERS:
         raise PessimixError(
             f"{request.name} ends in {suffix}, which Pessimix does not read. Save it as .csv, .tsv, .jsonl, "
             ".json, .parquet or .xlsx."
         )
-    return READERS[suffix]
+    require_gzip_size(request.name, request.path)
+    return READERS[suffix](request)
+
+
+def _read_zip(request: Request) -> Iterator[Row]:
+    with open_zip(request.name, request.path) as archive:
+        members = data_members(archive)
+        tables = [member for member in members if format_suffix(member) in READERS]
+        if len(tables) != 1:
+            raise PessimixError(
+                f"{request.name} is a zip archive that holds {listed(tables or members)}. Expected one file of rows. "
+                "Unpack it and name the file or folder to read or, in a task card, list the files under `members`."
+            )
+        name = f"{tables[0]} in {request.name}"
+        with extracted(name, archive, tables[0]) as path:
+            yield from _read_rows(replace(request, source=str(path), name=name))
 
 
 def _texts(request: Request, row: Row, converters: list[Converter]) -> list[str]:
@@ -129,8 +168,7 @@ def _texts(request: Request, row: Row, converters: list[Converter]) -> list[str]
             text.encode()  # JSON can spell half an emoji, which no tokenizer takes
         except ValueError as error:
             problem = "it holds a broken character" if isinstance(error, UnicodeError) else error
-            raise PessimixError(
-                f'{request.name}, row {number}, column "{column}": {problem}. Mend or remove the row.'
-            ) from None
+            advice = error.advice(column) if isinstance(error, _NotOneValue) else "Mend or remove the row"
+            raise PessimixError(f'{request.name}, row {number}, column "{column}": {problem}. {advice}.') from None
         texts.append(text)
     return texts

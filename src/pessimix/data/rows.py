@@ -1,19 +1,17 @@
 """What the readers of all formats share: their options, and how columns are found."""
 
-import codecs
-import gzip
 import io
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any
 
-from pessimix.errors import PessimixError, warn
+from pessimix import limits
+from pessimix.errors import PessimixError
 
-HEADER_SEARCH_ROWS = 50
 COLUMNS_SHOWN = 30
+NAME_CHARACTERS_SHOWN = 80  # a dotted path must show whole
 
 # A row's number as the user sees it, and its cells.
 Row = tuple[int, Sequence[Any]]
@@ -33,6 +31,7 @@ class ReadOptions:
     quoting: str | None = None  # "double" or "none"
     header_row: int | None = None  # counted from 1
     sheet: str | None = None
+    no_header: bool = False  # the first row is data, and the columns are named 1, 2, 3
     drop_empty: bool = False  # leave out the rows that have an empty text
 
     def __post_init__(self) -> None:
@@ -44,6 +43,8 @@ class ReadOptions:
             raise PessimixError(f'{option("quoting")} is "double" or "none", not "{self.quoting}".')
         if self.header_row is not None and self.header_row < 1:
             raise PessimixError(f"{option('header_row')} counts from 1, so cannot be {self.header_row}.")
+        if self.header_row and self.no_header:
+            raise PessimixError(f"{option('no_header')} and {option('header_row')} contradict each other. Keep one.")
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except LookupError:
@@ -55,12 +56,16 @@ class ReadOptions:
 class MissingColumn(PessimixError):
     """The caller adds a last sentence that names its own way to choose the column."""
 
-    def __init__(self, name: str, column: str, header: Sequence[Any]) -> None:
-        found = [shorten(str(cell).strip()) for cell in header if column_key(cell)]
+    def __init__(self, name: str, column: str, header: Sequence[Any], advice: str = "") -> None:
+        found = [shorten(str(cell).strip(), NAME_CHARACTERS_SHOWN) for cell in header if column_key(cell)]
         more = f" and {len(found) - COLUMNS_SHOWN} more" if len(found) > COLUMNS_SHOWN else ""
         listed = ", ".join(found[:COLUMNS_SHOWN]) + more
-        super().__init__(f'{name} has no column "{column}". Its columns are {listed}.')
+        super().__init__(f'{name} has no column "{column}". Its columns are {listed}. {advice}'.rstrip())
         self.column = column
+
+
+class UnreadableRow(PessimixError):
+    """No choice of delimiter or quoting is likely to help."""
 
 
 @dataclass(frozen=True)
@@ -71,14 +76,12 @@ class Request:
     name: str
     columns: Sequence[str]
     options: ReadOptions
+    # Filled by a reader that turns a column of class numbers into these names.
+    class_names: list[list[str]] = field(default_factory=list)
 
-    def open_bytes(self) -> IO[bytes]:
-        path = Path(self.source)
-        return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
-
-    def open_text(self) -> IO[str]:
-        encoding = codecs.lookup(self.options.encoding).name
-        return io.TextIOWrapper(self.open_bytes(), "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
+    @property
+    def path(self) -> Path:
+        return Path(self.source)
 
     @staticmethod
     def matches(column: str, header: Sequence[Any]) -> list[int]:
@@ -105,49 +108,17 @@ class Request:
             positions.append(position)
         return positions
 
-    def best_header(self, candidates: Sequence[Row]) -> int:
-        """The index of the highest row that names most of the requested columns."""
-        matches = [self.count_matches(cells) for _, cells in candidates]
-        wide = [sum(bool(column_key(cell)) for cell in cells) > 1 for _, cells in candidates]
-        best = [index for index, count in enumerate(matches) if count == max(matches)]
-        if max(matches) < len(self.columns):
-            # The choice only words the error, so take the first row that is shaped like the table.
-            widths = Counter(len(candidates[index][1]) for index in range(len(wide)) if wide[index])
-            return max(best, key=lambda index: wide[index] * widths[len(candidates[index][1])])
-        first = min(best, key=lambda index: candidates[index][0])
-        if not wide[first] and (rivals := [candidates[index][0] for index in best if wide[index]]):
-            raise PessimixError(
-                f"{self.name}: row {candidates[first][0]} and row {min(rivals)} could each be the header. "
-                f"Name the right one with {option('header_row')}."
-            )
-        return first
-
-    def header_candidates(self, rows: Iterable[Row]) -> Iterator[Row]:
-        wanted = self.options.header_row
-        for number, cells in rows:
-            if wanted in (None, number) and not is_blank(cells):
-                yield number, cells
-            if number >= (wanted or HEADER_SEARCH_ROWS):
-                return
-
-    def no_header(self) -> PessimixError:
+    def nothing_found(self) -> PessimixError:
         if wanted := self.options.header_row:
             return PessimixError(f"{self.name} has nothing in row {wanted}. Check {option('header_row')}.")
         return PessimixError(f"{self.name} is empty. Expected the columns {', '.join(self.columns)}.")
 
-    def rows_below(self, header: Row, rows: Iterable[Row]) -> Iterator[Row]:
-        """The rows that hold data: neither titles, nor blank, nor the header again."""
-        header_number, names = header
-        for number, cells in rows:
-            if number == header_number or is_blank(cells):
-                continue
-            if number < header_number:
-                if self.options.header_row is None:
-                    warn(f"{self.name}: skipped row {number}, above the header in row {header_number}.")
-            elif len(names) > 1 and cells == names:
-                warn(f"{self.name}: skipped row {number}, which repeats the header.")
-            else:
-                yield number, cells
+
+def require_width(place: str, columns: int) -> None:
+    if columns > limits.MAX_COLUMNS:
+        raise UnreadableRow(
+            f"{place} has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. Save only those that you need."
+        )
 
 
 def column_key(cell: Any) -> str:

@@ -1,23 +1,20 @@
 """Choosing each set's source, and fetching its raw file."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Mapping
-from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
-from urllib.request import urlopen
 
 from pessimix.config.cards import Source, Split, TaskCard
 from pessimix.data import demo
+from pessimix.data.class_folders import class_files, copy_class_folders
 from pessimix.errors import PessimixError
 from pessimix.files import file_sha256, fingerprint, write_json
-from pessimix.progress import progress
 
 MANIFEST = "manifest.json"
-TIMEOUT_SECONDS = 60
-BLOCK_BYTES = 2**18
 WAY_ROUND = "With no connection, give a folder that holds the card's offline files: make repro DATA=folder."
 
 
@@ -39,7 +36,7 @@ def describe_inputs(card: TaskCard, kind: str, root: Path, data_folder: Path | N
             "source": source.model_dump(exclude_defaults=True, exclude={"file", "offline", "url"}),
             "origin": describe_source(source),
             "address": fingerprint(source.url),
-            "sha256": file_sha256(path) if path else None,
+            "sha256": _sha256(source, path) if path else None,
         }
     described = {"text": card.text, "labels": _classes(card, data_folder), "sets": sets}
     return {**described, "credit": card.credit} if kind == "iid" else described
@@ -50,30 +47,39 @@ def download(card: TaskCard, kind: str, root: Path, data_folder: Path | None, ou
     sets = {}
     for name, split in sets_of(card, kind).items():
         source_name, source = _choose(name, split, data_folder)
-        target = out / name / _file_name(source)
+        local = _local_path(name, source, root, data_folder)
+        target = out / name / ("classes" if local and local.is_dir() else _file_name(source))
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            _fetch(name, source, _local_path(name, source, root, data_folder), target)
+            _fetch(name, source, local, target)
             sha256 = _verified_sha256(source, target)
         except BaseException:
-            target.unlink(missing_ok=True)
+            _remove(target)
             raise
         sets[name] = {"source": source_name, "file": f"{name}/{target.name}", "sha256": sha256}
     write_json(out / MANIFEST, {"labels": _classes(card, data_folder), "sets": sets})
 
 
 def describe_source(source: Source) -> str:
-    """The source in words, for messages and reports. It shows no absolute path and no URL's query."""
+    """The source in words, for messages and reports. It shows no absolute path, password or URL's query."""
     if source.demo:
         return "synthetic rows from the demo generator"
     if source.hub:
         return f"hub:{source.hub}"
     if source.url:
-        parts = urlsplit(source.url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        return _without_secrets(source.url)
     path = Path(source.file or source.offline or "")
     shown = path.name if path.is_absolute() else path.as_posix()
     return f"{shown} in the data folder" if source.offline else shown
+
+
+def _without_secrets(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        _ = parts.port  # raises where a /, ? or # in the password hides where it ends
+    except ValueError:
+        return "the card's url"
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def _choose(name: str, split: Split, data_folder: Path | None) -> tuple[str, Source]:
@@ -106,7 +112,7 @@ def _local_path(name: str, source: Source, root: Path, data_folder: Path | None)
         )
     else:
         return None
-    if not path.is_file():
+    if not path.exists():
         raise PessimixError(f'The set "{name}" needs the file {path}, which does not exist. {remedy}')
     return path
 
@@ -115,12 +121,15 @@ def _file_name(source: Source) -> str:
     """The raw file's name keeps the ending, which tells its format."""
     if source.demo or source.hub:
         return "rows.jsonl" if source.demo else "rows.parquet"
-    path = unquote(urlsplit(source.url).path) if source.url else source.file or source.offline or ""
+    path = unquote(urlsplit(_without_secrets(source.url)).path) if source.url else source.file or source.offline or ""
     return "rows" + "".join(PurePosixPath(path).suffixes[-2:])
 
 
 def _fetch(name: str, source: Source, local: Path | None, target: Path) -> None:
-    if local:
+    if local and local.is_dir():
+        _remove(target)
+        copy_class_folders(describe_source(source), local, target)
+    elif local:
         shutil.copyfile(local, target)
     elif source.demo:
         rows = demo.generate(source.demo.rows, source.demo.seed, source.demo.shortcuts == "hold")
@@ -133,27 +142,32 @@ def _fetch(name: str, source: Source, local: Path | None, target: Path) -> None:
         except PessimixError as error:
             raise PessimixError(f"{error} {WAY_ROUND}") from None
     elif source.url:
+        from pessimix.data.downloads import DownloadFailed, fetch_url
+
         try:
-            _fetch_url(name, source.url, target)
-        except (OSError, HTTPException, ValueError) as error:
+            fetch_url(name, source.url, target)
+        except DownloadFailed as error:
             raise PessimixError(
                 f'Could not download the set "{name}" from {describe_source(source)}: {error}. Fetch it '
                 f"another way and name it in the card with `file:`. {WAY_ROUND}"
             ) from None
 
 
-def _fetch_url(name: str, url: str, target: Path) -> None:
-    with urlopen(url, timeout=TIMEOUT_SECONDS) as response, target.open("wb") as file:
-        size = response.length
-        with progress(f"Downloading {name}", size) as advance:
-            while block := response.read(BLOCK_BYTES):
-                advance(file.write(block))
-        if size is not None and file.tell() != size:
-            raise OSError(f"the connection closed after {file.tell():,} of {size:,} bytes")
+def _remove(target: Path) -> None:
+    if target.is_dir():
+        shutil.rmtree(target)
+    target.unlink(missing_ok=True)
+
+
+def _sha256(source: Source, path: Path) -> str:
+    if not path.is_dir():
+        return file_sha256(path)
+    files = {file.as_posix(): file_sha256(path / file) for file in class_files(describe_source(source), path)}
+    return hashlib.sha256(json.dumps(files).encode()).hexdigest()
 
 
 def _verified_sha256(source: Source, path: Path) -> str:
-    found = file_sha256(path)
+    found = _sha256(source, path)
     if source.sha256 and found != source.sha256.lower():
         raise PessimixError(
             f"{describe_source(source)} should have the sha256 {source.sha256}, but has {found}. Fetch it "

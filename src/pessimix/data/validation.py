@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from pessimix.data.dataset import SEGMENT_COLUMNS, Check, segment_columns, text_keys
-from pessimix.data.rows import shorten
+from pessimix.data.rows import option, shorten
 from pessimix.errors import PessimixError, warn
 from pessimix.limits import MAX_CLASSES, MIN_CLASSES
 
@@ -112,7 +112,7 @@ def _row_rules(name: str, table: pd.DataFrame, classes: list[str], train_source:
             f"no empty {which}",
             expect.ExpectColumnValueLengthsToBeBetween(column=column, min_value=1),
             f"the {which} is empty",
-            "Fill in or remove those rows.",
+            f"Fill in or remove those rows. From a file, {option('drop_empty')} leaves them out.",
         )
     yield Rule(
         "no empty label",
@@ -160,9 +160,12 @@ def _row_rules(name: str, table: pd.DataFrame, classes: list[str], train_source:
 
 def _frames(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """The tables as the suites see them: texts without outer spaces, and columns that compare rows."""
-    ids: dict[tuple[str, ...], int] = {}
+    ids: dict[object, int] = {}
+    # An empty text breaks a rule of its own, and is no copy of another.
     examples = {
-        name: [ids.setdefault(texts, len(ids)) for texts in zip(*text_keys(table), strict=True)]
+        name: [
+            ids.setdefault(texts if all(texts) else object(), len(ids)) for texts in zip(*text_keys(table), strict=True)
+        ]
         for name, table in tables.items()
     }
     frames = {}
