@@ -11,6 +11,7 @@ import tiny
 import torch
 
 from pessimix import PessimixError
+from pessimix.config.settings import PenaltySettings
 from pessimix.model.classifier import Classifier
 from pessimix.model.manifest import Manifest
 from pessimix.model.network import with_frozen_states
@@ -49,6 +50,11 @@ def method(name):
     return method_class(name)(**QUICKER.get(name, {}))
 
 
+def for_tiny_batches(name):
+    """MoS refuses a penalty that its batches are too small for, so here no row shares an expert for free."""
+    return replace(method(name), penalty=PenaltySettings(s=0)) if name == "mos" else method(name)
+
+
 def short_run(name, **options):
     return run_method(method(name), tiny.trainer(40, dropout=0.1, settings={"epochs": 2}, **options))
 
@@ -63,9 +69,33 @@ def assert_same_weights(first, second):
 def test_it_learns_an_easy_task_and_keeps_its_best_epoch(name):
     run = run_method(method(name), tiny.trainer(rows=400))
     last_phase = [point for point in run.history if point["phase"] == run.history[-1]["phase"]]
-    accuracies = [point["dev_accuracy"] for point in last_phase if "dev_accuracy" in point]
-    assert run.dev.accuracy == max(accuracies) > 0.9
-    assert run.epoch == accuracies.index(max(accuracies)) + 1
+    ends = [point for point in last_phase if "dev_accuracy" in point]
+    assert run.dev.accuracy == max(point["dev_accuracy"] for point in ends) > 0.9
+    tied = [point for point in ends if point["dev_accuracy"] == run.dev.accuracy]
+    assert run.epoch == min(tied, key=lambda point: point["dev_loss"])["epoch"]
+
+
+def test_micro_batches_give_the_same_losses(name):
+    whole, split = (
+        run_method(method(name), tiny.trainer(32, settings={"epochs": 2, "micro_batch_size": size})).history
+        for size in (None, 6)
+    )
+    assert split == [pytest.approx(point, abs=1e-3) for point in whole]
+
+
+def test_balancing_the_classes_changes_the_loss_or_is_refused(name):
+    def last_loss(balance_classes):
+        trainer = tiny.trainer(16, settings={"epochs": 1, "balance_classes": balance_classes})
+        trainer.train = Examples(trainer.train.rows, np.array([0] * 13 + [1, 1, 2]))
+        return run_method(method(name), trainer).history[-1]["loss"]
+
+    if not method(name).can_balance_classes:
+        with pytest.raises(PessimixError, match=r"Turn off .*balance.classes"):
+            last_loss(True)
+    elif name == "group-dro":  # which weighs each class's mean loss already
+        assert last_loss(True) == last_loss(False)
+    else:
+        assert last_loss(True) != pytest.approx(last_loss(False), abs=1e-4)
 
 
 def test_the_seed_alone_decides_the_model(name):
@@ -119,7 +149,7 @@ def test_it_saves_and_loads(name, tmp_path):
 def test_it_copes_with_a_few_rows_and_a_missing_class(name, labels):
     trainer = tiny.trainer(len(labels), settings={"batch_size": 2, "epochs": 2})
     trainer.train = Examples(trainer.train.rows, np.array(labels))
-    assert np.isfinite(run_method(method(name), trainer).dev.main_loss)
+    assert np.isfinite(run_method(for_tiny_batches(name), trainer).dev.main_loss)
 
 
 def test_every_parameter_takes_part_in_every_step(name, monkeypatch):
@@ -131,7 +161,8 @@ def test_every_parameter_takes_part_in_every_step(name, monkeypatch):
         step(optimizer)
 
     monkeypatch.setattr(torch.optim.AdamW, "step", checked_step)
-    run = run_method(method(name), tiny.trainer(3, settings={"batch_size": 1, "epochs": 1}))
+    # The second batch has one row, and so lacks classes and environments, and has no penalty.
+    run = run_method(for_tiny_batches(name), tiny.trainer(3, settings={"batch_size": 2, "epochs": 1}))
     assert missing == [0] * run.steps
 
 

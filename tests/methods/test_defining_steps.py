@@ -1,6 +1,7 @@
 """Each baseline's own step, against values worked by hand."""
 
 import copy
+import warnings
 from collections import Counter
 from itertools import product
 from math import log, sqrt
@@ -76,6 +77,17 @@ def test_conf_regs_shallow_model_sees_a_small_sample(asked, used):
     ConfReg(shallow_rows=asked, shallow_epochs=2).fit(trainer)
     assert len(set(phases["conf-reg-shallow"]["row_numbers"])) == used
     assert trainer.steps == 4 + 2 + 4
+
+
+@pytest.mark.parametrize(("dev_errors", "warns"), [([6, 8], True), ([6, 18], False), ([22, 32], False)])
+def test_conf_reg_warns_of_a_shallow_model_that_is_nearly_as_good_as_the_teacher(dev_errors, warns):
+    trainer, errors = tiny.trainer(16, settings={"epochs": 1}), iter(dev_errors)
+    trainer.fit = lambda phase, network, *_, **__: network
+    trainer.training_log_probs = lambda _: torch.zeros(16, 3)
+    trainer.predict = lambda *_: identity_head(torch.eye(3)[(trainer.dev.labels + (np.arange(61) < next(errors))) % 3])
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        ConfReg().fit(trainer)
+    assert ["not weak: its dev accuracy is 86.9%" in str(warning.message) for warning in caught] == [True] * warns
 
 
 @pytest.mark.parametrize("wrong", [[], [1, 4]])

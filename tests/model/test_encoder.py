@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import tiny
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 from torch.nn.utils.rnn import pad_sequence
 
 from pessimix import PessimixError
@@ -129,3 +130,43 @@ def test_dropout_drops_at_its_rate_and_keeps_the_mean():
 def test_freezing_more_layers_than_there_are_is_refused():
     with pytest.raises(PessimixError, match="only 2 layers"):
         Encoder(tiny.transformer(), frozen_layers=3)
+
+
+@pytest.mark.parametrize("family", ["mpnet", "albert"])
+def test_an_encoder_with_no_gradient_checkpointing_says_what_to_use(family):
+    with pytest.raises(PessimixError, match=f"{family} encoder has no gradient checkpointing.*micro.batch.size"):
+        Encoder(tiny.transformer(family)).use_gradient_checkpointing()
+
+
+@pytest.mark.parametrize(("family", "options"), [("squeezebert", {"embedding_size": 16}), ("layoutlm", {})])
+def test_an_encoder_that_always_calls_its_pooler_works_without_one(family, options):
+    assert_same_as_stock(Encoder(tiny.transformer(family, **options)), tiny.random_rows(LENGTHS, pairs=True))
+
+
+@pytest.mark.parametrize(
+    ("family", "frozen", "checkpointing"),
+    [("bert", 0, False), ("bert", 1, True), ("mpnet", 1, False), ("deberta-v2", 0, True)],
+)
+def test_micro_batches_run_again_with_the_same_dropout(family, frozen, checkpointing):
+    encoder = Encoder(tiny.transformer(family, dropout=0.2), frozen)
+    rows = with_frozen_states(encoder, tiny.random_rows(LENGTHS))
+    encoder.train()
+    torch.manual_seed(1)
+    parts = [encoder(rows.take(np.array(part))) for part in ([0, 1, 2], [3, 4, 5], [6, 7])]
+    expected = gradients(encoder, torch.cat(parts))
+    if checkpointing:
+        encoder.use_gradient_checkpointing()
+    torch.manual_seed(1)
+    torch.testing.assert_close(gradients(encoder, encoder.by_micro_batch(rows, 3)), expected)
+
+
+def test_only_one_micro_batchs_activations_are_alive_at_a_time():
+    encoder, inputs, alive = Encoder(tiny.transformer()).train(), [], []
+
+    def note(_, arguments):  # a linear layer's input is kept until its weight has its gradient
+        inputs.append(StorageWeakRef(arguments[0].untyped_storage()))
+        alive.append(sum(not reference.expired() for reference in inputs))
+
+    encoder.transformer.encoder.layer[0].output.dense.register_forward_pre_hook(note)
+    gradients(encoder, encoder.by_micro_batch(tiny.random_rows(LENGTHS), 2))
+    assert alive == [1] * 7  # four micro-batches, of which all but the last run twice

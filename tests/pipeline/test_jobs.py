@@ -25,10 +25,10 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("count", "devices", "gpus", "expected"),
-    [(None, 1, 0, [""]), (None, 1, 2, ["0", "1"]), (None, 2, 5, ["0,1", "2,3"]), (3, 1, 2, ["0", "1", "0"])],
+    [(None, 1, 0, [None]), (None, 1, 2, ["0", "1"]), (None, 2, 5, ["0,1", "2,3"]), (3, 1, 2, ["0", "1", "0"])],
 )
 def test_workers_share_out_the_gpus(count, devices, gpus, expected):
-    assert [worker["CUDA_VISIBLE_DEVICES"] for worker in local_workers(count, devices, gpus)] == expected
+    assert [worker.get("CUDA_VISIBLE_DEVICES") for worker in local_workers(count, devices, gpus)] == expected
 
 
 def test_workers_keep_to_the_gpus_that_the_user_allows(monkeypatch):
@@ -36,6 +36,26 @@ def test_workers_keep_to_the_gpus_that_the_user_allows(monkeypatch):
     assert [worker["CUDA_VISIBLE_DEVICES"] for worker in local_workers(None, 1, 2)] == ["6", "3"]
     with pytest.raises(PessimixError, match="is 3, but PyTorch sees 2"):
         local_workers(None, 3, 2)
+
+
+def test_workers_share_the_cores_that_the_process_may_use(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 128)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    assert local_workers(2, 2, 0) == [{"OMP_NUM_THREADS": "2"}] * 2
+
+
+def test_the_job_script_has_bare_flags_and_gives_srun_the_cores(tmp_path, monkeypatch):
+    for name, body in {"sbatch": 'cp "$1" script.sh; echo Submitted batch job 7', "squeue": "", "srun": ""}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    options = {"cpus-per-task": 6, "exclusive": True, "contiguous": False}
+    SlurmJobs(SlurmParams.model_construct(options=options), None).executor.submit(Command("true"))
+    lines = Path("script.sh").read_text().splitlines()
+    assert {"#SBATCH --cpus-per-task=6", "#SBATCH --exclusive"} <= set(lines)
+    assert not any("--contiguous" in line for line in lines)
+    assert "--cpus-per-task=6" in next(line for line in lines if line.startswith("srun")).split()
 
 
 def test_a_local_worker_runs_one_job_at_a_time_and_a_killed_job_is_reported():

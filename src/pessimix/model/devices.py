@@ -18,15 +18,20 @@ from pessimix.model.memory import in_batches as in_batches
 DEVICE_VARIABLE = "PESSIMIX_DEVICE"
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 AUTOMATIC = DeviceSettings()
+# Kinds of model that fail at a precision. The first DeBERTa's mask does not fit, and the others' activations overflow.
+UNFIT_MODEL_TYPES = {"bf16": ("deberta",), "fp16": ("deberta", "t5", "mt5", "gemma3", "gemma3_text")}
 
 Module = TypeVar("Module", bound=nn.Module)
 
 
 def place(module: Module, settings: DeviceSettings = AUTOMATIC) -> Module:
     """Move a network or an encoder to the device, and set its precision. The weights stay in float32."""
-    device = choose_device(settings)
-    encoder_of(module).precision = choose_precision(settings.precision, device)
-    return module.to(device)
+    device, encoder = choose_device(settings), encoder_of(module)
+    module.to(device)
+    encoder.precision = choose_precision(settings.precision, device)
+    if precision_of(encoder) != encoder.precision:
+        warn(f"A {encoder.transformer.config.model_type} model fails in {encoder.precision}, so it runs in fp32.")
+    return module
 
 
 def describe(settings: DeviceSettings = AUTOMATIC) -> str:
@@ -87,7 +92,8 @@ def choose_precision(precision: str, device: torch.device) -> str:
 def precision_of(module: nn.Module) -> str:
     """That of a network or an encoder. One that was never placed takes its device's default."""
     encoder = encoder_of(module)
-    return choose_precision(getattr(encoder, "precision", "auto"), encoder.device)
+    precision = choose_precision(getattr(encoder, "precision", "auto"), encoder.device)
+    return "fp32" if encoder.transformer.config.model_type in UNFIT_MODEL_TYPES.get(precision, ()) else precision
 
 
 def autocast(encoder: nn.Module) -> AbstractContextManager[object]:

@@ -1,17 +1,22 @@
 """A BERT-like encoder as a function from rows of tokens to the last state at position 0."""
 
-from typing import Literal, Self
+from collections.abc import Callable
+from typing import Any, Literal, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
 
-from pessimix.errors import PessimixError
+from pessimix.errors import PessimixError, argument
 from pessimix.model import packed, sliced
 from pessimix.model.devices import autocast
 from pessimix.model.layout import Layout, to_device
 from pessimix.model.tokens import TokenRows
+
+# These call their pooler without asking whether it is there. Its output is not read.
+ALWAYS_POOL = ("squeezebert", "layoutlm")
 
 
 class Encoder(nn.Module):
@@ -20,6 +25,8 @@ class Encoder(nn.Module):
     def __init__(self, transformer: PreTrainedModel, frozen_layers: int | Literal["all"] = 0) -> None:
         super().__init__()
         self.transformer = transformer
+        if transformer.config.model_type in ALWAYS_POOL and transformer.pooler is None:
+            transformer.pooler = nn.Identity()
         self.depth: int = transformer.config.num_hidden_layers
         self.hidden_size: int = transformer.config.hidden_size
         self.fast_path = transformer.config.model_type in packed.MODEL_TYPES
@@ -58,8 +65,16 @@ class Encoder(nn.Module):
 
     def use_gradient_checkpointing(self) -> None:
         self.gradient_checkpointing = True
-        if not self.fast_path:
-            self.transformer.gradient_checkpointing_enable({"use_reentrant": False})
+        if self.fast_path or self.wholly_frozen:
+            return
+        if not self.transformer.supports_gradient_checkpointing:
+            raise PessimixError(
+                f"This {self.transformer.config.model_type} encoder has no gradient checkpointing. Turn off "
+                f"{argument('gradient_checkpointing')}, and save memory with {argument('micro_batch_size')} instead."
+            )
+        # Later releases of transformers have renamed it, and warn of the old name.
+        enable = getattr(self.transformer, "activation_checkpointing_enable", None)
+        (enable or self.transformer.gradient_checkpointing_enable)({"use_reentrant": False})
 
     def compile_layers(self) -> None:
         """Compile the fast path's layer, once for all layers and batch shapes."""
@@ -73,6 +88,17 @@ class Encoder(nn.Module):
         if self.wholly_frozen:
             return states[to_device(rows.starts, self.device)]
         return self._run(rows, None, states, slice(self.frozen_layers, self.depth))
+
+    def by_micro_batch(self, rows: TokenRows, size: int | None) -> Tensor:
+        """`self(rows)`, with the activations of at most `size` rows in memory at a time.
+
+        The backward pass takes the micro-batches from last to first, and runs each again when it gets there. So a
+        loss sees all the rows' features at once, and its gradient is accumulated over the micro-batches.
+        """
+        if size is None or len(rows) <= size or self.wholly_frozen:
+            return self(rows)
+        *earlier, last = (rows.take(part) for part in np.split(np.arange(len(rows)), range(size, len(rows), size)))
+        return torch.cat([*(self._recomputed(self, part) for part in earlier), self(last)])
 
     def frozen_output(self, rows: TokenRows) -> Tensor:
         """(tokens, hidden) above the frozen layers, or (rows, hidden) if those are all of them."""
@@ -93,10 +119,25 @@ class Encoder(nn.Module):
             for number in range(self.depth)[layers]:
                 arguments = (self.transformer.encoder.layer[number], states, layout, number == self.depth - 1)
                 if self.gradient_checkpointing and self.training:
-                    states = checkpoint(self._run_layer, *arguments, use_reentrant=False)
+                    states = self._recomputed(self._run_layer, *arguments)
                 else:
                     states = self._run_layer(*arguments)
             return states.float()
+
+    def _recomputed(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:
+        """Keep none of the function's activations, and run it again in the backward pass with the same dropout."""
+        device = self.device
+        if device.type == "cpu":
+            return checkpoint(function, *arguments, use_reentrant=False)
+        # `checkpoint` restores a GPU's generator only if an argument is a tensor on it, and never that of MPS.
+        backend = torch.get_device_module(device)
+        generator_state = backend.get_rng_state(device)
+
+        def with_same_dropout(*arguments: Any) -> Tensor:
+            backend.set_rng_state(generator_state, device)
+            return function(*arguments)
+
+        return checkpoint(with_same_dropout, *arguments, use_reentrant=False)
 
     def _trained_modules(self) -> list[nn.Module]:
         if self.frozen_layers == 0:

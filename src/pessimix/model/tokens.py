@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
 ROWS_PER_TOKENIZER_CALL = 1024
+# WordPiece reads a word of over 100 characters as one unknown token, so cutting a longer one changes nothing.
+LONGEST_WORD = 128
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,9 @@ def tokenize(
 ) -> tuple[TokenRows, np.ndarray]:
     """Tokenise one list of texts for each segment. Returns the rows, and which of them were truncated."""
 
-    def encode(rows: Sequence[int], limit: int) -> dict[str, list[list[int]]]:
+    def encode(rows: Iterable[list[str]], limit: int) -> dict[str, list[list[int]]]:
         return tokenizer(
-            *([clip(tokenizer, texts[row], max_length) for row in rows] for texts in segments),
+            *map(list, zip(*rows, strict=True)),
             truncation=True,
             max_length=limit,
             return_attention_mask=False,
@@ -69,26 +72,35 @@ def tokenize(
     lengths, truncated = np.zeros(count, np.int64), np.zeros(count, bool)
     for start in range(0, count, ROWS_PER_TOKENIZER_CALL):
         rows = range(start, min(start + ROWS_PER_TOKENIZER_CALL, count))
-        encoded = encode(rows, max_length)
+        clipped = {row: [clip(tokenizer, texts[row], max_length) for texts in segments] for row in rows}
+        encoded = encode(clipped.values(), max_length)
         lengths[rows] = [len(row) for row in encoded["input_ids"]]
         ids.append(np.concatenate(encoded["input_ids"]).astype(np.int32))
         types = encoded.get("token_type_ids")
         type_ids.append((np.concatenate(types) if types else np.zeros_like(ids[-1])).astype(np.int8))
-        if full := [row for row in rows if lengths[row] == max_length]:
-            truncated[full] = [len(row) > max_length for row in encode(full, max_length + 1)["input_ids"]]
+        truncated[rows] = [clipped[row] != [texts[row] for texts in segments] for row in rows]
+        if unsure := [row for row in rows if lengths[row] == max_length and not truncated[row]]:
+            longer = encode((clipped[row] for row in unsure), max_length + 1)
+            truncated[unsure] = [len(row) > max_length for row in longer["input_ids"]]
     return TokenRows(np.concatenate(ids), np.concatenate(type_ids), lengths), truncated
 
 
 def clip(tokenizer: PreTrainedTokenizerBase, text: str, max_length: int) -> str:
-    """Drop the end of a text that is far past the limit.
+    """Drop the end of a text that is far past the limit, having tokenised little more than its start.
 
     A fast tokenizer keeps all that it truncates, and for a pair every combination of the two texts' pieces.
     """
-    if len(text) <= 4 * max_length or not tokenizer.is_fast:
+    if len(text) <= 4 * max_length or not tokenizer.is_fast or tokenizer.truncation_side == "left":
         return text
-    encoded = tokenizer(text, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
-    ends = [end for _, end in encoded["offset_mapping"] if end]
-    return text[: ends[2 * max_length]] if len(ends) > 2 * max_length else text
+    start, size = "", 12 * max_length  # in characters, which is enough for twice the limit in most prose
+    while len(start) < len(text):
+        start = text[:size] + re.split(r"\s", text[size : size + LONGEST_WORD])[0]
+        encoded = tokenizer(start, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
+        ends = [end for _, end in encoded["offset_mapping"] if end]
+        if len(ends) > 2 * max_length:
+            return text[: ends[2 * max_length]]
+        size *= 2
+    return text
 
 
 def batches_by_length(lengths: np.ndarray, token_budget: int) -> Iterator[np.ndarray]:

@@ -107,12 +107,19 @@ def local_workers(count: int | None, devices: int, gpus: int) -> list[dict[str, 
     require_gpus(devices, gpus)
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     names = visible.split(",") if visible else list(map(str, range(gpus)))
-    groups = [",".join(names[start : start + devices]) for start in range(0, gpus - devices + 1, devices)] or [""]
-    count = count or len(groups)
+    groups = [",".join(names[start : start + devices]) for start in range(0, gpus - devices + 1, devices)]
+    # With no GPU to share out nothing is hidden, so a stage can still warn of one that PyTorch cannot use.
+    cards = [{"CUDA_VISIBLE_DEVICES": group} for group in groups] or [{}]
+    count = count or len(cards)
     shared = {}
     if count * devices > 1 and "OMP_NUM_THREADS" not in os.environ:
-        shared["OMP_NUM_THREADS"] = str(max(1, (os.cpu_count() or 1) // (count * devices)))
-    return [shared | {"CUDA_VISIBLE_DEVICES": groups[place % len(groups)]} for place in range(count)]
+        shared["OMP_NUM_THREADS"] = str(max(1, usable_cores() // (count * devices)))
+    return [shared | cards[place % len(cards)] for place in range(count)]
+
+
+def usable_cores() -> int:
+    """Those that this process may run on, which inside a Slurm job are fewer than the host has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class SlurmJobs(Jobs):
@@ -135,7 +142,10 @@ class SlurmJobs(Jobs):
             job_name=self.name,
             time=params.minutes,
             stderr_to_stdout=True,
-            additional_parameters=params.options,
+            # submitit writes True as a flag with no value.
+            additional_parameters={name: value for name, value in params.options.items() if value is not False},
+            # In Slurm 22.05 to 23.02, srun does not take this from the job, and would run on one core.
+            srun_args=[f"--cpus-per-task={cores}"] if (cores := params.options.get("cpus-per-task")) else [],
             **({"array_parallelism": at_once} if at_once else {}),
         )
 

@@ -4,17 +4,21 @@ import os
 import sys
 from typing import NoReturn
 
-from pessimix.errors import PessimixError
+from pessimix.config.settings import DeviceSettings
+from pessimix.errors import PessimixError, warn
 
 
 def is_launched() -> bool:
     return "TORCHELASTIC_RUN_ID" in os.environ
 
 
-def count_gpus() -> int:
+def count_gpus(settings: DeviceSettings | None = None) -> int:
+    """The CUDA cards that the settings allow. Counting them takes none of their memory."""
     import torch
 
-    return torch.cuda.device_count()
+    from pessimix.model.devices import AUTOMATIC, requested_device
+
+    return 0 if requested_device(settings or AUTOMATIC) in ("cpu", "mps") else torch.cuda.device_count()
 
 
 def require_gpus(devices: int, gpus: int) -> None:
@@ -23,11 +27,19 @@ def require_gpus(devices: int, gpus: int) -> None:
         raise PessimixError(f"compute.devices in params.yaml is {devices}, but PyTorch sees {gpus} GPU(s). Lower it.")
 
 
-def relaunch(devices: int) -> NoReturn:
-    require_gpus(devices, count_gpus())
+def relaunch(devices: int, settings: DeviceSettings | None = None) -> NoReturn:
+    import torch
+
+    from pessimix.model.devices import AUTOMATIC, DEVICE_VARIABLE, requested_device
+
+    require_gpus(devices, count_gpus(settings))
+    if requested_device(settings or AUTOMATIC) == "auto" and torch.backends.mps.is_available():
+        warn(f"Processes cannot share an Apple GPU, so these {devices} use the CPU. Set compute.devices to 1 for it.")
+        os.environ[DEVICE_VARIABLE] = "cpu"
     options = {
         "num_processes": devices,
         "num_machines": 1,
+        "gpu_ids": "all",  # of those that are visible, whatever a saved `accelerate config` says
         "main_process_port": 0,  # a free one, since several runs may share a host
         "mixed_precision": "no",
         "dynamo_backend": "no",

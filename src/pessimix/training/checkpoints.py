@@ -1,11 +1,16 @@
 """The state from which a killed training goes on."""
 
 import os
+import pickle
 import shutil
 from pathlib import Path
 from typing import Any
 
 import torch
+
+from pessimix.errors import warn
+
+FORMAT_VERSION = 2  # in the folder's name, so that a checkpoint that holds other fields is not read
 
 
 class Checkpoints:
@@ -13,12 +18,19 @@ class Checkpoints:
 
     def __init__(self, run_folder: Path, fingerprint: str, seconds_between: float = 300) -> None:
         self.run_folder = run_folder
-        self.folder = run_folder / fingerprint
+        self.folder = run_folder / f"{fingerprint}-{FORMAT_VERSION}"
         self.seconds_between = seconds_between
 
     def load(self, phase: str) -> dict[str, Any] | None:
-        path = self.folder / f"{phase}.pt"
-        return torch.load(path, map_location="cpu", weights_only=True) if path.exists() else None
+        """None if there is no checkpoint, or only a damaged one."""
+        if not (path := self.folder / f"{phase}.pt").exists():
+            return None
+        with path.open("rb") as file:
+            try:
+                return torch.load(file, map_location="cpu", weights_only=True)
+            except (RuntimeError, EOFError, OSError, ValueError, pickle.UnpicklingError):
+                warn(f"The checkpoint {path} is damaged, so {phase} trains from its first step again.")
+                return None
 
     def save(self, phase: str, state: dict[str, Any]) -> None:
         """Replace the phase's checkpoint in one move, so that a kill leaves the old one or the new one."""

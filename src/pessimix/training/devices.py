@@ -1,9 +1,10 @@
-"""Spreading a batch over processes so that any loss equals that of one process.
+"""Spreading a batch over processes and micro-batches, so that any loss equals that of one pass on one device.
 
 Each process encodes its share of the rows. All of them then see every row's features and compute the same
 loss, so penalties and group weights do not depend on the number of devices.
 """
 
+import os
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,16 +12,29 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
+from pessimix.config.settings import DeviceSettings
+from pessimix.errors import PessimixError
+from pessimix.model.devices import AUTOMATIC, choose_device, requested_device
 from pessimix.model.layout import to_device
 from pessimix.model.network import Network
-from pessimix.model.pretrained import default_device
 from pessimix.model.tokens import TokenRows
 from pessimix.training.objective import Batch, Objective
 
 
-def new_accelerator() -> Accelerator:
-    # The encoder turns on bfloat16 itself, which keeps the head and the loss in float32.
-    return Accelerator(cpu=default_device().type == "cpu", mixed_precision="no")
+def new_accelerator(settings: DeviceSettings = AUTOMATIC) -> Accelerator:
+    """It only joins the processes. `place` moves the network, whose encoder sets its own precision."""
+    on_cpus = False
+    if "LOCAL_RANK" in os.environ and (processes := int(os.environ.get("WORLD_SIZE", 1))) > 1:
+        if requested_device(settings) != "cpu" and torch.cuda.is_available():
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))  # so that no process touches another's card
+        device = choose_device(settings)
+        if device.type == "mps" or device.index is not None:
+            raise PessimixError(
+                f"{processes} processes cannot share the device {device}. Train in one process, or choose the device "
+                "cpu or cuda. CUDA_VISIBLE_DEVICES says which cards are used."
+            )
+        on_cpus = device.type == "cpu"
+    return Accelerator(cpu=on_cpus, device_placement=False, mixed_precision="no")
 
 
 def over_processes(
@@ -47,14 +61,34 @@ def over_processes(
 class Learner(nn.Module):
     """Everything that a step trains, as the one module that DDP wraps and a checkpoint holds."""
 
-    def __init__(self, network: Network, objective: Objective, accelerator: Accelerator) -> None:
+    def __init__(
+        self, network: Network, objective: Objective, accelerator: Accelerator, micro_batch_size: int | None = None
+    ) -> None:
         super().__init__()
-        self.network, self.objective, self.accelerator = network, objective, accelerator
+        self.network, self.objective = network, objective
+        self.accelerator, self.micro_batch_size = accelerator, micro_batch_size
+        self.to(network.encoder.device)
+
+    def distributed(self) -> nn.Module:
+        """This module, under DDP if there are several processes."""
+        wrapped = self.accelerator.prepare_model(self)
+        # Every process computes the same buffers. Some hold a value for each training row, too much to send each step.
+        wrapped.broadcast_buffers = False
+        return wrapped
 
     def forward(
-        self, rows: TokenRows, labels: np.ndarray, row_numbers: np.ndarray, progress: float
+        self,
+        rows: TokenRows,
+        labels: np.ndarray,
+        row_numbers: np.ndarray,
+        progress: float,
+        class_weights: np.ndarray | None = None,
     ) -> dict[str, Tensor]:
-        (features,) = over_processes(self.accelerator, lambda share: [self.network.encoder(share)], rows)
+        encode = self.network.encoder.by_micro_batch
+        (features,) = over_processes(self.accelerator, lambda share: [encode(share, self.micro_batch_size)], rows)
         device = features.device
-        batch = Batch(features, to_device(labels, device, torch.long), to_device(row_numbers, device), progress)
+        weights = None if class_weights is None else to_device(class_weights[labels], device, torch.float32)
+        batch = Batch(
+            features, to_device(labels, device, torch.long), to_device(row_numbers, device), progress, weights
+        )
         return self.objective(self.network.head, batch)

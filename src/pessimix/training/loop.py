@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pessimix.config.settings import DeviceSettings, TrainingSettings
 from pessimix.errors import PessimixError
-from pessimix.model.devices import place
+from pessimix.model.devices import place, precision_of
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.network import Advance, Network
@@ -24,23 +23,16 @@ from pessimix.model.rules import mixture
 from pessimix.model.tokens import TokenRows
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.devices import Learner, new_accelerator, over_processes
+from pessimix.training.examples import Examples, class_weights
 from pessimix.training.objective import Objective
 from pessimix.training.optimizer import new_optimizer
+from pessimix.training.scores import score_dev
 from pessimix.training.state import PhaseState
 
 # Reading a loss makes the host wait for the device, so it happens only between runs of steps.
 STEPS_BETWEEN_POINTS = 25
 
 Point = dict[str, Any]  # "phase", "step" (counted over all phases), "epoch", and the values measured there
-
-
-@dataclass(frozen=True)
-class Examples:
-    rows: TokenRows
-    labels: np.ndarray  # (rows,): class numbers
-
-    def __len__(self) -> int:
-        return len(self.labels)
 
 
 class Monitor:
@@ -66,9 +58,11 @@ class Trainer:
     load_erm: Callable[[], tuple[Network, int]] | None = None  # this seed's ERM model and its steps, if it exists
     device: DeviceSettings = field(default_factory=DeviceSettings)
     labels: Sequence[str] | None = None  # the classes' names, for messages
+    # The training rows as rewritten for an epoch, counted from 0. It must depend on nothing else, for exact resuming.
+    train_for_epoch: Callable[[int], Examples] | None = None
 
     def __post_init__(self) -> None:
-        self.accelerator = new_accelerator()
+        self.accelerator = new_accelerator(self.device)
         self.history: list[Point] = []
         self.steps = 0  # of every finished phase, a reused ERM model's included
         self.chosen_epoch = 0  # of the last phase, from 1
@@ -110,7 +104,7 @@ class Trainer:
         choose_epoch: bool = True,
         data: tuple[Examples, Examples] | None = None,
     ) -> Network:
-        """Train the network, and leave it at its best epoch on dev (the earliest on a tie) or its last.
+        """Train the network, and leave it at its best epoch on dev (by accuracy, then loss) or its last.
 
         An epoch is one pass over `row_numbers`, which may repeat rows. `data` replaces train and dev.
         """
@@ -120,17 +114,9 @@ class Trainer:
         steps_per_epoch = math.ceil(len(row_numbers) / settings.batch_size)
         steps = steps_per_epoch * (epochs or settings.epochs)
 
-        if settings.gradient_checkpointing:
-            network.encoder.use_gradient_checkpointing()
-        if settings.compile:
-            network.encoder.compile_layers()
-        learner = Learner(network, objective, accelerator).to(accelerator.device)
-        state = PhaseState(learner, *new_optimizer(learner, settings, steps))
-        if self.checkpoints and (saved := self.checkpoints.load(phase)):
-            state.restore(saved)
-        distributed = accelerator.prepare_model(learner)
-        for point in state.history:
-            self.monitor.record(point)
+        learner = Learner(network, objective, accelerator, settings.micro_batch_size)
+        state = self._start_or_resume(phase, learner, steps)
+        distributed = learner.distributed()
 
         terms: dict[str, list[Tensor]] = defaultdict(list)
         order, saved_at = None, time.monotonic()
@@ -141,14 +127,15 @@ class Trainer:
                 epoch, position = divmod(state.step, steps_per_epoch)
                 if order is None or position == 0:
                     order = np.random.default_rng([self.seed, epoch]).permutation(row_numbers)
+                    train = train if data else self._training_set(epoch)
+                    weights = class_weights(train.labels, self.classes) if settings.balance_classes else None
                     learner.train()
                 torch.manual_seed(hash((self.seed, state.step, accelerator.process_index)))
                 batch = order[position * settings.batch_size :][: settings.batch_size]
                 progress = state.step / max(1, steps - 1)
 
-                losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress)
-                accelerator.backward(losses["loss"])
-                state.update(settings.max_grad_norm)
+                losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress, weights)
+                state.update(losses["loss"], settings.max_grad_norm)
                 for name, value in losses.items():
                     terms[name].append(value.detach())
                 advance(1)
@@ -161,7 +148,8 @@ class Trainer:
                     values |= self._measure(network, dev)
                 self._record(state, phase, epoch + 1, values)
                 if epoch_ended:
-                    state.offer(epoch + 1, values["dev_accuracy"] if choose_epoch else epoch)
+                    accuracy = values["dev_balanced_accuracy" if settings.balance_classes else "dev_accuracy"]
+                    state.offer(epoch + 1, (accuracy, -values["dev_loss"]) if choose_epoch else (epoch,))
                 if self.checkpoints:
                     due = time.monotonic() - saved_at > self.checkpoints.seconds_between
                     if (epoch_ended or due) and accelerator.is_main_process:
@@ -180,7 +168,7 @@ class Trainer:
 
         def encoded(examples: Examples) -> Examples:
             states = self.features(network, examples.rows).numpy()
-            return Examples(replace(examples.rows.first_tokens(), states=states), examples.labels)
+            return replace(examples, rows=replace(examples.rows.first_tokens(), states=states))
 
         data = encoded(self.train), encoded(self.dev)
         frozen_layers = network.encoder.frozen_layers
@@ -190,19 +178,41 @@ class Trainer:
         network.encoder.freeze(frozen_layers)
         return network
 
-    def _measure(self, network: Network, dev: Examples) -> dict[str, float]:
-        log_probs, labels = (
-            mixture(self.predict(network, dev.rows)),
-            torch.tensor(dev.labels, dtype=torch.long),
-        )
-        accuracy = (log_probs.argmax(-1) == labels).double().mean().item()
-        return {"dev_loss": F.nll_loss(log_probs, labels).item(), "dev_accuracy": accuracy}
+    def _start_or_resume(self, phase: str, learner: Learner, steps: int) -> PhaseState:
+        encoder = learner.network.encoder
+        if self.settings.gradient_checkpointing:
+            encoder.use_gradient_checkpointing()
+        if self.settings.compile:
+            encoder.compile_layers()
+        # fp16 would round small gradients to 0, so its loss is scaled up.
+        scaler = torch.amp.GradScaler(encoder.device.type, enabled=precision_of(encoder) == "fp16")
+        state = PhaseState(learner, *new_optimizer(learner, self.settings, steps), scaler)
+        if self.checkpoints and (saved := self.checkpoints.load(phase)):
+            state.restore(saved)
+        for point in state.history:
+            self.monitor.record(point)
+        return state
+
+    def _training_set(self, epoch: int) -> Examples:
+        train = self.train_for_epoch(epoch) if self.train_for_epoch else self.train
+        if len(train) != len(self.train):
+            raise PessimixError(f"train_for_epoch must give {len(self.train)} rows, but it gave {len(train)}.")
+        return train
+
+    def _measure(self, network: Network, dev: Examples) -> dict[str, Any]:
+        scores = score_dev(self.predict(network, dev.rows), dev, self.settings.balance_classes)
+        return {
+            "dev_loss": scores.main_loss,
+            "dev_accuracy": scores.accuracy,
+            "dev_balanced_accuracy": scores.balanced_accuracy,
+        }
 
     def _record(self, state: PhaseState, phase: str, epoch: int, values: dict[str, float]) -> None:
         if not all(map(math.isfinite, values.values())):
+            overflow = " Some encoders overflow in fp16, so try fp32 too." if state.scaler.is_enabled() else ""
             raise PessimixError(
                 f"The loss stopped being a number by step {state.step} of {phase}. Lower the learning rate "
-                f"(now {self.settings.learning_rate:g}), or clip the gradient with max_grad_norm."
+                f"(now {self.settings.learning_rate:g}), or clip the gradient with max_grad_norm.{overflow}"
             )
         point = {"phase": phase, "step": self.steps + state.step, "epoch": epoch, **values}
         state.history.append(point)

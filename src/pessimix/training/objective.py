@@ -16,6 +16,19 @@ class Batch:
     labels: Tensor  # (rows,)
     row_numbers: Tensor  # (rows,): where these rows lie in the training set
     progress: float  # 0 at the phase's first step, 1 at its last
+    weights: Tensor | None = None  # (rows,): the weight of each row's class, under `balance_classes`
+
+    def cross_entropy(self, logits: Tensor, targets: Tensor | None = None) -> Tensor:
+        """The weighted mean over the rows, against their labels or against (rows, classes) `targets`."""
+        return self._mean(F.cross_entropy(logits, self.labels if targets is None else targets, reduction="none"))
+
+    def negative_log_likelihood(self, log_probs: Tensor) -> Tensor:
+        """The weighted mean over the rows."""
+        return self._mean(F.nll_loss(log_probs, self.labels, reduction="none"))
+
+    def _mean(self, losses: Tensor) -> Tensor:
+        # Dividing by the batch's total weight would cancel the weights in a small batch.
+        return (losses if self.weights is None else losses * self.weights).mean()
 
 
 class Objective(nn.Module):
@@ -23,4 +36,4 @@ class Objective(nn.Module):
 
     def forward(self, head: nn.Module, batch: Batch) -> dict[str, Tensor]:
         """The `loss` to minimise, and any other terms worth a curve."""
-        return {"loss": F.nll_loss(mixture(head(batch.features)), batch.labels)}
+        return {"loss": batch.negative_log_likelihood(mixture(head(batch.features)))}

@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-import torch.nn.functional as F
 
-from pessimix.config.settings import PenaltySettings
-from pessimix.errors import PessimixError
+from pessimix.errors import PessimixError, argument, warn
+from pessimix.model.devices import choose_device
+from pessimix.model.memory import is_out_of_memory
 from pessimix.model.network import Network
-from pessimix.model.penalty import grouped_penalty
 from pessimix.model.predictions import Predictions
 from pessimix.model.rules import mixture
 from pessimix.training.loop import Point, Trainer
 from pessimix.training.methods.base import Method
+from pessimix.training.scores import score_dev
 from pessimix.training.selection import DevScores
+
+CLASSES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -27,28 +28,45 @@ class Run:
 
 
 def run_method(method: Method, trainer: Trainer) -> Run:
+    method.check(trainer.settings)
     try:
         network = method.fit(trainer)
         predictions = trainer.predict(network, trainer.dev.rows)
     except (RuntimeError, MemoryError) as error:
-        # Only CUDA has an exception of its own for this.
-        signs = ("out of memory", "can't allocate memory")
-        if not isinstance(error, MemoryError) and not any(sign in str(error) for sign in signs):
+        if not is_out_of_memory(error):
             raise
-        raise PessimixError(
-            f"Training ran out of memory on {trainer.accelerator.device}. Turn on gradient_checkpointing, freeze "
-            f"lower layers, or lower max_length or batch_size (now {trainer.settings.batch_size})."
-        ) from error
-    dev = score_dev(predictions, trainer.dev.labels, method.dev_penalty())
+        raise PessimixError(_out_of_memory_advice(trainer)) from error
+    dev = score_dev(predictions, trainer.dev, trainer.settings.balance_classes, method.dev_penalty())
+    if trainer.accelerator.is_main_process:
+        _warn_of_unanswered_classes(predictions, dev, trainer)
     return Run(network, dev, trainer.chosen_epoch, trainer.steps, trainer.history)
 
 
-def score_dev(predictions: Predictions, labels: np.ndarray, penalty: PenaltySettings | None) -> DevScores:
-    log_probs, gold = mixture(predictions), torch.tensor(labels, dtype=torch.long)
-    aux = 0.0
-    if penalty:
-        # The penalty depends on which rows share a group, so every run is scored on the same shuffle.
-        shuffle = np.random.default_rng(0).permutation(len(gold))
-        aux = grouped_penalty(predictions.router_log_weights[shuffle].exp(), penalty).item()
-    accuracy = (log_probs.argmax(-1) == gold).double().mean().item()
-    return DevScores(accuracy, F.nll_loss(log_probs, gold).item(), aux)
+def _out_of_memory_advice(trainer: Trainer) -> str:
+    """Never a smaller batch, which would change the model and shrink the penalty's groups."""
+    settings = trainer.settings
+    share = -(-settings.batch_size // trainer.accelerator.num_processes)
+    at_once = min(settings.micro_batch_size or share, share)
+    problem = f"Training ran out of memory on {choose_device(trainer.device)}."
+    others = f"turn on {argument('gradient_checkpointing')}, freeze lower layers, or lower {argument('max_length')}."
+    if at_once == 1:
+        return f"{problem} It encodes one row at a time already, so {others}"
+    return (
+        f"{problem} Set {argument('micro_batch_size')} to {at_once // 2}, which encodes that many rows at a time and "
+        f"keeps the batch of {settings.batch_size}. Or {others}"
+    )
+
+
+def _warn_of_unanswered_classes(predictions: Predictions, dev: DevScores, trainer: Trainer) -> None:
+    unanswered = np.setdiff1d(trainer.dev.labels, mixture(predictions).argmax(-1).numpy())
+    if not len(unanswered):
+        return
+    names = [f'"{trainer.labels[number]}"' if trainer.labels else f"class {number}" for number in unanswered]
+    more = f" or {len(names) - CLASSES_NAMED} other classes" if len(names) > CLASSES_NAMED else ""
+    remedy = "add rows" if trainer.settings.balance_classes else f"turn on {argument('balance_classes')}"
+    warn(
+        f"The model never answers {', '.join(names[:CLASSES_NAMED])}{more} on the dev set, where that is right for "
+        f"{np.isin(trainer.dev.labels, unanswered).sum()} of {len(trainer.dev)} rows. Its accuracy is "
+        f"{dev.accuracy:.1%}, and its balanced accuracy {dev.balanced_accuracy:.1%}. "
+        f"Train for more epochs, or {remedy}."
+    )

@@ -11,6 +11,7 @@ class DevScores:
     accuracy: float
     main_loss: float
     aux_loss: float
+    balanced_accuracy: float | None = None  # the mean of the classes' recalls. Older runs did not record it
 
     @property
     def total_loss(self) -> float:

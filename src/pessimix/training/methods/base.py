@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from pessimix.config.settings import PenaltySettings
+from pessimix.config.settings import PenaltySettings, TrainingSettings
+from pessimix.errors import PessimixError, argument
 from pessimix.model.network import Network
 from pessimix.training.loop import Trainer
 
@@ -14,6 +15,15 @@ class Method(ABC):
     """A subclass's fields are its settings in params.yaml, each with a default."""
 
     title: ClassVar[str]  # its row in the report
+    can_balance_classes: ClassVar[bool] = False  # whether its losses use `Batch.weights`, or weigh classes already
+
+    def check(self, settings: TrainingSettings) -> None:
+        """Refuse training settings that this method would ignore, or that would leave it nothing to do."""
+        if settings.balance_classes and not self.can_balance_classes:
+            raise PessimixError(
+                f"{self.title} cannot weight the classes in its loss. Turn off {argument('balance_classes')}, or "
+                "choose another method, such as erm or mos."
+            )
 
     @abstractmethod
     def fit(self, trainer: Trainer) -> Network:

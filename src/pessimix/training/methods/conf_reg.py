@@ -4,23 +4,26 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pessimix.config.settings import require_range
+from pessimix.errors import warn
 from pessimix.model.network import Network
 from pessimix.model.rules import mixture
 from pessimix.training.loop import Trainer
 from pessimix.training.methods.base import Method
 from pessimix.training.objective import Batch, Objective
+from pessimix.training.scores import score_dev
 
 # The shallow model learns its own sample by heart, which flattens those rows' targets. They must stay few.
 LARGEST_SHALLOW_SHARE = 0.1
+WEAK_ERROR_RATIO = 1.75  # a weak model has over this many times the teacher's errors
 
 
 @dataclass(frozen=True)
 class ConfReg(Method):
     title = "Conf-reg ♦ self-debias"
+    can_balance_classes = True
 
     shallow_rows: int = 2000
     shallow_epochs: int = 5
@@ -32,8 +35,15 @@ class ConfReg(Method):
         require_range("anneal_to", self.anneal_to, 0, 1)
 
     def fit(self, trainer: Trainer) -> Network:
-        teacher = trainer.training_log_probs(trainer.erm())
-        shallow = trainer.training_log_probs(self._fit_shallow(trainer))
+        teacher, teacher_error = _answers_and_dev_error(trainer, trainer.erm())
+        shallow, shallow_error = _answers_and_dev_error(trainer, self._fit_shallow(trainer))
+        if not _is_weak(shallow_error, teacher_error, trainer.dev.labels) and trainer.accelerator.is_main_process:
+            warn(
+                f"Conf-reg's shallow model is not weak: its dev accuracy is {1 - shallow_error:.1%}, and the fully "
+                f"trained model's is {1 - teacher_error:.1%}. So rows that it solves for good reasons will count as "
+                "biased, and teach little. Use an encoder that was not fine-tuned on a similar task, or lower "
+                "shallow_rows or shallow_epochs."
+            )
         objective = ScaledDistillation(teacher, shallow, self.anneal_to)
         return trainer.fit("conf-reg", trainer.new_network(), objective)
 
@@ -48,6 +58,18 @@ class ConfReg(Method):
             epochs=self.shallow_epochs,
             choose_epoch=False,
         )
+
+
+def _is_weak(shallow_error: float, teacher_error: float, labels: np.ndarray) -> bool:
+    """Whether it has far more errors than the teacher, or is nearer to always answering the commonest class."""
+    commonest_error = 1 - np.bincount(labels).max() / len(labels)
+    return bool(shallow_error > min(WEAK_ERROR_RATIO * teacher_error, (teacher_error + commonest_error) / 2))
+
+
+def _answers_and_dev_error(trainer: Trainer, network: Network) -> tuple[Tensor, float]:
+    """The log-probabilities of the training rows, and the share of the dev rows that the network gets wrong."""
+    dev = score_dev(trainer.predict(network, trainer.dev.rows), trainer.dev)
+    return trainer.training_log_probs(network), 1 - dev.accuracy
 
 
 class ScaledDistillation(Objective):
@@ -67,4 +89,4 @@ class ScaledDistillation(Objective):
         return ((1 - beta) * self.teacher_log_probs[batch.row_numbers]).softmax(-1)
 
     def forward(self, head: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        return {"loss": F.cross_entropy(mixture(head(batch.features)), self.targets(batch))}
+        return {"loss": batch.cross_entropy(mixture(head(batch.features)), self.targets(batch))}

@@ -10,6 +10,7 @@ from pessimix.training.methods.base import Method
 @dataclass(frozen=True)
 class Erm(Method):
     title = "ERM"
+    can_balance_classes = True
 
     def fit(self, trainer: Trainer) -> Network:
         return trainer.erm()

@@ -17,6 +17,7 @@ from pessimix.training.objective import Batch, Objective
 @dataclass(frozen=True)
 class GroupDro(Method):
     title = "GroupDRO (label groups)"
+    can_balance_classes = True
 
     step_size: float = 0.01
 

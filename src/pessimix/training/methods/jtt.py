@@ -14,6 +14,7 @@ from pessimix.training.objective import Objective
 @dataclass(frozen=True)
 class Jtt(Method):
     title = "JTT"
+    can_balance_classes = True
 
     first_epochs: int = 2
     repeats: int = 4

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pessimix.config.settings import PenaltySettings, require_range
+from pessimix.config.settings import PenaltySettings, TrainingSettings, require_range
+from pessimix.errors import PessimixError, argument
 from pessimix.limits import MAX_EXPERTS
 from pessimix.model.heads import MixtureHead
 from pessimix.model.network import Network
@@ -19,6 +19,7 @@ from pessimix.training.objective import Batch, Objective
 @dataclass(frozen=True)
 class Mos(Method):
     title = "MoS"
+    can_balance_classes = True
 
     experts: int = 10
     alpha: float = 0.5
@@ -27,6 +28,16 @@ class Mos(Method):
     def __post_init__(self) -> None:
         require_range("The number of experts", self.experts, 1, MAX_EXPERTS)
         require_range("alpha", self.alpha, 0)
+
+    def check(self, settings: TrainingSettings) -> None:
+        super().check(settings)
+        if self.alpha > 0 and settings.batch_size <= self.penalty.s + 1:
+            raise PessimixError(
+                f"MoS's penalty is always 0 on a batch of {self.penalty.s + 1} rows or fewer, so alpha would do "
+                f"nothing at a batch of {settings.batch_size}. Raise {argument('batch_size')} to "
+                f"{self.penalty.group_size}, and if memory is short set {argument('micro_batch_size')} to "
+                f"{settings.batch_size}. Or set alpha to 0."
+            )
 
     def fit(self, trainer: Trainer) -> Network:
         network = trainer.new_network(lambda size: MixtureHead(size, trainer.classes, self.experts))
@@ -45,6 +56,6 @@ class PenalisedLikelihood(Objective):
 
     def forward(self, head: nn.Module, batch: Batch) -> dict[str, Tensor]:
         predictions = head(batch.features)
-        main = F.nll_loss(mixture(predictions), batch.labels)
+        main = batch.negative_log_likelihood(mixture(predictions))
         aux = grouped_penalty(predictions.router_log_weights.exp(), self.penalty)
         return {"loss": main + self.alpha * aux, "main_loss": main, "aux_loss": aux}

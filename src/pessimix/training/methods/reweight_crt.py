@@ -1,15 +1,14 @@
 """Classifier retraining: a new, class-balanced head on the ERM model's encoder (Kang et al. 2020)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pessimix.model.heads import MixtureHead
 from pessimix.model.network import Network
-from pessimix.model.rules import mixture
+from pessimix.training.examples import class_weights
 from pessimix.training.loop import Trainer
 from pessimix.training.methods.base import Method
 from pessimix.training.objective import Batch, Objective
@@ -18,6 +17,7 @@ from pessimix.training.objective import Batch, Objective
 @dataclass(frozen=True)
 class ReweightCrt(Method):
     title = "ReWeightCRT"
+    can_balance_classes = True
 
     def fit(self, trainer: Trainer) -> Network:
         encoder = trainer.erm().encoder
@@ -28,14 +28,11 @@ class ReweightCrt(Method):
 
 
 class BalancedLikelihood(Objective):
-    """Each row weighs n / (classes × n_c), so that every class counts the same over an epoch."""
+    """Every class counts the same over an epoch, whether or not `balance_classes` is on."""
 
     def __init__(self, labels: np.ndarray, classes: int) -> None:
         super().__init__()
-        counts = torch.tensor(np.bincount(labels, minlength=classes)).clamp(min=1)
-        self.class_weights = nn.Buffer(len(labels) / (classes * counts), persistent=False)
+        self.class_weights = nn.Buffer(torch.tensor(class_weights(labels, classes)).float(), persistent=False)
 
     def forward(self, head: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        log_probs = mixture(head(batch.features))
-        # The built-in mean divides by the batch's total weight, which cancels the weights in a small batch.
-        return {"loss": F.nll_loss(log_probs, batch.labels, self.class_weights, reduction="none").mean()}
+        return super().forward(head, replace(batch, weights=self.class_weights[batch.labels]))

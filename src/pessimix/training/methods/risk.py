@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import cast
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pessimix.config.settings import require_range
@@ -22,6 +21,7 @@ WIDE, NARROW, CODE = 384, 192, 128
 @dataclass(frozen=True)
 class Risk(Method):
     title = "RISK"
+    can_balance_classes = True
 
     dimensions: int = 25
     penalty_weight: float = 0.002
@@ -79,7 +79,7 @@ class SubspaceRecovery(Objective):
         head = cast(SubspaceHead, head)
         basis, codes = head.basis, head.encode(batch.features)
         projected = codes @ basis.T  # (rows, dimensions)
-        main = F.cross_entropy(head.classify(projected), batch.labels)
+        main = batch.cross_entropy(head.classify(projected))
         reconstruction = (batch.features - self.decode(projected)).norm() / batch.features.numel()
         identity = torch.eye(len(basis), device=basis.device)
         penalty = (codes - projected @ basis).norm() + (basis @ basis.T - identity).square().sum()
