@@ -14,14 +14,17 @@ from harness import DEVICE, now, seconds
 from sklearn.metrics import f1_score
 from transformers import AutoModelForSequenceClassification
 
-from pessimix.commands.auditing import run_audit, split_for_mining
-from pessimix.config.audit import MiningSettings, ScoringSettings
+import pessimix
+from pessimix.config.audit import MiningSettings
+from pessimix.cues.kinds import Trigger
+from pessimix.cues.texts import Texts
+from pessimix.cues.words import normalize, words
+from pessimix.data.dataset import segment_columns, segments
 from pessimix.data.labelled import read_labelled
+from pessimix.predictors.network import NetworkPredictor
+from pessimix.predictors.opening import as_predictor
 from pessimix.shortcuts.alignment import Aligned, align
-from pessimix.shortcuts.matching import match, trigger_key
-from pessimix.shortcuts.mining import shuffled
-from pessimix.shortcuts.subject import Subject, open_subject
-from pessimix.text.words import normalize, segments_of, words
+from pessimix.shortcuts.mining import shuffled, split_for_search
 
 PUBLISHED_STEPS = 50
 
@@ -29,12 +32,12 @@ PUBLISHED_STEPS = 50
 class Plain:
     """The stock model, one example at a time. It finds triggers as the audit does, but tests nothing."""
 
-    def __init__(self, name: str, subject: Subject, settings: MiningSettings) -> None:
+    def __init__(self, name: str, predictor: NetworkPredictor, settings: MiningSettings) -> None:
         self.model = AutoModelForSequenceClassification.from_pretrained(name).to(DEVICE).eval()
-        self.subject, self.settings = subject, settings
+        self.predictor, self.settings = predictor, settings
 
     def row(self, texts: tuple[str, ...]) -> Aligned:
-        return align(self.subject.tokenizer, texts, self.subject.max_length)
+        return align(self.predictor.tokenizer, texts, self.predictor.max_length)
 
     def forward(self, ids: torch.Tensor, type_ids: torch.Tensor) -> torch.Tensor:
         return self.model(ids, token_type_ids=type_ids).logits.softmax(-1)
@@ -44,27 +47,27 @@ class Plain:
         return self.forward(tensor(row.ids), tensor(row.type_ids))[0].cpu().numpy()
 
     def predict(self, texts: tuple[str, ...]) -> str:
-        return self.subject.labels[self.probabilities(self.row(texts)).argmax()]
+        return self.predictor.labels[self.probabilities(self.row(texts)).argmax()]
 
     def pattern(self, texts: tuple[str, ...]) -> tuple | None:
         row = self.row(texts)
         label = int(self.probabilities(row).argmax())
         attributions = LayerIntegratedGradients(self.forward, self.model.get_input_embeddings()).attribute(
             tensor(row.ids),
-            tensor(row.blank(self.subject.baseline_id).ids),
+            tensor(row.blank(self.predictor.baseline_id).ids),
             target=label,
             additional_forward_args=tensor(row.type_ids),
             n_steps=PUBLISHED_STEPS,
         )
         scores = np.bincount(row.word_of_token + 1, attributions[0].sum(-1).detach().cpu().numpy())[1:]
         ranking = np.argsort(-scores).tolist()
-        blank = self.probabilities(row.blank(self.subject.mask_id))
+        blank = self.probabilities(row.blank(self.predictor.mask_id))
         for kept in range(1, min(len(ranking), self.settings.max_words) + 1):
-            found = self.probabilities(row.masked(ranking[kept:], self.subject.mask_id))
+            found = self.probabilities(row.masked(ranking[kept:], self.predictor.mask_id))
             if found.argmax() == label and (blank.argmax() != label or found[label] > blank[label]):
                 chosen = [row.words[number] for number in ranking[:kept]]
                 parts = [[normalize(texts[n][a:b]) for n, a, b in chosen if n == segment] for segment in (0, 1)]
-                return trigger_key(parts), self.subject.labels[label]
+                return Trigger.of(parts).key, self.predictor.labels[label]
         return None
 
     def audit(self, found_in: pd.DataFrame, iid: pd.DataFrame, ood: pd.DataFrame) -> dict[tuple, tuple]:
@@ -96,20 +99,20 @@ def tensor(ids: np.ndarray) -> torch.Tensor:
 
 
 def rows_of(table: pd.DataFrame) -> list[tuple[str, ...]]:
-    return list(zip(*segments_of(table), strict=True))
+    return list(zip(*segments(table), strict=True))
 
 
 def compare(name: str, iid: pd.DataFrame, ood: pd.DataFrame, examples: int) -> None:
-    subject, settings = open_subject(name), MiningSettings(examples=examples)
-    plain = Plain(name, subject, settings)
+    predictor, settings = as_predictor(name), MiningSettings(examples=examples)
+    plain = Plain(name, predictor, settings)
     start = now()
-    audit = run_audit(subject, ("iid", iid, {}), ("ood", ood, {}), settings, ScoringSettings())
+    audit = pessimix.audit(predictor, iid=iid, ood=ood, text=segment_columns(iid), examples=examples)
     ours = now() - start
     print(f"audit: {ours:.1f} s, {len(audit.patterns)} patterns", flush=True)
     start = now()
-    scores = plain.audit(*split_for_mining(iid, settings), ood)
+    scores = plain.audit(*split_for_search(iid, settings), ood)
     theirs = now() - start
-    shared = sum((trigger_key(pattern["trigger"]), pattern["label"]) in scores for pattern in audit.patterns)
+    shared = sum((pattern.cue.key, pattern.label) in scores for pattern in audit.patterns)
     print(f"plain: {theirs:.1f} s, {len(scores)} patterns, {shared} of them the same")
     print(f"ratio: {theirs / ours:.1f} on {examples} examples, {len(iid):,} + {len(ood):,} rows")
 
@@ -117,16 +120,21 @@ def compare(name: str, iid: pd.DataFrame, ood: pd.DataFrame, examples: int) -> N
 def time_matching(table: pd.DataFrame, rows: int, patterns: int) -> None:
     """The table's rows repeated, and triggers of one to three words drawn from them, so common words abound."""
     generator = np.random.default_rng(0)
-    segments = [[texts[row % len(texts)] for row in range(rows)] for texts in segments_of(table)]
+    repeated = [[texts[row % len(texts)] for row in range(rows)] for texts in segments(table)]
     triggers = []
     while len(triggers) < patterns:
         row, trigger = generator.integers(rows), [[], []]
-        pool = [(number, word) for number, texts in enumerate(segments) for word in words(texts[row])]
+        pool = [(number, word) for number, texts in enumerate(repeated) for word in words(texts[row])]
         for place in sorted(generator.permutation(len(pool))[: generator.integers(1, 4)]):
             trigger[pool[place][0]].append(pool[place][1])
         triggers += [trigger] if pool else []
+
+    def match(ordered: bool) -> int:
+        texts = Texts(repeated)
+        return sum(len(Trigger.of(parts, ordered).rows(texts)) for parts in triggers)
+
     for ordered in (False, True):
-        taken = seconds(lambda ordered=ordered: sum(map(len, match(triggers, segments, ordered))))
+        taken = seconds(lambda ordered=ordered: match(ordered))
         print(f"matching {patterns:,} patterns against {rows:,} rows, {ordered=}: {taken:.1f} s")
 
 

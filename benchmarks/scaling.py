@@ -12,10 +12,10 @@ import pandas as pd
 from harness import parser, read_rows
 
 from pessimix.config.settings import EncoderSettings, TrainingSettings
-from pessimix.model.classifier import Classifier
 from pessimix.model.manifest import Manifest
 from pessimix.model.pretrained import load_encoder, load_tokenizer
 from pessimix.model.tokens import tokenize
+from pessimix.predictors.classifier import Classifier
 from pessimix.training.loop import Examples, Trainer
 from pessimix.training.methods.mos import Mos
 

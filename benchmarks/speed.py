@@ -13,13 +13,13 @@ from harness import DEVICE, median_seconds, now, parser, read_rows, seconds
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
 from pessimix.config.settings import TrainingSettings
-from pessimix.model.classifier import Classifier
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.manifest import Manifest
 from pessimix.model.network import Advance, Network
 from pessimix.model.pretrained import load_tokenizer
 from pessimix.model.tokens import TokenRows, tokenize
+from pessimix.predictors.classifier import Classifier
 from pessimix.training.loop import Examples, Monitor, Trainer
 from pessimix.training.methods.mos import Mos
 

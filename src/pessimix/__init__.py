@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from pessimix.errors import PessimixError, PessimixWarning
 
@@ -11,19 +12,45 @@ if TYPE_CHECKING:
 
     from torch import Tensor
 
-    from pessimix.model.classifier import Classifier
+    from pessimix.api.audit import Audit, audit
+    from pessimix.api.calibrate import calibrate
+    from pessimix.api.evaluate import Evaluation, evaluate
+    from pessimix.api.train import train
+    from pessimix.predictors.classifier import Classifier
 
-__all__ = ["PessimixError", "PessimixWarning", "load", "router_penalty"]
 __version__ = "0.1.0"
+__all__ = [
+    "Audit", "Classifier", "Evaluation", "PessimixError", "PessimixWarning", "audit", "calibrate", "evaluate", "load",
+    "router_penalty", "train",
+]  # fmt: skip
 
-# The imports below wait for their call, so that `pessimix --help` does not load PyTorch.
+# Each import waits for its first use, so that `import pessimix` and `pessimix --help` load no heavy library.
+_MODULES = {
+    "train": "api.train",
+    "calibrate": "api.calibrate",
+    "evaluate": "api.evaluate",
+    "Evaluation": "api.evaluate",
+    "audit": "api.audit",
+    "Audit": "api.audit",
+    "Classifier": "predictors.classifier",
+}
 
 
-def load(folder: str | Path) -> Classifier:
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+def load(folder: str | Path, *, device: str = "auto", precision: str = "auto") -> Classifier:
     """Open a saved model. This needs no network."""
-    from pessimix.model.classifier import Classifier
+    from pessimix.predictors.classifier import Classifier
 
-    return Classifier.from_pretrained(folder)
+    return Classifier.from_pretrained(folder, device, precision)
 
 
 def router_penalty(weights: Tensor, s: int = 8, form: str = "reference") -> Tensor:

@@ -24,9 +24,13 @@ for command in (validate, train, calibrate, predict, evaluate, audit, init, swee
     app.command()(command)
 
 
+def as_flag(argument: str) -> str:
+    return f"--{argument.replace('_', '-')}"
+
+
 def main() -> None:
     configure_process()
-    spelling = SPELLING.set(lambda name: f"--{name.replace('_', '-')}")
+    spelling = SPELLING.set(as_flag)
     try:
         with exit_on_mistake():
             app()

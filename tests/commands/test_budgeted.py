@@ -9,8 +9,8 @@ import tiny
 
 import pessimix
 from pessimix.cli import app
+from pessimix.cues.words import words
 from pessimix.data import demo
-from pessimix.text.words import words
 
 COLUMNS = ["premise", "hypothesis"]
 

@@ -4,19 +4,24 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from fixed import FixedPredictor
 from sklearn import metrics
 
+from pessimix.data.label_map import LabelMap, match_labels
 from pessimix.evaluation.bootstrap import paired_gain
-from pessimix.evaluation.comparison import GoldSet, recommend
 from pessimix.evaluation.control import shift_for_accuracy, shifted
 from pessimix.evaluation.diagnostics import diagnose
-from pessimix.evaluation.metrics import Scoring, over_seeds
-from pessimix.evaluation.running import RunningMetrics
-from pessimix.evaluation.stored import read_predictions, write_predictions
+from pessimix.evaluation.metrics import Meter, over_seeds
+from pessimix.evaluation.seeds import GoldSet, recommend
 from pessimix.model.predictions import Predictions
+from pessimix.predictors.stored import read_predictions, write_predictions
 
-ABC = Scoring("abc", "abc", {name: name for name in "abc"})
-HANS = Scoring("enc", ["yes", "no"], {"e": "yes", "n": "no", "c": "no"})
+ABC = LabelMap("abc", "abc", {name: name for name in "abc"})
+HANS = LabelMap("enc", ["yes", "no"], {"e": "yes", "n": "no", "c": "no"})
+
+
+def measure(label_map, scores, gold):
+    return vars(Meter(label_map).add(scores, gold).metrics())
 
 
 def noisy_scores(rows=500, seed=0):
@@ -27,7 +32,7 @@ def noisy_scores(rows=500, seed=0):
 
 def test_metrics_equal_scikit_learns():
     scores, gold = noisy_scores()
-    found, predicted = ABC.measure(scores, gold), scores.argmax(-1)
+    found, predicted = measure(ABC, scores, gold), scores.argmax(-1)
     assert found["accuracy"] == pytest.approx(metrics.accuracy_score(gold, predicted))
     assert found["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(gold, predicted))
     assert found["macro_f1"] == pytest.approx(metrics.f1_score(gold, predicted, average="macro"))
@@ -35,22 +40,42 @@ def test_metrics_equal_scikit_learns():
     assert found["auc"] == pytest.approx(metrics.roc_auc_score(gold, np.exp(scores), multi_class="ovr"))
 
 
-def test_chunks_give_the_whole_sets_metrics():
-    (scores, gold), running = noisy_scores(), RunningMetrics(ABC)
+@pytest.mark.parametrize(("kept_scores", "tolerance"), [(1500, 0), (600, 1e-4)], ids=["exact", "binned"])
+def test_chunks_give_the_whole_sets_metrics(monkeypatch, kept_scores, tolerance):
+    (scores, gold), meter = noisy_scores(), Meter(ABC)
+    whole = measure(ABC, scores, gold)
+    monkeypatch.setattr("pessimix.evaluation.metrics.MAX_KEPT_SCORES", kept_scores)
     for rows in np.array_split(np.arange(500), 7):
-        running.add(Predictions.from_logits(torch.tensor(scores[rows])), gold[rows])
-    found, whole = running.results()["mixture"], ABC.measure(scores, gold)
-    assert found.pop("auc") == pytest.approx(whole.pop("auc"), abs=1e-4)
+        meter.add(scores[rows], gold[rows])
+    found = vars(meter.metrics())
+    assert found.pop("auc") == pytest.approx(whole.pop("auc"), abs=tolerance)
     assert found == whole
 
 
+def test_auc_ranks_rows_whose_probabilities_all_round_to_one_and_pools_merged_labels():
+    sure = np.array([[0, -50, -50], [0, -45, -90], [0, -60, -40], [0, -41, -41]], float)
+    assert measure(HANS, sure, np.array([0, 0, 1, 1]))["auc"] == 1
+
+
+@pytest.mark.parametrize(
+    ("given", "found", "expected"),
+    [
+        ({0: 1, 1: 2, 2: 3}, "12", "123"),  # the table has no 3, and still nothing merges
+        ({"1": "x", "2": "x"}, "0x", "0xx"),
+        ({"1": "x", "2": "x"}, "012", "012"),  # the same map, on a table with the model's own labels
+    ],
+)
+def test_a_map_has_one_meaning(given, found, expected):
+    assert "".join(match_labels("012", given, found, "the table").names.values()) == expected
+
+
 def test_merged_labels_are_mapped_after_the_argmax():
-    assert HANS.decide(np.log([[0.4, 0.3, 0.3], [0.3, 0.3, 0.4]])).tolist() == [0, 1]
+    assert measure(HANS, np.log([[0.4, 0.3, 0.3], [0.3, 0.3, 0.4]]), np.array([0, 1]))["accuracy"] == 1
 
 
 def test_a_label_that_the_set_lacks_is_always_an_error():
-    symmetric = Scoring("srn", "sr", {"s": "s", "r": "r"})
-    found = symmetric.measure(np.log([[0.3, 0.1, 0.6], [0.1, 0.8, 0.1]]), np.array([0, 1]))
+    symmetric = LabelMap("srn", "sr", {"s": "s", "r": "r"})
+    found = measure(symmetric, np.log([[0.3, 0.1, 0.6], [0.1, 0.8, 0.1]]), np.array([0, 1]))
     assert (found["accuracy"], found["recall"]) == (0.5, {"s": 0, "r": 1})
 
 
@@ -102,8 +127,10 @@ def test_diagnostics_on_a_case_worked_by_hand():
     first_label = torch.tensor([[0.6, 0.1], [0.8, 0.8], [0.2, 0.2], [0.2, 0.2]])
     predictions = Predictions(torch.stack([first_label, 1 - first_label], -1).log(), router.log())
     expected = {"sharpness": 0.8, "experts_in_use": 2, "disagreement": 0.25, "changed_by_argmin": 0.25}
-    assert diagnose(predictions, np.array([0, 0, 1, 1])) == pytest.approx(expected | {"label_sorting": 1})
-    assert diagnose(predictions, np.array([0, 1, 0, 1]))["label_sorting"] == pytest.approx(0)
+    assert diagnose(FixedPredictor(predictions).scores, np.array([0, 0, 1, 1])) == pytest.approx(
+        expected | {"label_sorting": 1}
+    )
+    assert diagnose(FixedPredictor(predictions).scores, np.array([0, 1, 0, 1]))["label_sorting"] == pytest.approx(0)
 
 
 @pytest.mark.parametrize(("budget", "rule"), [(0.5, "mixture"), (2, "uniform"), (5, "argmin")])

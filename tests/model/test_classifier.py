@@ -11,13 +11,13 @@ from safetensors.torch import load_file, save_file
 
 import pessimix
 from pessimix import PessimixError
-from pessimix.model.classifier import Classifier
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.manifest import Manifest
 from pessimix.model.network import Network
 from pessimix.model.pretrained import load_tokenizer, load_transformer
 from pessimix.model.tokens import batches_by_length, clip, tokenize
+from pessimix.predictors.classifier import Classifier
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PAIRS = [("the cat", "a dog was not very good"), ("bad film", "good"), ("", "is")]
@@ -54,7 +54,7 @@ def test_saving_and_loading_changes_no_answer(tmp_path, family):
 def test_a_rows_answer_does_not_depend_on_its_neighbours(saved, monkeypatch):
     model = pessimix.load(saved)
     alone = [model.predict([pair])[0]["scores"] for pair in PAIRS]
-    monkeypatch.setattr("pessimix.model.classifier.ROWS_PER_CHUNK", 4)
+    monkeypatch.setattr("pessimix.predictors.classifier.ROWS_PER_CHUNK", 4)
     together = model.predict(iter(PAIRS * 3))
     assert [answer["scores"] for answer in together] == [pytest.approx(scores, abs=1e-5) for scores in alone * 3]
     assert model.predict([]) == []
@@ -74,7 +74,8 @@ def test_details_count_the_experts_that_disagree(saved):
     ("rows", "message"),
     [
         ("one text", "list of rows"),
-        (pd.DataFrame({"first": ["a"]}), "not a DataFrame"),
+        (pd.DataFrame({"first": ["a"]}), 'no column "second".* `text`'),
+        ({"first": ["a"], "second": ["b"]}, "not a dict"),
         (["ab"], "a pair of texts"),
         ([("a", None)], "item 0"),
         ([("a", "b" * 100_001)], "limit is 100,000"),

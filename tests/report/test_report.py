@@ -6,28 +6,36 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from fixed import FixedPredictor
 
-from pessimix.config.audit import ScoringSettings
+from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.data.dataset import Check, Dataset, SetInfo
-from pessimix.evaluation.comparison import Comparison, GoldSet
-from pessimix.evaluation.metrics import Scoring
-from pessimix.model.discount import Calibration
+from pessimix.data.label_map import LabelMap
+from pessimix.evaluation.seeds import GoldSet, SeedTable
 from pessimix.model.predictions import Predictions
 from pessimix.report.budgeted import counter_example_table
 from pessimix.report.build import write_report
 from pessimix.report.results import TaskResults
-from pessimix.shortcuts.findings import Audit
+from pessimix.shortcuts.findings import CompletenessError, Finding, Findings, Presence, Reliance, SetSummary, Summary
+from pessimix.shortcuts.wording import headline
 
 LABELS = ["<script>x</script>", "a|b $^$"]
 GOLD = np.arange(100) % 2
 ERRORS = {("erm", "test"): 10, ("erm", "later"): 50, ("mos", "test"): 12, ("mos", "later"): 20}
 
 
-def predictions(model, seed, name):
+def scores(model, seed, name):
     """Every expert agrees, and errs on a known number of rows, two more on each later seed."""
     wrong = np.arange(100) < ERRORS.get((model, name), 5) + 2 * seed
     logits = torch.eye(2)[GOLD ^ wrong] * torch.linspace(1, 2, 100)[:, None]
-    return Predictions(logits.log_softmax(-1)[:, None].expand(-1, 2, -1), torch.full((100, 2), 0.5).log())
+    experts = logits.log_softmax(-1)[:, None].expand(-1, 1 if model == "erm" else 2, -1)
+    return FixedPredictor(Predictions(experts, torch.zeros(experts.shape[:2]).log_softmax(-1))).scores
+
+
+def audit_of(findings, ood=None):
+    iid, ood = (name and SetSummary(name, 100, {}, [1], 0) for name in ("test", ood))
+    summary = Summary("mixture", iid, ood, 0, 0, CompletenessError(0, 0, 0), MiningSettings(), ScoringSettings())
+    return Findings(findings, [], summary)
 
 
 def record(title, main_loss=0.5, aux_loss=0.1):
@@ -40,10 +48,7 @@ def record(title, main_loss=0.5, aux_loss=0.1):
 def task(tmp_path):
     same = {label: label for label in LABELS}
     info = SetInfo("$^$ <b>", 100, LABELS, same, [], "file", "0" * 64, "", [])
-    sets = dict.fromkeys(("dev", "test", "later"), GoldSet(Scoring(LABELS, LABELS, same), GOLD, pd.DataFrame()))
-    summary = {"rule": "mixture", "ood": None, "iid": {"name": "test"}, "examples": 0, "examples_without_trigger": 0}
-    summary |= {"completeness_error": {"median": 0, "over_tolerance": 0}, "mining": {"tolerance": 0.1}}
-    audit = Audit([], [], summary | {"scoring": vars(ScoringSettings())}, {})
+    sets = dict.fromkeys(("dev", "test", "later"), GoldSet(LabelMap(LABELS, LABELS, same), GOLD, pd.DataFrame()))
     return TaskResults(
         name="reviews",
         description="",
@@ -56,8 +61,8 @@ def task(tmp_path):
         ood=Dataset(tmp_path, ["text"], LABELS, {"later": info}, []),
         sweeps={"experts": {2: record("MoS"), 3: record("MoS", 0.51, 0.05)}, "alpha": {0.5: record("MoS")}},
         runs={"erm": [record("ERM")], "mos": [record("MoS")]},
-        evaluation=Comparison(sets, [0, 1], predictions, favoured=0).run(["erm", "mos", "ablation"], budget=1),
-        audits={"later": audit},
+        evaluation=SeedTable(sets, [0, 1], scores, favoured=0).run(["erm", "mos", "ablation"], budget=1),
+        audits={"later": audit_of([])},
     )
 
 
@@ -84,12 +89,17 @@ def test_budgeted_stands_beside_the_rules_and_its_control(task, tmp_path):
     shallow = {name: np.zeros((100, 2)) for name in ("dev", "test", "later")}
     shallow["later"][:10], shallow["test"][-1] = 10 * np.eye(2)[1 - GOLD[:10]], [0, 10]
     sets = dict.fromkeys(
-        shallow, GoldSet(Scoring(LABELS, LABELS, task.ood.sets["later"].label_map), GOLD, pd.DataFrame())
+        shallow, GoldSet(LabelMap(LABELS, LABELS, task.ood.sets["later"].label_map), GOLD, pd.DataFrame())
     )
-    calibrations = {("mos", seed): Calibration(0.5, 1, 0, 100) for seed in (0, 1)}
-    evaluation = Comparison(sets, [0, 1], predictions, 0, shallow, calibrations).run(
-        ["erm", "mos", "ablation"], budget=1
-    )
+
+    def with_budgeted(model, seed, name):
+        found = scores(model, seed, name)
+        if model == "mos":
+            found.by_rule["budgeted"] = found.by_rule["mixture"] - 0.5 * shallow[name]
+        return found
+
+    evaluation = SeedTable(sets, [0, 1], with_budgeted, 0).run(["erm", "mos", "ablation"], budget=1)
+    evaluation["models"]["mos"]["calibration"] = [{"strength": 0.5}] * 2
     _, markdown = pages([replace(task, evaluation=evaluation)], tmp_path)
     assert "| MoS, budgeted | 86.0 ± 1.4 | 89.0 ± 1.4 | 7 |" in markdown
     assert "| 1 | 0.50 | +0.0 | −1.0 | +10.0 |" in markdown
@@ -98,19 +108,12 @@ def test_budgeted_stands_beside_the_rules_and_its_control(task, tmp_path):
 
 def test_each_relied_on_pattern_has_its_counter_examples_before_and_after():
     def finding(description, verdict):
-        side = {"counter_examples": 1200, "counter_example_accuracy": {"mixture": 0.25, "budgeted": 0.5}}
-        unmet = {"counter_examples": 0, "counter_example_accuracy": {"mixture": None, "budgeted": None}}
-        return {
-            "description": description,
-            "label": "x",
-            "verdict": verdict,
-            "reliance": None,
-            "iid": side,
-            "ood": unmet,
-        }
+        side = Presence(2000, 1200, {"mixture": 0.25, "budgeted": 0.5}, None)
+        unmet = Presence(0, 0, {"mixture": None, "budgeted": None}, None)
+        return Finding(cue=None, description=description, label="x", verdict=verdict, iid=side, ood=unmet)
 
     findings = [finding("“so”", "relied on"), finding("“if”", "no evidence"), finding("“not”", "shortcut")]
-    table = counter_example_table(Audit(findings, [], {"ood": {"name": "Later"}}, {}), limit=10)
+    table = counter_example_table(audit_of(findings, "Later"), limit=10)
     assert table.rows == [[f"{word} → x", "25.0 → 50.0 (1,200)", "–"] for word in ("“not”", "“so”")]
 
 
@@ -145,9 +148,9 @@ def test_the_same_results_give_the_same_bytes(task, tmp_path):
 
 def test_the_headline_names_one_of_two_triggers_with_the_same_evidence():
     def finding(description, rows):
-        reliance = {"interval": [0.1, 0.9], "counter_examples": rows, "rate": 0.6, "control_rate": 0.1}
-        return {"description": description, "label": "x", "verdict": "shortcut", "support": 90, "reliance": reliance}
+        reliance = Reliance(rows, 0.6, 0.1, 0.5, [0.1, 0.9], 0)
+        return Finding(cue=None, description=description, label="x", verdict="shortcut", iid=None, reliance=reliance)
 
     findings = [finding("“not” + “.”", 40), finding("“not”", 40), finding("“only”", 30)]
-    _, *worst = Audit(findings, [], {"ood": {"name": "Later"}}, {}).headline()
+    _, *worst = headline(audit_of(findings, "Later"))
     assert [sentence.partition(",")[0] for sentence in worst] == ["With “not”", "With “only”"]

@@ -10,20 +10,21 @@ import torch
 import typer
 from typer.testing import CliRunner
 
+from pessimix.cli import as_flag
 from pessimix.commands.audit import audit
-from pessimix.commands.auditing import split_for_mining
 from pessimix.config.audit import MiningSettings
+from pessimix.cues.words import words
 from pessimix.data import demo
-from pessimix.errors import PessimixError
-from pessimix.model.classifier import Classifier
+from pessimix.errors import SPELLING, PessimixError
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.manifest import Manifest
 from pessimix.model.network import Network
 from pessimix.model.rules import log_scores
 from pessimix.model.tokens import tokenize
-from pessimix.shortcuts.subject import open_subject
-from pessimix.text.words import words
+from pessimix.predictors.classifier import Classifier
+from pessimix.predictors.opening import as_predictor
+from pessimix.shortcuts.mining import split_for_search
 
 COLUMNS = ["premise", "hypothesis"]
 
@@ -63,7 +64,9 @@ def run(home, tmp_path, monkeypatch):
         given = ["model", "--iid", "iid.csv", "--out", str(tmp_path), "--examples", "60", *arguments.split()]
         return CliRunner().invoke(app, given, catch_exceptions=False)
 
-    return invoke
+    spelling = SPELLING.set(as_flag)
+    yield invoke
+    SPELLING.reset(spelling)
 
 
 def flagged(folder):
@@ -91,12 +94,12 @@ def test_one_map_serves_a_three_class_and_a_two_class_file(run, tmp_path):
 
 
 @pytest.mark.parametrize("rule", ["mixture", "argmin"])
-def test_the_subject_answers_as_the_saved_model_does(home, rule):
+def test_the_predictor_answers_as_the_saved_model_does(home, rule):
     pair = ("The cup was hot.", "The cup was not hot.")
-    subject = open_subject(home / "model", rule)
-    rows, _ = tokenize(subject.tokenizer, [[text] for text in pair], 32)
+    predictor = as_predictor(home / "model", rule)
+    rows, _ = tokenize(predictor.tokenizer, [[text] for text in pair], 32)
     expected = list(Classifier.from_pretrained(home / "model").predict([pair], rule)[0]["scores"].values())
-    found = subject.probabilities_at(rows, subject.network.encoder.word_embeddings(rows))
+    found = predictor.probabilities_at(rows, predictor.network.encoder.word_embeddings(rows))
     assert found[0].tolist() == pytest.approx(expected, abs=1e-6)
 
 
@@ -131,6 +134,6 @@ def test_someone_elses_report_is_not_overwritten(run, home, tmp_path):
 
 def test_copies_of_a_text_are_never_both_mined_and_tested():
     table = pd.DataFrame({"text_a": [f"text {number % 30}" for number in range(90)], "label": "a"})
-    mined, tested = split_for_mining(table, MiningSettings(examples=1000))
+    mined, tested = split_for_search(table, MiningSettings(examples=1000))
     assert (len(mined), len(tested)) == (45, 45)
     assert not set(mined["text_a"]) & set(tested["text_a"])

@@ -15,13 +15,16 @@ from transformers import (
 )
 
 from pessimix.config.audit import MiningSettings
+from pessimix.cues.kinds import Trigger
+from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
+from pessimix.predictors.opening import as_predictor
 from pessimix.shortcuts import mining
 from pessimix.shortcuts.alignment import align
-from pessimix.shortcuts.attribution import attribute, integrated_gradients
+from pessimix.shortcuts.gradients import attribute, integrated_gradients
 from pessimix.shortcuts.intervention import intervene
+from pessimix.shortcuts.proposers import attribution
 from pessimix.shortcuts.reduction import search
-from pessimix.shortcuts.subject import open_subject
 
 PAIRS = [
     ("the film was good", "not bad"),
@@ -58,21 +61,21 @@ def save_classifier(folder, family="bert", num_labels=3):
 
 
 @pytest.fixture(scope="module")
-def subject(tmp_path_factory):
+def predictor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("classifier")
     save_classifier(folder)
-    return open_subject(folder)
+    return as_predictor(folder)
 
 
 @pytest.mark.parametrize("family", [*tiny.FAMILIES, "xlm-roberta", "electra", "mpnet", *OTHER_FAMILIES])
 def test_predictions_and_attributions_equal_the_stock_model_under_plain_captum(family, tmp_path):
     model, tokenizer = save_classifier(tmp_path, family)
-    subject = open_subject(tmp_path)
-    assert getattr(subject.network.encoder, "fast_path", False) == (family in ("bert", "roberta", "xlm-roberta"))
-    predicted = subject.predict(list(zip(*PAIRS, strict=True))).expert_log_probs[:, 0].exp()
-    rows = [align(subject.tokenizer, pair, 64) for pair in PAIRS]
+    predictor = as_predictor(tmp_path)
+    assert getattr(predictor.network.encoder, "fast_path", False) == (family in ("bert", "roberta", "xlm-roberta"))
+    predicted = torch.tensor(predictor.probabilities(Texts.from_rows(PAIRS))).float()
+    rows = [align(predictor.tokenizer, pair, 64) for pair in PAIRS]
     labels = predicted.argmax(-1).numpy()
-    together, chunked = (integrated_gradients(subject, rows, labels, 6, budget) for budget in (4096, 8))
+    together, chunked = (integrated_gradients(predictor, rows, labels, 6, budget) for budget in (4096, 8))
     embeddings = (model.get_encoder() if family == "bart" else model).get_input_embeddings()
     for number, pair in enumerate(PAIRS):
         inputs = tokenizer(*pair, return_tensors="pt", split_special_tokens=True)
@@ -102,10 +105,10 @@ def plain_captum(probabilities, embeddings, ids, baseline, label):
     )
 
 
-def test_steps_double_until_the_attributions_are_complete(subject):
-    rows = [align(subject.tokenizer, pair, 64) for pair in PAIRS]
-    coarse = attribute(subject, rows, MiningSettings(steps=2, doublings=0))
-    fine = attribute(subject, rows, MiningSettings(steps=2, doublings=7, tolerance=1e-4))
+def test_steps_double_until_the_attributions_are_complete(predictor):
+    rows = [align(predictor.tokenizer, pair, 64) for pair in PAIRS]
+    coarse = attribute(predictor, rows, MiningSettings(steps=2, doublings=0))
+    fine = attribute(predictor, rows, MiningSettings(steps=2, doublings=7, tolerance=1e-4))
     assert max(found.error for found in coarse) > 1e-3
     assert all(found.error <= 1e-4 and found.steps < 256 for found in fine)
     assert [len(found.scores) for found in fine] == [6, 12, 6]
@@ -113,10 +116,10 @@ def test_steps_double_until_the_attributions_are_complete(subject):
 
 def test_a_model_without_one_trained_label_to_pick_is_refused(encoder_folder, tmp_path):
     with pytest.raises(PessimixError, match=r"lacks .* classifier"):
-        open_subject(encoder_folder)
+        as_predictor(encoder_folder)
     save_classifier(tmp_path, num_labels=1)
     with pytest.raises(PessimixError, match="two or more"):
-        open_subject(tmp_path)
+        as_predictor(tmp_path)
 
 
 def spelled(tokenizer, texts, max_length=64):
@@ -178,39 +181,39 @@ def test_the_intervention_equals_masking_by_hand(tmp_path):
     whole, no_trigger, no_other = (
         model(**tokenizer("xyz film", text, return_tensors="pt")).logits.softmax(-1)[0, 1].item() for text in texts
     )
-    found = intervene(open_subject(tmp_path), [[], ["xyz"]], 1, [("xyz film", texts[0])] * 10, seed=0)
-    assert found["trigger_drop"] == pytest.approx(whole - no_trigger, abs=1e-5)
-    assert found["control_drop"] == pytest.approx(whole - no_other, abs=1e-5)
+    found = intervene(as_predictor(tmp_path), Trigger.of([[], ["xyz"]]), 1, [("xyz film", texts[0])] * 10, seed=0)
+    assert found.trigger_drop == pytest.approx(whole - no_trigger, abs=1e-5)
+    assert found.control_drop == pytest.approx(whole - no_other, abs=1e-5)
 
 
-def test_an_interrupted_or_enlarged_run_repeats_no_attribution(subject, tmp_path, monkeypatch):
+def test_an_interrupted_or_enlarged_run_repeats_no_attribution(predictor, tmp_path, monkeypatch):
     generator = np.random.default_rng(0)
     texts = [" ".join(generator.choice(tiny.WORDS, 6)) for _ in range(200)]
     table = pd.DataFrame({"text_a": texts, "label": generator.choice(["a", "b"], 200)})
     settings, attributed = MiningSettings(examples=40), []
 
-    def counting(subject, rows, settings):
+    def counting(predictor, rows, settings):
         attributed.append(len(rows))
         if len(attributed) == 2:
             raise KeyboardInterrupt
-        return attribute(subject, rows, settings)
+        return attribute(predictor, rows, settings)
 
-    def run(settings, subject=subject):
-        return mining.mine(subject, table[:100], table[100:], settings, tmp_path)
+    def run(settings, predictor=predictor):
+        return mining.mine(predictor, table[:100], table[100:], settings, tmp_path)
 
-    unbroken = mining.mine(subject, table[:100], table[100:], settings, None)
-    monkeypatch.setattr(mining, "attribute", counting)
+    unbroken = mining.mine(predictor, table[:100], table[100:], settings, None)
+    monkeypatch.setattr(attribution, "attribute", counting)
     with pytest.raises(KeyboardInterrupt):
         run(settings)
     assert run(settings) == unbroken
-    assert unbroken.interventions
+    assert any(candidate.intervention for candidate in unbroken.candidates)
     run(replace(settings, examples=45, reduction="poster"))
     assert attributed == [32, 8, 8, 5]
 
     model, _ = save_classifier(tmp_path / "other")
     model.classifier.bias.data[0] += 1
     model.save_pretrained(tmp_path / "other")
-    run(replace(settings, examples=3), open_subject(tmp_path / "other"))
+    run(replace(settings, examples=3), as_predictor(tmp_path / "other"))
     assert attributed[4:] == [3]
     unbroken.write(tmp_path)
     assert mining.Mined.read(tmp_path) == unbroken

@@ -1,27 +1,18 @@
 """`pessimix audit`."""
 
-from __future__ import annotations
-
-import sys
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
+import pessimix
 from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.audit import MiningSettings, ScoringSettings
-from pessimix.data.rows import MissingColumn, ReadOptions
-from pessimix.errors import PessimixError, warn
-from pessimix.model import manifest
-from pessimix.shortcuts.findings import Audit
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-CACHE = "cache"
-RESULTS = {"report.html", *(f"{field.name}.json" for field in fields(Audit))}
+from pessimix.console import GATE_FAILED
+from pessimix.data.rows import ReadOptions
+from pessimix.errors import PessimixError, inform
+from pessimix.model.manifest import Manifest, choose_columns
 
 
 def _option(panel: str, help: str, metavar: str | None = None) -> Any:
@@ -33,7 +24,7 @@ OOD, MINING, JUDGING = "If the OOD file differs", "Finding patterns", "Judging t
 
 @with_read_flags
 def audit(
-    model: Annotated[str, Argument(help="A saved model's folder, or a Hugging Face sequence classifier.")],
+    model: options.AnyModel,
     iid: Annotated[str, Option(metavar="FILE", help="Labelled rows like the training data, but not from it.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an earlier audit's to reuse its work.")],
     ood: Annotated[str | None, Option(metavar="FILE", help="Labelled rows from elsewhere.")] = None,
@@ -62,76 +53,32 @@ def audit(
     ordered: Annotated[
         bool, Option("--ordered", help="Match a trigger's words in order.", rich_help_panel=JUDGING)
     ] = False,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
     *,
     reading: ReadOptions,
 ) -> None:
     """Find the words and features that a classifier relies on, and test which are shortcuts."""
-    mining = MiningSettings(examples, rule, cast(Any, reduction), steps=steps, seed=seed)
-    scoring = ScoringSettings(false_discovery_rate, min_support, min_counter_examples, min_pull, ordered)
+    from pessimix.commands.inputs import read_file
+    from pessimix.report.audit_page import PAGE_NAME, require_audit_folder
+    from pessimix.shortcuts.cache import FOLDER_NAME
+
     if ood is None and (fail_on_shortcut or ood_text or ood_label or ood_map):
         flag = "--fail-on-shortcut" if fail_on_shortcut else "Each --ood-... flag"
         raise PessimixError(f"{flag} needs an out-of-distribution file. Name one with --ood.")
-    _require_own_folder(out)
-    text, label = _columns(model, text, label)
-    if ood_text and len(ood_text) != len(text):
-        raise PessimixError(f"Expected --ood-text {len(text)} time(s), as for --iid, but found {len(ood_text)}.")
-    given = options.parse_pairs("--map", map_)
-    inside, outside = (iid, _read(iid, text, label, reading, "--"), given), None
-    if ood is not None:
-        table = _read(ood, ood_text or text, ood_label or label, reading, "--ood-")
-        outside = (ood, table, options.parse_pairs("--ood-map", ood_map) or given)
-
-    from pessimix.commands.auditing import run_audit
-    from pessimix.report.audit_page import PAGE_NAME, write_audit_page
-    from pessimix.shortcuts.subject import open_subject
-
-    result = run_audit(open_subject(model, rule), inside, outside, mining, scoring, out / CACHE)
-    result.write(out)
-    write_audit_page(result, Path(model).resolve().name if Path(model).exists() else model, out)
-    print(*result.headline(), sep="\n")
-    print(f"Wrote {out / PAGE_NAME}", file=sys.stderr)
-    if fail_on_shortcut and result.with_verdict("shortcut"):
-        raise Exit(1)
-    if ood is not None and all(found["shortcut_q"] is None for found in result.patterns + result.features):
-        warn("no candidate had enough rows for both tests, so this audit clears nothing. Give larger files.")
-
-
-def _require_own_folder(out: Path) -> None:
-    if not out.exists():
-        return
-    if not out.is_dir():
-        raise PessimixError(f"{out} is a file. Name a folder with --out.")
-
-    from pessimix.shortcuts.cache import FILE_NAME
-
-    names = {path.name for path in out.iterdir()} - {".DS_Store"}
-    is_audit = (out / CACHE / FILE_NAME).is_file() or names >= RESULTS
-    if foreign := sorted(names - RESULTS - {CACHE} if is_audit else names):
-        raise PessimixError(f"{out} holds {foreign[0]}, which is not an audit's. Name a new folder with --out.")
-
-
-def _columns(model: str, text: list[str] | None, label: str | None) -> tuple[list[str], str]:
-    if (Path(model) / manifest.FILE_NAME).is_file():
-        saved = manifest.Manifest.read(Path(model))
-        return options.text_columns(text, saved.text_columns), label or saved.label_column
-    if not text:
-        raise PessimixError(
-            f"{model} is not the folder of a model that Pessimix saved, so its columns are unknown. "
-            "Check the path, or name the text column with --text (twice for pairs)."
-        )
-    return text, label or "label"
-
-
-def _read(file: str, text: list[str], label: str, reading: ReadOptions, prefix: str) -> pd.DataFrame:
-    from pessimix.data.labelled import read_labelled
-
-    try:
-        table = read_labelled(file, text, label, reading)
-    except MissingColumn as error:
-        flag = prefix + ("label" if error.column == label else "text")
-        raise PessimixError(f"{error} Name the right one with {flag}.") from None
-    if table.empty:
-        raise PessimixError(f"{file} has no rows to audit.")
-    if (unlabelled := table["label"] == "").any():
-        raise PessimixError(f"{file}, row {unlabelled.idxmax()}, has no label. Label the row or remove it.")
-    return table
+    require_audit_folder(out)
+    text, label = choose_columns(Manifest.saved_in(Path(model)), text, label)
+    inside = read_file(iid, reading, text, label=label)
+    outside = None if ood is None else read_file(ood, reading, ood_text or text, "ood_", label=ood_label or label)
+    found = pessimix.audit(
+        model, iid=inside, ood=outside, text=text, label=label, map=options.parse_pairs("--map", map_), rule=rule,
+        ood_text=ood_text, ood_label=ood_label, ood_map=options.parse_pairs("--ood-map", ood_map), examples=examples,
+        reduction=reduction, steps=steps, seed=seed, false_discovery_rate=false_discovery_rate, min_support=min_support,
+        min_counter_examples=min_counter_examples, min_pull=min_pull, ordered=ordered, device=device,
+        precision=precision, cache=out / FOLDER_NAME,
+    )  # fmt: skip
+    found.write(out)
+    print(found)
+    inform(f"Wrote {out / PAGE_NAME}")
+    if fail_on_shortcut and found.shortcuts:
+        raise Exit(GATE_FAILED)

@@ -1,19 +1,17 @@
 """`pessimix calibrate`."""
 
-import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+import pessimix
 from pessimix.commands import options
-from pessimix.commands.model_folder import require_free
+from pessimix.commands.model_folder import require_free, save_model
 from pessimix.commands.read_flags import with_read_flags
-from pessimix.config.settings import DEFAULT_BUDGET, require_range, require_rule
+from pessimix.config.settings import DEFAULT_BUDGET
 from pessimix.data.rows import ReadOptions
-from pessimix.errors import PessimixError
-from pessimix.model.manifest import Manifest
+from pessimix.model.manifest import Manifest, choose_columns
 
 
 @with_read_flags
@@ -29,41 +27,27 @@ def calibrate(
     text: options.TextOrDefault = None,
     label: options.LabelOrDefault = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out, which may be MODEL.")] = False,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
     *,
     reading: ReadOptions,
 ) -> None:
     """Set a saved model's budgeted rule anew, with no training."""
-    manifest = Manifest.read(model)
-    rule = rule or manifest.rule
-    require_rule(rule)
-    require_range("--budget", budget, 0, 100)
+    from pessimix.commands.inputs import read_file
+
+    text, label = choose_columns(Manifest.read(model), text, label)
     require_free(out, overwrite)
-    columns, label = options.text_columns(text, manifest.text_columns), label or manifest.label_column
-
-    from pessimix.commands.training_data import content_fingerprint, read_training_data
-
-    seed = manifest.training.get("params", {}).get("seed", 0)
-    with options.naming_flags(label=label):
-        tables = read_training_data(train, dev, columns, label, reading, None, seed, manifest.labels).tables
-    # Rows that the model was trained on would hide the rule's cost.
-    held_out = manifest.training.get("data", {}).get("dev", {}).get("content")
-    if not dev and content_fingerprint(tables["dev"]) != held_out:
-        raise PessimixError(
-            f"{model} was not trained with dev rows held out from this {train}. "
-            "Name rows that it was not trained on with --dev."
-        )
-
-    from pessimix.data.dataset import segments
-    from pessimix.files import new_folder
-    from pessimix.model.classifier import Classifier
-    from pessimix.progress import progress
-    from pessimix.training.calibration import Calibrator
-
-    classifier = Classifier.from_pretrained(model)
-    with progress("Predicting dev", len(tables["dev"])) as advance:
-        predictions, _ = classifier.run(segments(tables["dev"]), advance)
-    discount = Calibrator(tables["train"], tables["dev"], manifest.labels, budget).discount(predictions)
-    out = out.resolve()
-    with new_folder(out) as folder:
-        replace(classifier, manifest=replace(manifest, rule=rule), discount=discount).save_pretrained(folder)
-    print(f"Saved {out}. {discount.describe()}", file=sys.stderr)
+    table = read_file(train, reading, text, label=label)
+    dev_table = read_file(dev, reading, text, label=label) if dev else None
+    calibrated = pessimix.calibrate(
+        model,
+        table,
+        dev=dev_table,
+        budget=budget,
+        rule=rule,
+        text=text,
+        label=label,
+        device=device,
+        precision=precision,
+    )
+    save_model(calibrated, out)

@@ -1,9 +1,16 @@
 """The folder that a command may write a model into."""
 
-from pathlib import Path
+from __future__ import annotations
 
-from pessimix.errors import PessimixError
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pessimix.errors import PessimixError, inform
+from pessimix.files import new_folder
 from pessimix.model.manifest import DISCOUNT_FILE, FILE_NAME, Manifest
+
+if TYPE_CHECKING:
+    from pessimix.predictors.classifier import Classifier
 
 MODEL_FILES = {
     FILE_NAME, DISCOUNT_FILE, "README.md", "config.json", "model.safetensors", "head.safetensors", "tokenizer.json",
@@ -24,3 +31,11 @@ def require_free(out: Path, overwrite: bool) -> None:
         Manifest.read(out)
         if not overwrite:
             raise PessimixError(f"{out} holds a model. Give --out a new folder, or replace it with --overwrite.")
+
+
+def save_model(model: Classifier, out: Path) -> None:
+    with new_folder(out.resolve()) as folder:
+        model.save_pretrained(folder)
+    inform(f"Saved {out}. {model!r}")
+    if model.discount:
+        inform(model.discount.describe())

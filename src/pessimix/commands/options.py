@@ -10,6 +10,7 @@ from pessimix.data.rows import MissingColumn
 from pessimix.errors import PessimixError
 
 File = Annotated[str, Argument(help="CSV, TSV, JSON Lines, JSON, Parquet or xlsx, or hub:NAME[:CONFIG]:SPLIT.")]
+AnyModel = Annotated[str, Argument(help="A saved model's folder, or a Hugging Face sequence classifier.")]
 Text = Annotated[list[str], Option("--text", metavar="COL", help="The text column. Give it twice for pairs.")]
 Label = Annotated[str, Option("--label", metavar="COL", help="The label column.")]
 TextOrDefault = Annotated[
@@ -24,6 +25,8 @@ Map = Annotated[
 Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to answer. Default: the model's.")]
 Budget = Annotated[float, Option(metavar="POINTS", help="The dev accuracy that the budgeted rule may cost.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.", rich_help_panel="Hardware")]
+Precision = Annotated[str, Option(help="auto, fp32, bf16 or fp16.", rich_help_panel="Hardware")]
 
 
 def parse_pairs(flag: str, given: Sequence[str] | None) -> dict[str, str]:
@@ -36,15 +39,6 @@ def parse_pairs(flag: str, given: Sequence[str] | None) -> dict[str, str]:
         if pairs.setdefault(key, value) != value:
             raise PessimixError(f'{flag} gives "{key}" two values. Keep one.')
     return pairs
-
-
-def text_columns(given: Sequence[str] | None, trained_on: Sequence[str]) -> list[str]:
-    if given and len(given) != len(trained_on):
-        raise PessimixError(
-            f"The model reads {len(trained_on)} text column(s) ({', '.join(trained_on)}), "
-            f"but --text names {len(given)}."
-        )
-    return list(given or trained_on)
 
 
 @contextmanager

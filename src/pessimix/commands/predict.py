@@ -8,9 +8,9 @@ from typer import Argument, Option
 
 from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
-from pessimix.config.settings import require_rule
+from pessimix.config.settings import DeviceSettings, require_rule
 from pessimix.data.rows import ReadOptions
-from pessimix.model.manifest import DISCOUNT_FILE, Manifest
+from pessimix.model.manifest import DISCOUNT_FILE, Manifest, choose_columns
 
 
 @with_read_flags
@@ -23,26 +23,24 @@ def predict(
     details: Annotated[
         bool, Option("--details", help="Add each expert's vote, the router's weights and the disagreement.")
     ] = False,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
     *,
     reading: ReadOptions,
 ) -> None:
     """Print one JSON line for each row of a file, in order."""
-    from pessimix.commands.chunks import read_through, run_model
-    from pessimix.data.reading import read_chunks
+    from pessimix.api.streaming import score_chunks
+    from pessimix.commands.inputs import spool_file
+    from pessimix.predictors.answers import as_answers
+    from pessimix.predictors.opening import as_predictor
 
     manifest = Manifest.read(model)
-    rule = rule or manifest.rule
-    require_rule(rule, has_discount=(model / DISCOUNT_FILE).exists())
-    columns = options.text_columns(text, manifest.text_columns)
-    chunks = read_chunks(file, [*columns, id] if id else columns, reading)
-    with options.naming_flags(id=id), read_through(chunks) as (rows, checked):
-        from pessimix.model.answers import as_answers
-        from pessimix.model.discount import Discount
-
-        discount = Discount.saved_in(model) if rule == "budgeted" else None
-        for chunk, predictions, truncated in run_model(model, rows, checked, columns):
-            discounts = discount.on([chunk[column].tolist() for column in columns]) if discount else None
-            answers = as_answers(predictions, manifest, rule, truncated if details else None, discounts)
-            if id:
-                answers = [{"id": value, **answer} for value, answer in zip(chunk[id], answers, strict=True)]
-            print("\n".join(map(json.dumps, answers)), flush=True)
+    require_rule(rule or manifest.rule, has_discount=(model / DISCOUNT_FILE).exists())
+    text, _ = choose_columns(manifest, text)
+    table = spool_file(file, reading, text, id=id)
+    predictor = as_predictor(model, rule, DeviceSettings(device, precision))
+    for chunk, scores in score_chunks(predictor, filter(len, table), len(table), text):
+        answers = as_answers(predictor, scores, details)
+        if id:
+            answers = [{"id": value, **answer} for value, answer in zip(chunk[id], answers, strict=True)]
+        print("\n".join(map(json.dumps, answers)), flush=True)

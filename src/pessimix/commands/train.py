@@ -1,17 +1,19 @@
 """`pessimix train`."""
 
+import os
+import shutil
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
+import pessimix
 from pessimix.commands import options
-from pessimix.commands.model_folder import require_free
+from pessimix.commands.model_folder import require_free, save_model
 from pessimix.commands.read_flags import with_read_flags
-from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, TrainingSettings, require_range, require_rule
+from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, TrainingSettings
 from pessimix.data.rows import ReadOptions
-from pessimix.errors import warn
-from pessimix.limits import MAX_EXPERTS, MAX_SEED
+from pessimix.files import fingerprint
 from pessimix.training.methods.registry import METHODS, method_path
 
 
@@ -33,6 +35,12 @@ def train(
     lr: Annotated[float, Option(help="The peak learning rate.")] = TrainingSettings.learning_rate,
     head_lr: Annotated[float | None, Option(help="The head's, if it differs.")] = None,
     batch_size: int = TrainingSettings.batch_size,
+    micro_batch_size: Annotated[
+        int | None, Option(help="Rows to encode at once, to save memory. The batch and its gradient stay the same.")
+    ] = None,
+    balance_classes: Annotated[
+        bool, Option("--balance-classes", help="Weigh the classes alike, in the loss and in choosing the epoch.")
+    ] = False,
     max_grad_norm: Annotated[float | None, Option(help="Clip the gradient to this norm.")] = None,
     max_length: Annotated[int, Option(help="Tokens a row.")] = EncoderSettings.max_length,
     frozen_layers: Annotated[str, Option(help='How many lower layers to freeze, or "all".')] = "0",
@@ -42,48 +50,28 @@ def train(
     rule: Annotated[str, Option(help="The saved model's default rule.")] = "mixture",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in --out.")] = False,
     budget: options.Budget = DEFAULT_BUDGET,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
     *,
     reading: ReadOptions,
 ) -> None:
     """Train one model and save it."""
-    from pessimix.config.params import parse_settings
+    from pessimix.commands.inputs import read_file
+    from pessimix.pipeline.code_hash import folder_hashes, source_hashes
 
-    method_path(method)
-    require_rule(rule)
-    require_range("--experts", experts, 1, MAX_EXPERTS)
-    require_range("--alpha", alpha, 0)
-    require_range("--budget", budget, 0, 100)
-    require_range("--seed", seed, 0, MAX_SEED)
-    require_range("--max-rows", max_rows, 2)
     require_free(out, overwrite)
-    given = {"name": encoder, "max_length": max_length, "frozen_layers": frozen_layers}
-    encoder_settings = parse_settings(EncoderSettings, given, "The command")
-    training = TrainingSettings(
-        epochs, batch_size, lr, head_lr, max_grad_norm=max_grad_norm, gradient_checkpointing=gradient_checkpointing
-    )
-    method_settings = _nested(options.parse_pairs("--set", settings))
-    mixture = {name: value for name, value in (("experts", experts), ("alpha", alpha)) if value is not None}
-    if method == "mos":
-        method_settings |= mixture
-    elif mixture:
-        warn(f"--experts and --alpha are settings of mos, so {method} ignores them.")
-
-    from pessimix.commands.training_data import read_training_data
-
-    with options.naming_flags(label=label):
-        data = read_training_data(train, dev, text, label, reading, max_rows, seed)
-
-    from pessimix.commands.train_model import train_model
-
-    interface = {"text_columns": text, "label_column": label, "rule": rule}
-    train_model(data, method, method_settings, encoder_settings, training, seed, interface, out, budget)
-
-
-def _nested(values: dict[str, str]) -> dict[str, Any]:
-    """{"penalty.form": x} -> {"penalty": {"form": x}}."""
-    flat = {key: value for key, value in values.items() if "." not in key}
-    sections: dict[str, Any] = {}
-    for key in values.keys() - flat.keys():
-        section, _, name = key.partition(".")
-        sections.setdefault(section, {})[name] = values[key]
-    return sections | flat
+    code = source_hashes("pessimix.api.train") | source_hashes(method_path(method).partition(":")[0])
+    resume = out.resolve().with_name(f".{out.resolve().name}.resume")
+    table = read_file(train, reading, text, label=label)
+    dev_table = read_file(dev, reading, text, label=label) if dev else None
+    model = pessimix.train(
+        table, text=text, label=label, dev=dev_table, encoder=encoder, method=method, experts=experts, alpha=alpha,
+        set=options.parse_pairs("--set", settings), epochs=epochs, lr=lr, head_lr=head_lr, batch_size=batch_size,
+        micro_batch_size=micro_batch_size, balance_classes=balance_classes, max_grad_norm=max_grad_norm,
+        max_length=max_length, frozen_layers=frozen_layers, gradient_checkpointing=gradient_checkpointing, seed=seed,
+        max_rows=max_rows, rule=rule, budget=budget, device=device, precision=precision,
+        checkpoints=resume / fingerprint([code, folder_hashes(Path(encoder))]),
+    )  # fmt: skip
+    if os.environ.get("RANK", "0") == "0":  # under `accelerate launch`, every process ends with the same model
+        save_model(model, out)
+        shutil.rmtree(resume, ignore_errors=True)

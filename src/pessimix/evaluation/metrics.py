@@ -1,65 +1,97 @@
 """How good a rule's scores are on one set, under that set's own labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
-from sklearn.metrics import roc_auc_score
+from sklearn import metrics
+
+from pessimix.data.label_map import LabelMap
+
+# AUC needs a ranking of all the rows. Past this many scores it comes from counts in the bins below, so that memory
+# stays fixed. The bins are narrowest near even odds, where a weak model's scores crowd together.
+MAX_KEPT_SCORES = 1_000_000
+BIN_EDGES = np.sinh(np.linspace(-9, 9, 8191)) / 100
 
 
 @dataclass(frozen=True)
-class Scoring:
-    """How a model's answers are read on a set whose labels may be fewer than the model's."""
+class Metrics:
+    """Fractions. Means over classes take those that the set has rows of."""
 
-    model_labels: Sequence[str]
-    labels: Sequence[str]
-    label_map: Mapping[str, str]
+    accuracy: float
+    balanced_accuracy: float
+    macro_f1: float
+    recall: dict[str, float]
+    auc: float | None  # the mean of each class against the rest
 
-    @cached_property
-    def _targets(self) -> np.ndarray:
-        """Model label -> the set's label, by number. One with no counterpart gets a number past the last."""
-        numbers = {label: number for number, label in enumerate(self.labels)}
-        return np.array([numbers.get(self.label_map.get(label, ""), len(numbers)) for label in self.model_labels])
 
-    def decide(self, log_scores: np.ndarray) -> np.ndarray:
-        """The model's own argmax comes first and is then mapped: merged labels never pool their scores."""
-        return self._targets[log_scores.argmax(-1)]
+class Meter:
+    """Takes a set's rows a chunk at a time, and gives the metrics of them all."""
 
-    def confusion(self, log_scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
-        """(gold, predicted) counts, with a last column for answers that the set has no label for."""
-        size = len(self.labels)
-        cells = gold * (size + 1) + self.decide(log_scores)
-        return np.bincount(cells, minlength=size * (size + 1)).reshape(size, size + 1)
+    def __init__(self, label_map: LabelMap) -> None:
+        self.label_map, size = label_map, len(label_map.labels)
+        self.confusion = np.zeros((size, size + 1), int)
+        self._kept: list[tuple[np.ndarray, np.ndarray]] = []
+        self._binned: np.ndarray | None = None  # (label, whether it is the gold one, bin)
 
-    def log_odds(self, log_scores: np.ndarray, label: int) -> np.ndarray:
-        """What AUC ranks by, since probabilities near 1 round to ties. With no argmax, merged labels do pool."""
-        own = self._targets == label
-        return np.nan_to_num(logsumexp(log_scores[:, own], axis=1) - logsumexp(log_scores[:, ~own], axis=1))
+    def add(self, log_probs: np.ndarray, gold: np.ndarray) -> "Meter":
+        self.confusion += self.label_map.confusion(log_probs.argmax(-1), gold)
+        self._kept.append((log_odds(self.label_map, log_probs), gold))
+        if self.confusion.sum() * len(self.confusion) > MAX_KEPT_SCORES:
+            self._bin_what_is_kept()
+        return self
 
-    def auc(self, log_scores: np.ndarray, gold: np.ndarray) -> float | None:
-        """The mean over gold classes of one against the rest."""
-        present = np.unique(gold)
-        if len(present) < 2:
+    def metrics(self) -> Metrics:
+        return Metrics(**from_confusion(self.confusion, self.label_map.labels), auc=self._auc())
+
+    def _bin_what_is_kept(self) -> None:
+        size = len(self.confusion)
+        if self._binned is None:
+            self._binned = np.zeros((size, 2, len(BIN_EDGES) + 1), int)
+        while self._kept:
+            odds, gold = self._kept.pop()
+            labels = np.arange(size)
+            np.add.at(self._binned, (labels, (gold[:, None] == labels).astype(int), BIN_EDGES.searchsorted(odds)), 1)
+
+    def _auc(self) -> float | None:
+        if len(present := np.flatnonzero(self.confusion.sum(1))) < 2:
             return None
-        return float(np.mean([roc_auc_score(gold == label, self.log_odds(log_scores, label)) for label in present]))
+        if self._binned is None:
+            odds, gold = map(np.concatenate, zip(*self._kept, strict=True))
+            return float(np.mean([metrics.roc_auc_score(gold == label, odds[:, label]) for label in present]))
+        is_gold, rank = np.indices(self._binned.shape[1:]).reshape(2, -1)
+        counts = self._binned.reshape(len(self._binned), -1)
+        return float(np.mean([metrics.roc_auc_score(is_gold, rank, sample_weight=counts[label]) for label in present]))
 
-    def summarise(self, confusion: np.ndarray) -> dict[str, Any]:
-        """Means over classes take those that the set has rows of."""
-        right, actual, predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)[:-1]
-        present = np.flatnonzero(actual)
-        recall = right[present] / actual[present]
-        return {
-            "accuracy": float(right.sum() / actual.sum()),
-            "balanced_accuracy": float(recall.mean()),
-            "macro_f1": float(np.mean(2 * right[present] / (actual + predicted)[present])),
-            "recall": {self.labels[label]: float(value) for label, value in zip(present.tolist(), recall, strict=True)},
-        }
 
-    def measure(self, log_scores: np.ndarray, gold: np.ndarray) -> dict[str, Any]:
-        return self.summarise(self.confusion(log_scores, gold)) | {"auc": self.auc(log_scores, gold)}
+def from_confusion(confusion: np.ndarray, labels: Sequence[str]) -> dict[str, Any]:
+    """The metrics that need no ranking. scikit-learn gets each cell as one row, weighted by its count."""
+    (gold, predicted), present = np.nonzero(confusion), np.flatnonzero(confusion.sum(1))
+    counts = confusion[gold, predicted]
+    _, recall, f1, _ = metrics.precision_recall_fscore_support(
+        gold, predicted, labels=present, sample_weight=counts, zero_division=0
+    )
+    return {
+        "accuracy": float(metrics.accuracy_score(gold, predicted, sample_weight=counts)),
+        "balanced_accuracy": float(recall.mean()),
+        "macro_f1": float(f1.mean()),
+        "recall": dict(zip([labels[label] for label in present.tolist()], recall.tolist(), strict=True)),
+    }
+
+
+def log_odds(label_map: LabelMap, log_probs: np.ndarray) -> np.ndarray:
+    """(rows, the set's labels): what AUC ranks by, since probabilities near 1 round to ties. Merged labels pool."""
+    pooled = np.full((len(log_probs), len(label_map.labels) + 1), -np.inf)
+    for label, target in enumerate(label_map.targets):
+        pooled[:, target] = np.logaddexp(pooled[:, target], log_probs[:, label])
+    pooled -= logsumexp(pooled, axis=1, keepdims=True)
+    # 1 − p loses its digits only for a row's likeliest label, so that one sums the others.
+    is_top = np.arange(pooled.shape[1]) == pooled.argmax(1)[:, None]
+    others = np.where(is_top, -np.inf, pooled)
+    rest = np.where(is_top, logsumexp(others, axis=1, keepdims=True), np.log1p(-np.exp(others)))
+    return np.nan_to_num(pooled - rest)[:, :-1]
 
 
 def over_seeds(results: Sequence[Any]) -> Any:

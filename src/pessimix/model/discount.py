@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from pessimix.cues.kinds import Feature
+from pessimix.cues.lexicon import Lexicon
+from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
 from pessimix.files import read_json, write_json
 from pessimix.model.manifest import DISCOUNT_FILE
-from pessimix.text.cues import Cues, Segments
-from pessimix.text.features import Feature
 
 FORMAT_VERSION = 1
 
@@ -22,12 +23,12 @@ FORMAT_VERSION = 1
 class ShallowModel:
     """A linear classifier of which cues a row holds."""
 
-    cues: Cues
+    cues: Lexicon
     weights: np.ndarray  # (cues, labels)
     bias: np.ndarray  # (labels,)
 
-    def logits(self, segments: Segments) -> np.ndarray:
-        return self.cues.held_by(segments) @ self.weights + self.bias
+    def logits(self, texts: Texts) -> np.ndarray:
+        return self.cues.held_by(texts) @ self.weights + self.bias
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,15 @@ class Calibration:
     cost: float
     dev_rows: int
 
-    def scale(self, shallow_logits: np.ndarray) -> Tensor:
-        return torch.from_numpy(self.strength * shallow_logits)
-
 
 @dataclass(frozen=True)
 class Discount:
     shallow: ShallowModel
     calibration: Calibration
 
-    def on(self, segments: Segments) -> Tensor:
+    def on(self, texts: Texts | Sequence[Sequence[str]]) -> np.ndarray:
         """(rows, labels): what to take from each log-probability."""
-        return self.calibration.scale(self.shallow.logits(segments))
+        return self.calibration.strength * self.shallow.logits(texts if isinstance(texts, Texts) else Texts(texts))
 
     def describe(self) -> str:
         found = self.calibration
@@ -60,18 +58,13 @@ class Discount:
             f"within a budget of {found.budget:g}."
         )
 
-    def write(self, path: Path) -> None:
+    def to_json(self) -> dict[str, Any]:
         shallow = self.shallow
         numbers = {"weights": shallow.weights.tolist(), "bias": shallow.bias.tolist()}
-        write_json(
-            path,
-            {
-                "format_version": FORMAT_VERSION,
-                "calibration": asdict(self.calibration),
-                **asdict(shallow.cues),
-                **numbers,
-            },
-        )
+        return {"calibration": asdict(self.calibration), **asdict(shallow.cues), **numbers}
+
+    def write(self, path: Path) -> None:
+        write_json(path, {"format_version": FORMAT_VERSION, **self.to_json()})
 
     @classmethod
     def read(cls, path: Path) -> Discount | None:
@@ -81,7 +74,7 @@ class Discount:
         try:
             fields = read_json(path)
             if (version := fields["format_version"]) == FORMAT_VERSION:
-                cues = Cues(fields["words"], [Feature(**feature) for feature in fields["features"]])
+                cues = Lexicon(fields["words"], [Feature(**feature) for feature in fields["features"]])
                 bias = np.array(fields["bias"], float)
                 weights = np.array(fields["weights"], float).reshape(len(cues), len(bias))
                 return cls(ShallowModel(cues, weights, bias), Calibration(**fields["calibration"]))

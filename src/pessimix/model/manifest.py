@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pessimix.errors import PessimixError
+from pessimix.errors import PessimixError, argument
 from pessimix.files import read_json, write_json
 
 FORMAT_VERSION = 1
@@ -24,8 +25,23 @@ class Manifest:
     rule: str = "mixture"
     training: dict[str, Any] = field(default_factory=dict)  # for the model card; predictions never depend on it
 
+    def describe(self) -> str:
+        """A few lines for a person."""
+        lines = [f"A classifier of {' and '.join(self.text_columns)} into {', '.join(self.labels)}."]
+        if params := self.training.get("params"):
+            lines.append(f"Method: {params['method']}, on {params['encoder']['name']}. Default rule: {self.rule}.")
+        if dev := self.training.get("dev"):
+            balanced = f", balanced {dev['balanced_accuracy']:.1%}" if dev.get("balanced_accuracy") is not None else ""
+            lines.append(f"Epoch {self.training['epoch']}, with dev accuracy {dev['accuracy']:.1%}{balanced}.")
+        return "\n".join(lines)
+
     def write(self, folder: Path) -> None:
         write_json(folder / FILE_NAME, {"format_version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def saved_in(cls, folder: Path) -> Manifest | None:
+        """None for anything but the folder of a model that Pessimix saved."""
+        return cls.read(folder) if (folder / FILE_NAME).is_file() else None
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
@@ -43,3 +59,23 @@ class Manifest:
         newer = isinstance(version, int) and version > FORMAT_VERSION
         remedy = "Upgrade Pessimix." if newer else "No release wrote that, so copy the model again."
         raise PessimixError(f"{path} has format_version {version!r}, and this release reads {FORMAT_VERSION}. {remedy}")
+
+
+def choose_columns(
+    manifest: Manifest | None, text: str | Sequence[str] | None, label: str | None = None
+) -> tuple[list[str], str]:
+    """The text columns and the label column: those given, or else the ones that the model was trained on."""
+    given = [] if text is None else [str(text)] if isinstance(text, str | int) else list(map(str, text))
+    if manifest is None:
+        if not given:
+            raise PessimixError(
+                "Only a model that Pessimix saved knows its columns. Check the model's path, or name the text column "
+                f"(both, for pairs) with {argument('text')}."
+            )
+        return given, "label" if label is None else str(label)
+    if given and len(given) != len(manifest.text_columns):
+        raise PessimixError(
+            f"The model reads {len(manifest.text_columns)} text column(s) ({', '.join(manifest.text_columns)}), "
+            f"but {argument('text')} names {len(given)}."
+        )
+    return given or list(manifest.text_columns), manifest.label_column if label is None else str(label)

@@ -1,10 +1,9 @@
-"""The rules that turn the experts' opinions into one answer: those of Honda et al. (eqs. 6 to 8), and `budgeted`."""
+"""The rules that turn the experts' opinions into one answer (Honda et al., eqs. 6 to 8)."""
 
 from collections.abc import Callable
 
 from torch import Tensor
 
-from pessimix.config.settings import require_rule
 from pessimix.model.predictions import Predictions
 
 
@@ -26,16 +25,6 @@ def argmin(predictions: Predictions) -> Tensor:
 RULES: dict[str, Callable[[Predictions], Tensor]] = {"mixture": mixture, "uniform": uniform, "argmin": argmin}
 
 
-def rule_names(has_discount: bool) -> list[str]:
-    return [*RULES, "budgeted"] if has_discount else [*RULES]
-
-
-def log_scores(predictions: Predictions, rule: str, discounts: Tensor | None = None) -> Tensor:
-    """(rows, labels): the logs of a rule's scores, scaled so that each row's scores sum to 1.
-
-    `budgeted` is `mixture` less `discounts`, which the model's `Discount` works out from the rows' texts.
-    """
-    require_rule(rule, has_discount=discounts is not None)
-    if rule == "budgeted" and discounts is not None:
-        return (mixture(predictions) - discounts).log_softmax(dim=-1)
+def log_scores(predictions: Predictions, rule: str) -> Tensor:
+    """(rows, labels): the logs of a rule's scores, scaled so that each row's scores sum to 1."""
     return RULES[rule](predictions).log_softmax(dim=-1)

@@ -12,6 +12,7 @@ ARRAYS = ("ids", "type_ids", "lengths")
 
 def states_allocator(folder: Path) -> Callable[[tuple[int, int]], np.ndarray]:
     """For `with_frozen_states`, whose output can be larger than memory."""
+    folder.mkdir(parents=True, exist_ok=True)
     return lambda shape: np.lib.format.open_memmap(folder / "states.npy", "w+", np.float32, shape)
 
 

@@ -16,7 +16,7 @@ WITHOUT_EFFECT = (
     "pessimix.progress",
     "pessimix.tracking",
     "pessimix.config.params",
-    "pessimix.pipeline.monitor",
+    "pessimix.api.monitor",
     "pessimix.training.methods.registry",
 )
 

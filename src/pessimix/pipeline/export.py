@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from pessimix.config.settings import require_rule
 from pessimix.files import new_folder, read_json
-from pessimix.model.card import write_descriptions
 from pessimix.model.discount import Discount
 from pessimix.model.manifest import Manifest
+from pessimix.model.model_card import write_descriptions
 from pessimix.pipeline import paths
 from pessimix.pipeline.runs import RECORD
 

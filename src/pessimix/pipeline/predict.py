@@ -15,9 +15,9 @@ def predict(task: str, kind: str) -> None:
     if not names:
         return
 
-    from pessimix.evaluation.stored import write_predictions
-    from pessimix.model.classifier import ROWS_PER_CHUNK, Classifier
     from pessimix.model.stored_rows import read_rows
+    from pessimix.predictors.classifier import ROWS_PER_CHUNK, Classifier
+    from pessimix.predictors.stored import write_predictions
 
     sets = {name: read_rows(paths.encoded(task, kind, name)) for name in names}
     with progress(f"{task}: predicting {', '.join(names)}", len(runs) * sum(map(len, sets.values()))) as advance:

@@ -6,7 +6,7 @@ from pessimix.pipeline import paths
 from pessimix.pipeline.runs import final_runs, read_record, sweep_records
 from pessimix.report.build import write_report
 from pessimix.report.results import TaskResults
-from pessimix.shortcuts.findings import Audit
+from pessimix.shortcuts.findings import Findings
 
 
 def report() -> None:
@@ -31,5 +31,5 @@ def _gather(task: str) -> TaskResults:
         sweeps={setting: sweep_records(task, setting) for setting in ("experts", "alpha")},
         runs=runs,
         evaluation=read_json(paths.result(task, "evaluation.json")),
-        audits={name: Audit.read(paths.result(task, "shortcuts") / name) for name in ood.sets or ["test"]},
+        audits={name: Findings.read(paths.result(task, "shortcuts") / name) for name in ood.sets or ["test"]},
     )

@@ -1,29 +1,31 @@
-"""Test the mined patterns against each OOD set, from the saved predictions."""
+"""Judge the mined candidates against each OOD set, from the saved predictions."""
 
 from pessimix.config.audit import ScoringSettings
-from pessimix.data.dataset import Dataset, segments
-from pessimix.evaluation.stored import read_predictions
+from pessimix.data.dataset import Dataset
 from pessimix.files import read_json
-from pessimix.model.discount import Discount
 from pessimix.pipeline import paths
-from pessimix.shortcuts import scoring
-from pessimix.shortcuts.corpus import Corpus
-from pessimix.shortcuts.mined import Mined
+from pessimix.pipeline.saved import saved_predictor
+from pessimix.shortcuts.answered import AnsweredSet
+from pessimix.shortcuts.candidates import Mined
+from pessimix.shortcuts.judging import judge
 
 
-def score(task: str, seed: int) -> None:
+def score(task: str, seed: int, method: str = "mos") -> None:
     settings = ScoringSettings(**read_json(paths.stamp(task, "scoring")))
     mined, out = Mined.read(paths.result(task, "mined")), paths.result(task, "shortcuts")
-    discount = Discount.read(paths.discount(task, "mos", seed))
+    datasets = {kind: Dataset.open(paths.tables(task, kind)) for kind in ("iid", "ood")}
+    labels = datasets["iid"].labels
 
-    def corpus(kind: str, name: str) -> Corpus:
-        dataset = Dataset.open(paths.tables(task, kind))
-        mos, erm = (read_predictions(paths.predictions(task, kind, model, seed, name)) for model in ("mos", "erm"))
-        info, table = dataset.sets[name], dataset.table(name)
-        return Corpus(info.title, table, mos, info.label_map, erm, discount.on(segments(table)) if discount else None)
+    def answered(kind: str, name: str) -> AnsweredSet:
+        info, predictor = datasets[kind].sets[name], saved_predictor(task, method, seed, kind, name, labels, mined.rule)
+        found = AnsweredSet.of(predictor, info.title, datasets[kind].table(name), info.label_map)
+        if method != "erm":
+            erm = saved_predictor(task, "erm", seed, kind, name, labels).probabilities(found.texts)
+            found.by_rule["erm"] = erm.argmax(-1)
+        return found
 
-    test, ood_sets = corpus("iid", "test"), Dataset.open(paths.tables(task, "ood")).sets
-    for name in ood_sets:
-        scoring.score(mined, test, corpus("ood", name), settings).write(out / name)
-    if not ood_sets:
-        scoring.score(mined, test, None, settings).write(out / "test")
+    test = answered("iid", "test")
+    for name in datasets["ood"].sets:
+        judge(mined, test, answered("ood", name), settings).write(out / name)
+    if not datasets["ood"].sets:
+        judge(mined, test, None, settings).write(out / "test")

@@ -6,6 +6,7 @@ from pessimix.evaluation.diagnostics import LEAST_USEFUL_CHANGE
 from pessimix.report.blocks import Block, Table, Text, with_interval
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
+from pessimix.shortcuts.wording import headline
 
 
 def answer(task: TaskResults) -> Iterator[Block]:
@@ -58,10 +59,10 @@ def answer(task: TaskResults) -> Iterator[Block]:
             f"The experts hardly differ: argmin changes {changed:.1%} of the dev answers, so mixture, uniform and "
             "argmin are one rule in all but name. Train for more epochs, or raise training.head_learning_rate.",
         )
-    for audit_rule in {audit.summary["rule"] for audit in task.audits.values()} - {rule}:
+    for audit_rule in {audit.summary.rule for audit in task.audits.values()} - {rule}:
         yield Text("caption", f"The patterns below are those of the same model under {audit_rule}.")
     for audit in task.audits.values():
-        first, *worst = audit.headline()
+        first, *worst = headline(audit)
         yield Text("paragraph", first)
         yield from (Text("item", sentence) for sentence in worst)
 

@@ -1,14 +1,32 @@
-"""The page that `pessimix audit` writes."""
+"""An audit's page, and the folder that it may be written into."""
 
 from pathlib import Path
 
+from pessimix.errors import PessimixError
 from pessimix.report.pages import render
-from pessimix.shortcuts.findings import Audit
+from pessimix.shortcuts import cache
+from pessimix.shortcuts.findings import KINDS, Findings
+from pessimix.shortcuts.wording import headline
 
 PAGE_NAME = "report.html"
+RESULTS = {PAGE_NAME, "summary.json", "examples.json", *(f"{kind}.json" for kind in KINDS)}
 PATTERNS_SHOWN = 30
 
 
-def write_audit_page(audit: Audit, model: str, folder: Path, examples: bool = True) -> None:
-    page = render("audit.html", audit=audit, model=model, limit=PATTERNS_SHOWN, examples=examples)
-    (folder / PAGE_NAME).write_text(page, encoding="utf-8")
+def audit_page(found: Findings, model: str, examples: bool = True) -> str:
+    context = {"audit": found, "headline": headline(found), "model": model}
+    return render("audit.html", **context, limit=PATTERNS_SHOWN, examples=examples)
+
+
+def write_audit_page(found: Findings, model: str, folder: Path) -> None:
+    (folder / PAGE_NAME).write_text(audit_page(found, model), encoding="utf-8")
+
+
+def require_audit_folder(folder: Path) -> None:
+    """Refuse a folder in which an audit could overwrite someone else's file."""
+    if folder.exists() and not folder.is_dir():
+        raise PessimixError(f"{folder} is a file. Name a folder.")
+    names = {path.name for path in folder.glob("*")} - {".DS_Store"}
+    is_audit = (folder / cache.FOLDER_NAME / cache.FILE_NAME).is_file() or names >= RESULTS
+    if others := sorted(names - RESULTS - {cache.FOLDER_NAME} if is_audit else names):
+        raise PessimixError(f"{folder} holds {others[0]}, which is not an audit's. Name a new folder.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pessimix.report.pages import points
-from pessimix.shortcuts.findings import Audit
+from pessimix.shortcuts.findings import Findings
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Gallery:
 
 @dataclass(frozen=True)
 class Patterns:
-    audit: Audit
+    audit: Findings
     kind = "patterns"
 
 

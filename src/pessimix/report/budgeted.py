@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pessimix.report.blocks import Block, Folded, Table, Text, signed, with_spread
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
-from pessimix.shortcuts.findings import Audit, Finding
+from pessimix.shortcuts.findings import Findings, Presence
 
 
 def budgeted(task: TaskResults, patterns: int) -> Iterator[Block]:
@@ -56,20 +56,18 @@ def _by_seed(task: TaskResults) -> Table:
     )
 
 
-def counter_example_table(audit: Audit, limit: int) -> Table:
-    sides = {"iid": "In distribution"}
-    if audit.summary["ood"]:
-        sides["ood"] = audit.summary["ood"]["name"]
+def counter_example_table(audit: Findings, limit: int) -> Table:
+    titles = ["In distribution", *([audit.summary.ood.name] if audit.summary.ood else [])]
 
-    def cell(finding: Finding, side: str) -> str:
-        accuracy, rows = finding[side]["counter_example_accuracy"], finding[side]["counter_examples"]
+    def cell(side: Presence) -> str:
+        accuracy, rows = side.counter_example_accuracy, side.counter_examples
         return f"{points(accuracy['mixture'])} → {points(accuracy['budgeted'])} ({rows:,})" if rows else "–"
 
     findings = audit.with_verdict("shortcut") + audit.with_verdict("relied on")
     return Table(
-        ["Counter-examples of", *sides.values()],
+        ["Counter-examples of", *titles],
         [
-            [f"{finding['description']} → {finding['label']}", *(cell(finding, side) for side in sides)]
+            [f"{finding.description} → {finding.label}", *(cell(side) for side in (finding.iid, finding.ood) if side)]
             for finding in findings[:limit]
         ],
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pessimix.data.dataset import Dataset
-from pessimix.shortcuts.findings import Audit
+from pessimix.shortcuts.findings import Findings
 
 
 class Contender(NamedTuple):
@@ -29,7 +29,7 @@ class TaskResults:
     sweeps: dict[str, dict[float, dict[str, Any]]]  # "experts" or "alpha" -> value -> the run's record
     runs: dict[str, list[dict[str, Any]]]  # model -> each seed's record
     evaluation: dict[str, Any]
-    audits: dict[str, Audit]
+    audits: dict[str, Findings]
     exported_rule: str = "mixture"
 
     @property

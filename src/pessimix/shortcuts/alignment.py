@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from pessimix.cues.words import word_spans
 from pessimix.model.tokens import TokenRows, clip
-from pessimix.text.words import word_spans
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase

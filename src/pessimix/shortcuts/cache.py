@@ -12,12 +12,13 @@ from pessimix.files import fingerprint
 from pessimix.progress import progress
 
 FILE_NAME = "results.sqlite"
-VERSION = 1  # raise it whenever the same inputs would give another result
+VERSION = 2  # raise it whenever the same inputs would give another result
+FOLDER_NAME = "cache"  # in an audit's folder
 
 Item = TypeVar("Item")
 
 
-def remembered(
+def cached(
     folder: Path | None,
     description: str,
     context: Any,

@@ -1,83 +1,68 @@
-"""Everything measured about one candidate, given the rows that hold it."""
+"""Everything measured about one cue and label, given the rows that hold the cue.
+
+`sets` and `rows` have an entry for the in-distribution set, then one for the OOD set if there is one.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from pessimix.config.audit import ScoringSettings
-from pessimix.shortcuts.corpus import Tally
-from pessimix.shortcuts.statistics import macro_f1, reliance_test, spuriousness_test
+from pessimix.shortcuts.answered import AnsweredSet
+from pessimix.shortcuts.findings import Reliance, Spuriousness
+from pessimix.shortcuts.statistics import reliance_test, spuriousness_test
 
 
-def measure(tallies: list[Tally], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> dict[str, Any]:
-    """`tallies` and `rows` have an entry for the in-distribution corpus, then one for the OOD set if any."""
-    counts = [tally.counts(held) for tally, held in zip(tallies, rows, strict=True)]
-    described = [tally.describe(held, label) for tally, held in zip(tallies, rows, strict=True)]
-    has_ood = len(tallies) == 2
-    return {
-        **_poster_scores(tallies, counts, label, settings),
-        "reliance": _reliance(tallies, counts, label, settings),
-        "spuriousness": _spuriousness(tallies, counts, label, settings) if has_ood else None,
-        "iid": described[0],
-        "ood": described[1] if has_ood else None,
-    }
-
-
-def _poster_scores(
-    tallies: list[Tally], counts: list[np.ndarray], label: int, settings: ScoringSettings
-) -> dict[str, Any]:
-    answered = counts[0][:, label]
-    right = np.append(answered, 0)[tallies[0].class_of[label]]
-    iid_accuracy = float(right / answered.sum()) if answered.any() else None
-    support = int(counts[-1].sum())
-    generality = delta = verdict = None
-    if len(tallies) == 2:
-        ood, verdict = tallies[1], False
-        if support:
-            generality = float(counts[1][:, label].sum() / support)
-            delta = macro_f1(ood.confusion(counts[1])) - macro_f1(ood.confusion(ood.total))
-            verdict = (
-                generality > settings.poster_generality
-                and (iid_accuracy or 0) > settings.poster_iid_accuracy
-                and delta < settings.poster_delta
-                and support >= settings.poster_support
-            )
-    return {
-        "generality": generality,
-        "iid_accuracy": iid_accuracy,
-        "delta": delta,
-        "support": support,
-        "poster_shortcut": verdict,
-    }
-
-
-def _reliance(
-    tallies: list[Tally], counts: list[np.ndarray], label: int, settings: ScoringSettings
-) -> dict[str, Any] | None:
-    holders = np.concatenate([t.strata(held, label) for t, held in zip(tallies, counts, strict=True)])
-    others = np.concatenate([tally.strata(tally.total, label) for tally in tallies]) - holders
-    # A stratum in which nearly every row holds the trigger says little, and would swamp the estimate.
+def reliance(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> Reliance | None:
+    strata = []  # (with the cue and without, classes other than the label's, answered as the label and all)
+    for each, held in zip(sets, rows, strict=True):
+        holders = np.column_stack([each.by_class(held[each.answers[held] == label]), each.by_class(held)])
+        others = np.column_stack([each.counts[:, label], each.class_sizes]) - holders
+        strata.append(np.array([holders, others])[:, np.arange(len(holders)) != each.class_of[label]])
+    holders, others = np.concatenate(strata, axis=1)
+    # A stratum in which nearly every row holds the cue says little, and would swamp the estimate.
     usable = (holders[:, 1] > 0) & (others[:, 1] >= np.minimum(holders[:, 1], settings.min_support))
     if holders[usable, 1].sum() < settings.min_counter_examples:
         return None
     return reliance_test(holders[usable], others[usable])
 
 
-def _spuriousness(
-    tallies: list[Tally], counts: list[np.ndarray], label: int, settings: ScoringSettings
-) -> dict[str, Any] | None:
-    # Compare like with like: only the labels that both corpora have, and as one those that either merges.
-    shared = np.logical_and(*(tally.class_of < len(tally.classes) for tally in tallies))
-    alike = shared & np.logical_or(*(tally.class_of == tally.class_of[label] for tally in tallies))
+def spuriousness(
+    sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings
+) -> Spuriousness | None:
+    if len(sets) < 2:
+        return None
+    # Compare like with like: only the labels that both sets have, and as one those that either merges.
+    shared = np.logical_and(*(each.class_of < len(each.class_sizes) for each in sets))
+    alike = shared & np.logical_or(*(each.class_of == each.class_of[label] for each in sets))
     if not shared[label] or (alike == shared).all():
         return None
     tables = []
-    for tally, held in zip(tallies, counts, strict=True):
-        sizes = np.array([held.sum(1), (tally.total - held).sum(1)])  # (with and without, classes)
-        same = np.unique(tally.class_of[alike])
-        other = np.setdiff1d(tally.class_of[shared], same)
-        tables.append(np.column_stack([sizes[:, same].sum(1), sizes[:, other].sum(1)]))
+    for each, held in zip(sets, rows, strict=True):
+        sizes = np.array([holders := each.by_class(held), each.class_sizes - holders])  # (with and without, classes)
+        same = sizes[:, np.unique(each.class_of[alike])].sum(1)
+        tables.append(np.column_stack([same, sizes[:, np.unique(each.class_of[shared])].sum(1) - same]))
     iid, ood = tables
     if min(iid[0].sum(), iid[1].sum(), ood[0].sum()) < settings.min_support:
         return None
     return spuriousness_test(iid, ood, borrow_others=bool(ood[1].sum() < settings.min_support))
+
+
+def poster_scores(
+    sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings
+) -> dict[str, Any]:
+    """A `Finding`'s fields for the scores and the verdict of Haraguchi et al."""
+    iid, ood, support = sets[0], sets[-1], len(rows[-1])
+    answered = rows[0][iid.answers[rows[0]] == label]
+    accuracy = float((iid.gold[answered] == iid.class_of[label]).mean()) if len(answered) else None
+    scores = {"iid_accuracy": accuracy, "support": support, "poster_shortcut": False if len(sets) == 2 else None}
+    if len(sets) < 2 or not support:
+        return scores
+    generality, delta = float((ood.answers[rows[1]] == label).mean()), ood.macro_f1(rows[1]) - ood.overall_macro_f1
+    verdict = (
+        generality > settings.poster_generality
+        and (accuracy or 0) > settings.poster_iid_accuracy
+        and delta < settings.poster_delta
+        and support >= settings.poster_support
+    )
+    return scores | {"generality": generality, "delta": delta, "poster_shortcut": verdict}

@@ -1,50 +1,50 @@
-"""Rows cut into pieces for display, each as [text, attribution from -1 to 1, whether it is in the trigger]."""
+"""Rows cut into pieces for display."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
-from pessimix.shortcuts.corpus import Tally
-from pessimix.text.words import occurrences
+from pessimix.cues.kinds import Cue
+from pessimix.cues.words import occurrences
+from pessimix.shortcuts.answered import AnsweredSet
+from pessimix.shortcuts.candidates import SearchedRow
+from pessimix.shortcuts.findings import Excerpt, Piece
 
 SHOWN = 2
 LONGEST_PLAIN_PIECE = 400
 
 
-def source_example(example: dict[str, Any]) -> dict[str, Any]:
+def source_excerpt(row: SearchedRow) -> Excerpt:
     """A row that the pattern was found in."""
-    largest = max(abs(word[3]) for word in example["words"]) or 1
+    largest = max(abs(word[3]) for word in row.words) or 1
     segments = [
-        _pieces(text, [(a, b, round(s / largest, 2), kept) for n, a, b, s, kept in example["words"] if n == number])
-        for number, text in enumerate(example["texts"])
+        _pieces(text, [(a, b, round(s / largest, 2), kept) for n, a, b, s, kept in row.words if n == number])
+        for number, text in enumerate(row.texts)
     ]
-    return {"corpus": None, "gold": example["gold"], "predicted": example["label"], "segments": segments}
+    return Excerpt(None, row.gold, row.label, segments)
 
 
-def misled_examples(
-    tallies: list[Tally], rows: list[np.ndarray], label: int, name: str, trigger: list[list[str]]
-) -> list[dict[str, Any]]:
-    """The first counter-examples on which the model answered the pattern's label, OOD rows first."""
-    found: list[dict[str, Any]] = []
-    for tally, held in zip(tallies[::-1], rows[::-1], strict=True):
-        counter = tally.counter_examples(held, label)
-        for row in counter[tally.predicted[counter] == label][: SHOWN - len(found)]:
+def misled_excerpts(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue, label: int) -> list[Excerpt]:
+    """The first counter-examples on which the model answered the cue's label, OOD rows first."""
+    found: list[Excerpt] = []
+    for each, held in zip(sets[::-1], rows[::-1], strict=True):
+        counter, names = each.counter_examples(held, label), each.label_map
+        for row in counter[each.answers[counter] == label][: SHOWN - len(found)]:
             segments = [
-                _pieces(texts[row], [(*span, 0, True) for span in occurrences(texts[row], part)])
-                for texts, part in zip(tally.segments, trigger, strict=False)
+                _pieces(text, [(*span, 0, True) for span in occurrences(text, cue.phrases(number))])
+                for number, text in enumerate(each.texts.rows[row])
             ]
-            gold = tally.classes[tally.gold[row]]
-            found.append({"corpus": tally.name, "gold": gold, "predicted": name, "segments": segments})
+            found.append(Excerpt(each.name, names.labels[each.gold[row]], names.model_labels[label], segments))
     return found
 
 
-def _pieces(text: str, marks: Iterable[tuple[int, int, float, bool]]) -> list[list[Any]]:
-    pieces, done = [], 0
+def _pieces(text: str, marks: Iterable[tuple[int, int, float, bool]]) -> list[Piece]:
+    pieces: list[Piece] = []
+    done = 0
     for start, end, score, in_trigger in marks:
-        pieces += [[_shorten(text[done:start]), 0, False], [text[max(done, start) : end], score, in_trigger]]
+        pieces += [(_shorten(text[done:start]), 0, False), (text[max(done, start) : end], score, in_trigger)]
         done = max(done, end)
-    return [piece for piece in [*pieces, [_shorten(text[done:]), 0, False]] if piece[0]]
+    return [piece for piece in [*pieces, (_shorten(text[done:]), 0, False)] if piece[0]]
 
 
 def _shorten(text: str) -> str:

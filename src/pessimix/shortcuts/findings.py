@@ -1,104 +1,184 @@
-"""An audit's results, as files and as plain sentences. Reading them imports nothing heavy."""
+"""What an audit found, as dataclasses and as the JSON files that docs/audit.md describes."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
+
+from pessimix.config.audit import MiningSettings, ScoringSettings
+from pessimix.cues.kinds import Cue, cue_from_json
 from pessimix.files import read_json, write_json
 
 VERDICTS = ("shortcut", "relied on", "no evidence", "undecided")
+KINDS = ("patterns", "features")
 
-Finding = dict[str, Any]  # docs/audit.md lists the keys
+StoredCue = Annotated[Cue, PlainValidator(cue_from_json), PlainSerializer(lambda cue: cue.to_json())]
+Piece = tuple[str, float, bool]  # some of a text, its attribution from -1 to 1, and whether it is in the cue
 
 
 @dataclass(frozen=True)
-class Audit:
-    """Each field is one JSON file. Findings are ranked, worst first."""
+class Reliance:
+    """How often the model answers the label on rows that have another: with the cue, and without it."""
+
+    counter_examples: int
+    rate: float
+    control_rate: float
+    pull: float
+    interval: list[float]
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Spuriousness:
+    """How strongly the cue goes with the gold label, in distribution and outside it."""
+
+    iid_odds_ratio: float
+    ood_odds_ratio: float
+    weakening: float
+    interval: list[float]
+    borrowed_controls: bool
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Intervention:
+    """How far the label's probability falls without the cue, and without as many other words."""
+
+    rows: int
+    trigger_drop: float
+    control_drop: float
+    effect: float
+    interval: list[float]
+
+
+@dataclass(frozen=True)
+class Presence:
+    """A cue's rows in one set: how each rule fares on its counter-examples, and where they are routed."""
+
+    rows: int
+    counter_examples: int
+    counter_example_accuracy: dict[str, float | None]
+    router_weights: list[float] | None
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    corpus: str | None  # the set's name, or None for a row that the pattern was found in
+    gold: str
+    predicted: str
+    segments: list[list[Piece]]
+
+
+@dataclass(kw_only=True, repr=False)
+class Finding:
+    """A cue, the label that it may pull towards, and the evidence."""
+
+    cue: StoredCue
+    label: str
+    description: str
+    meaning: str = ""
+    verdict: str = "undecided"
+    relied_on: bool = False
+    shortcut: bool | None = None
+    relied_on_q: float | None = None
+    shortcut_q: float | None = None
+    found_in: int = 0
+    reliance: Reliance | None = None
+    spuriousness: Spuriousness | None = None
+    intervention: Intervention | None = None
+    iid: Presence
+    ood: Presence | None = None
+    # The scores of Haraguchi et al.
+    generality: float | None = None
+    iid_accuracy: float | None = None
+    delta: float | None = None
+    support: int = 0
+    poster_shortcut: bool | None = None
+    examples: list[Excerpt] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<{self.description} → {self.label}: {self.verdict}>"
+
+    @property
+    def harm(self) -> float:
+        """The fewest errors that the cue is likely to have caused."""
+        return max(0, self.reliance.interval[0]) * self.reliance.counter_examples if self.reliance else 0
+
+    def to_json(self) -> dict[str, Any]:
+        """Without the examples, which have a file of their own because they quote the data."""
+        entry = _FINDING.dump_python(self, mode="json", exclude={"examples"})
+        return entry.pop("cue") | entry
+
+    @staticmethod
+    def from_json(entry: dict[str, Any], examples: list[Any]) -> Finding:
+        return _FINDING.validate_python(entry | {"cue": entry, "examples": examples})
+
+
+@dataclass(frozen=True)
+class SetSummary:
+    name: str
+    rows: int
+    accuracy: dict[str, float]  # under each rule
+    router_weights: list[float]
+    truncated: int
+
+
+@dataclass(frozen=True)
+class CompletenessError:
+    median: float
+    largest: float
+    over_tolerance: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    rule: str
+    iid: SetSummary
+    ood: SetSummary | None
+    examples: int
+    examples_without_trigger: int
+    completeness_error: CompletenessError
+    mining: MiningSettings
+    scoring: ScoringSettings
+
+
+@dataclass(repr=False)
+class Findings:
+    """Each list is ranked, worst first."""
 
     patterns: list[Finding]
     features: list[Finding]
-    summary: dict[str, Any]
-    # For "patterns" and "features", each finding's rows. They stand apart because they quote the data.
-    examples: dict[str, list[list[dict[str, Any]]]]
+    summary: Summary
 
-    def write(self, folder: Path) -> None:
-        for field in fields(self):
-            write_json(folder / f"{field.name}.json", getattr(self, field.name))
+    @property
+    def all(self) -> list[Finding]:
+        return [finding for kind in KINDS for finding in getattr(self, kind)]
 
-    @classmethod
-    def read(cls, folder: Path) -> Audit:
-        return cls(*(read_json(folder / f"{field.name}.json") for field in fields(cls)))
+    @property
+    def shortcuts(self) -> list[Finding]:
+        return self.with_verdict("shortcut")
 
     def with_verdict(self, verdict: str) -> list[Finding]:
-        findings = [finding for finding in self.patterns + self.features if finding["verdict"] == verdict]
-        return sorted(findings, key=harm, reverse=True)
+        return sorted((found for found in self.all if found.verdict == verdict), key=lambda found: -found.harm)
 
-    def headline(self, limit: int = 3) -> list[str]:
-        """A sentence that counts the findings, then one for each of the worst."""
-        shortcuts, relied_on, _, undecided = map(self.with_verdict, VERDICTS)
-        total = len(self.patterns) + len(self.features)
-        if self.summary["ood"] is None:
-            first = (
-                f"The model relies on {len(relied_on)} of {total} candidates. "
-                "Only a person or an out-of-distribution set can tell whether it should."
-            )
-            worst = relied_on
-        else:
-            verb = "is a shortcut" if len(shortcuts) == 1 else "are shortcuts"
-            first = f"Against {self.summary['ood']['name']}, {len(shortcuts)} of {total} candidates {verb}."
-            if not shortcuts:
-                first = f"Against {self.summary['ood']['name']}, none of {total} candidates was shown to be a shortcut."
-            if relied_on:
-                first += f" The model relies on {len(relied_on)} {'more ' if shortcuts else ''}that may be fair."
-            worst = shortcuts
-        if undecided:
-            first += f" Undecided, for want of rows: {len(undecided)}."
-        return [first, *map(_pull, _without_twins(worst)[:limit])]
+    def write(self, folder: str | Path) -> None:
+        examples = {}
+        for kind in KINDS:
+            write_json(Path(folder, f"{kind}.json"), [finding.to_json() for finding in getattr(self, kind)])
+            examples[kind] = [_EXCERPTS.dump_python(finding.examples) for finding in getattr(self, kind)]
+        write_json(Path(folder, "examples.json"), examples)
+        write_json(Path(folder, "summary.json"), _SUMMARY.dump_python(self.summary))
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        examples = read_json(folder / "examples.json")
+        found = {
+            kind: list(map(Finding.from_json, read_json(folder / f"{kind}.json"), examples[kind])) for kind in KINDS
+        }
+        return cls(**found, summary=_SUMMARY.validate_python(read_json(folder / "summary.json")))
 
 
-def _without_twins(findings: list[Finding]) -> list[Finding]:
-    """Of findings with the very same evidence, as “not” and “not” + “.” often have, the one that is shortest to say."""
-    twins: dict[str, list[Finding]] = {}
-    for finding in findings:
-        twins.setdefault(repr([finding["label"], finding["support"], finding["reliance"]]), []).append(finding)
-    return [min(group, key=lambda finding: len(finding["description"])) for group in twins.values()]
-
-
-def harm(finding: Finding) -> float:
-    """The fewest errors that the trigger is likely to have caused."""
-    test = finding["reliance"]
-    return max(0, test["interval"][0]) * test["counter_examples"] if test else 0
-
-
-def explain(finding: Finding) -> str:
-    """What a finding means, in plain words."""
-    test = finding["spuriousness"]
-    match finding["verdict"]:
-        case "undecided":
-            return (
-                "Too few held-out rows have it with another label, or lack it, to tell whether the model relies on it."
-            )
-        case "no evidence":
-            ending = "That is not enough to show reliance."
-        case "shortcut":
-            ending = (
-                f"The link weakens out of distribution: its odds ratio falls from {test['iid_odds_ratio']:.1f} "
-                f"to {test['ood_odds_ratio']:.1f}."
-            )
-        case _ if finding["ood"] is None:
-            ending = "Only a person or an out-of-distribution set can tell whether it should."
-        case _ if test is None:
-            ending = "There are too few comparable rows to tell whether the link holds out of distribution."
-        case _:
-            ending = "The link was not shown to weaken out of distribution, so it may be a fair cue."
-    return f"{_pull(finding)} {ending}"
-
-
-def _pull(finding: Finding) -> str:
-    test = finding["reliance"]
-    return (
-        f"With {finding['description']}, the model wrongly answers {finding['label']} on {test['rate']:.0%} of "
-        f"the {test['counter_examples']:,} rows that have another label, against {test['control_rate']:.0%} without."
-    )
+_FINDING, _EXCERPTS, _SUMMARY = TypeAdapter(Finding), TypeAdapter(list[Excerpt]), TypeAdapter(Summary)

@@ -2,48 +2,43 @@
 
 import random
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from pessimix.cues.kinds import Trigger
+from pessimix.cues.words import occurrences
 from pessimix.files import fingerprint
+from pessimix.predictors.network import NetworkPredictor
 from pessimix.shortcuts.alignment import Aligned, align, pack
-from pessimix.shortcuts.matching import Trigger
+from pessimix.shortcuts.findings import Intervention
 from pessimix.shortcuts.statistics import mean_interval
-from pessimix.shortcuts.subject import Subject
-from pessimix.text.words import occurrences
 
 MIN_ROWS = 10
 
 
 def intervene(
-    subject: Subject, trigger: Trigger, label: int, rows: Sequence[Sequence[str]], seed: int
-) -> dict[str, Any] | None:
+    predictor: NetworkPredictor, trigger: Trigger, label: int, rows: Sequence[Sequence[str]], seed: int
+) -> Intervention | None:
     """How far the label's probability falls under each masking. None if too few rows allow both."""
     inputs: list[Aligned] = []
     for texts in rows:
-        row = align(subject.tokenizer, texts, subject.max_length)
+        row = align(predictor.tokenizer, texts, predictor.max_length)
         inside, control = choose_words(row, texts, trigger, random.Random(fingerprint([seed, texts])))
         if inside and len(control) == len(inside):
-            inputs += [row, row.masked(inside, subject.mask_id), row.masked(control, subject.mask_id)]
+            inputs += [row, row.masked(inside, predictor.mask_id), row.masked(control, predictor.mask_id)]
     if len(inputs) < 3 * MIN_ROWS:
         return None
-    whole, without_trigger, without_others = subject.probabilities(pack(inputs))[:, label].reshape(-1, 3).T
+    whole, without_trigger, without_others = predictor.probabilities_of_tokens(pack(inputs))[:, label].reshape(-1, 3).T
     effects = without_others - without_trigger
-    return {
-        "rows": len(whole),
-        "trigger_drop": float(np.mean(whole - without_trigger)),
-        "control_drop": float(np.mean(whole - without_others)),
-        "effect": float(effects.mean()),
-        "interval": mean_interval(effects),
-    }
+    drops = float(np.mean(whole - without_trigger)), float(np.mean(whole - without_others))
+    return Intervention(len(whole), *drops, float(effects.mean()), mean_interval(effects))
 
 
 def choose_words(
     row: Aligned, texts: Sequence[str], trigger: Trigger, generator: random.Random
 ) -> tuple[list[int], list[int]]:
     """Every occurrence of the trigger's words, and as many others, from the same segments where possible."""
-    spans = [occurrences(text, list(part)) for text, part in zip(texts, trigger, strict=False)]
+    spans = [occurrences(text, list(part)) for text, part in zip(texts, trigger.parts, strict=False)]
     inside = [
         number
         for number, word in enumerate(row.words)
@@ -51,5 +46,5 @@ def choose_words(
     ]
     others = [number for number in range(len(row.words)) if number not in inside]
     generator.shuffle(others)
-    others.sort(key=lambda number: not trigger[row.words[number].segment])
+    others.sort(key=lambda number: not trigger.parts[row.words[number].segment])
     return inside, others[: len(inside)]

@@ -1,15 +1,16 @@
 """The audit's two tests, on counts. P-values are one-sided, and intervals two-sided at 95%."""
 
 import math
-from typing import Any
 
 import numpy as np
 from scipy import special, stats
 
+from pessimix.shortcuts.findings import Reliance, Spuriousness
+
 Z = float(special.ndtri(0.975))
 
 
-def reliance_test(holders: np.ndarray, others: np.ndarray) -> dict[str, Any]:
+def reliance_test(holders: np.ndarray, others: np.ndarray) -> Reliance:
     """Is the label predicted more often on counter-examples than on like rows without the trigger?
 
     Both arrays are (strata, 2): the rows predicted as the label, and all rows. A stratum is one gold label of
@@ -27,20 +28,15 @@ def reliance_test(holders: np.ndarray, others: np.ndarray) -> dict[str, Any]:
     low, high = wilson(rate, rows.sum())
     expected_low, expected_high = wilson(expected, 1 / (weights**2 / other_rows).sum())
     pull = rate - expected
-    return {
-        "counter_examples": int(rows.sum()),
-        "rate": rate,
-        "control_rate": expected,
-        "pull": pull,
-        "interval": [
-            pull - math.hypot(rate - low, expected_high - expected),
-            pull + math.hypot(high - rate, expected - expected_low),
-        ],
-        "p_value": min(1.0, float(null[max(0, hits.sum() - fewest) :].sum())),
-    }
+    interval = [
+        pull - math.hypot(rate - low, expected_high - expected),
+        pull + math.hypot(high - rate, expected - expected_low),
+    ]
+    p_value = min(1.0, float(null[max(0, hits.sum() - fewest) :].sum()))
+    return Reliance(int(rows.sum()), rate, expected, pull, interval, p_value)
 
 
-def spuriousness_test(iid: np.ndarray, ood: np.ndarray, borrow_others: bool = False) -> dict[str, Any]:
+def spuriousness_test(iid: np.ndarray, ood: np.ndarray, borrow_others: bool = False) -> Spuriousness:
     """Does the trigger go with the gold label in distribution, and less so outside it?
 
     Each table is (with the trigger, without) by (the label, another). `borrow_others` takes the rows without
@@ -51,14 +47,9 @@ def spuriousness_test(iid: np.ndarray, ood: np.ndarray, borrow_others: bool = Fa
     error = math.sqrt((1 / (cells[:, 0] if borrow_others else cells)).sum())
     # Both claims must hold, so the weaker one gives the p-value.
     z = min((inside - outside) / error, inside / math.sqrt((1 / cells[0]).sum()))
-    return {
-        "iid_odds_ratio": math.exp(inside),
-        "ood_odds_ratio": math.exp(outside),
-        "weakening": math.exp(inside - outside),
-        "interval": [math.exp(inside - outside + side * Z * error) for side in (-1, 1)],
-        "borrowed_controls": borrow_others,
-        "p_value": float(special.ndtr(-z)),
-    }
+    interval = [math.exp(inside - outside + side * Z * error) for side in (-1, 1)]
+    iid_odds, ood_odds = math.exp(inside), math.exp(outside)
+    return Spuriousness(iid_odds, ood_odds, iid_odds / ood_odds, interval, borrow_others, float(special.ndtr(-z)))
 
 
 def wilson(rate: float, rows: float) -> tuple[float, float]:
@@ -71,9 +62,3 @@ def wilson(rate: float, rows: float) -> tuple[float, float]:
 def mean_interval(values: np.ndarray) -> list[float]:
     half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
     return [float(values.mean() - half), float(values.mean() + half)]
-
-
-def macro_f1(confusion: np.ndarray) -> float:
-    """Of (gold, predicted) counts, over the classes that occur. Further columns are always errors."""
-    sizes = confusion.sum(1) + confusion.sum(0)[: len(confusion)]
-    return float((2 * confusion.diagonal()[sizes > 0] / sizes[sizes > 0]).mean())

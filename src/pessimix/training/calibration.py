@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from pessimix.cues.texts import Texts
+from pessimix.data.dataset import segments
 from pessimix.errors import warn
 from pessimix.model.discount import Calibration, Discount
-from pessimix.model.predictions import Predictions
-from pessimix.model.rules import mixture
-from pessimix.text.words import segments_of
+from pessimix.predictors.base import Predictor
 from pessimix.training.shallow import fit_shallow
 
 # At 1 all of the shallow model's evidence is gone. More would count a cue against its own label.
@@ -22,8 +22,9 @@ class Calibrator:
 
     def __init__(self, train: pd.DataFrame, dev: pd.DataFrame, labels: Sequence[str], budget: float) -> None:
         train_gold, self.gold = (table["label"].map(labels.index).to_numpy(np.int64) for table in (train, dev))
-        self.shallow = fit_shallow(segments_of(train), train_gold, len(labels))
-        self.dev_logits = self.shallow.logits(segments_of(dev))
+        self.shallow = fit_shallow(Texts(segments(train)), train_gold, len(labels))
+        self.dev = Texts(segments(dev))
+        self.dev_logits = self.shallow.logits(self.dev)
         self.budget = budget
         if 0 < budget * len(dev) < 200:  # one lost row, with its standard error, is over the budget
             warn(
@@ -31,8 +32,8 @@ class Calibrator:
                 f"more on new rows. Give at least {math.ceil(200 / budget):,}."
             )
 
-    def discount(self, dev_predictions: Predictions) -> Discount:
-        log_probs = mixture(dev_predictions).double().numpy()
+    def discount(self, predictor: Predictor) -> Discount:
+        log_probs = predictor.score(self.dev).by_rule["mixture"]
         return Discount(self.shallow, strength_within(self.budget, log_probs, self.dev_logits, self.gold))
 
 

@@ -4,8 +4,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
 
+from pessimix.cues.lexicon import common_lexicon
+from pessimix.cues.texts import Texts
 from pessimix.model.discount import ShallowModel
-from pessimix.text.cues import Segments, common_cues
 
 MAX_ROWS = 50_000
 MIN_ROWS_OF_A_WORD = 5
@@ -14,14 +15,14 @@ INVERSE_PENALTY = 0.1
 DIGITS = 4
 
 
-def fit_shallow(segments: Segments, gold: np.ndarray, classes: int) -> ShallowModel:
+def fit_shallow(texts: Texts, gold: np.ndarray, classes: int) -> ShallowModel:
     """Classes weigh the same, so the model holds what the text says and not which label is common."""
     rows = np.sort(np.random.default_rng(0).permutation(len(gold))[:MAX_ROWS])
-    segments, gold = [[texts[row] for row in rows] for texts in segments], gold[rows]
-    cues, present = common_cues(segments, MIN_ROWS_OF_A_WORD, MAX_WORDS), np.unique(gold)
+    texts, gold = texts.take(rows), gold[rows]
+    cues, present = common_lexicon(texts, MIN_ROWS_OF_A_WORD, MAX_WORDS), np.unique(gold)
     weights, bias = np.zeros((len(cues), classes)), np.zeros(classes)
     if len(cues) and len(present) > 1:
-        held, balance = cues.held_by(segments), compute_sample_weight("balanced", gold)
+        held, balance = cues.held_by(texts), compute_sample_weight("balanced", gold)
         # liblinear penalises the intercept like any weight, unless its column is scaled up.
         lasso = LogisticRegression(
             C=INVERSE_PENALTY, l1_ratio=1, solver="liblinear", intercept_scaling=10, random_state=0

@@ -1,0 +1,1 @@
+"""The verbs, one to a file: tables in, typed results out. The commands and the pipeline's stages call these."""

@@ -1,0 +1,47 @@
+"""`pessimix.calibrate`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pessimix.api.training_sets import training_sets
+from pessimix.config.settings import DEFAULT_BUDGET, DeviceSettings, require_range, require_rule
+from pessimix.data.tables import Table
+from pessimix.errors import PessimixError, argument
+from pessimix.model.devices import announce
+from pessimix.model.manifest import Manifest, choose_columns
+from pessimix.predictors.classifier import Classifier
+from pessimix.training.calibration import Calibrator
+
+
+def calibrate(
+    model: Classifier | str | Path,
+    table: Table,
+    *,
+    dev: Table | None = None,
+    budget: float = DEFAULT_BUDGET,
+    rule: str | None = None,
+    text: str | Sequence[str] | None = None,
+    label: str | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+) -> Classifier:
+    """The model with its budgeted rule set anew. `table` is the one that it was trained on."""
+    manifest = model.manifest if isinstance(model, Classifier) else Manifest.read(Path(model))
+    require_rule(rule := rule or manifest.rule)
+    require_range(argument("budget"), budget, 0, 100)
+    seed = manifest.training.get("params", {}).get("seed", 0)
+    sets = training_sets(table, dev, *choose_columns(manifest, text, label), seed, labels=manifest.labels)
+    # Rows that the model was trained on would hide the rule's cost.
+    if dev is None and sets.about("dev")["content"] != manifest.training.get("data", {}).get("dev", {}).get("content"):
+        raise PessimixError(
+            f"The model was not trained with dev rows {sets.sources['dev']}. "
+            f"Give rows that it was not trained on with {argument('dev')}."
+        )
+    if not isinstance(model, Classifier):
+        announce(DeviceSettings(device, precision))
+        model = Classifier.from_pretrained(model, device, precision)
+    calibrator = Calibrator(sets.tables["train"], sets.tables["dev"], manifest.labels, budget)
+    return replace(
+        model, manifest=replace(manifest, rule=rule), discount=calibrator.discount(model.predictor("mixture"))
+    )

@@ -1,0 +1,85 @@
+"""`pessimix.evaluate`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pessimix.api.streaming import score_chunks
+from pessimix.config.settings import DeviceSettings
+from pessimix.data.dataset import SEGMENT_COLUMNS
+from pessimix.data.label_map import match_labels
+from pessimix.data.spool import Spool
+from pessimix.data.tables import Table, labelled_table, require_labels, source_of, text_table
+from pessimix.errors import PessimixError
+from pessimix.evaluation.metrics import Meter, Metrics
+from pessimix.files import write_json
+from pessimix.model.manifest import choose_columns
+from pessimix.predictors.opening import as_predictor, manifest_of
+
+ROWS_PER_CHUNK = 4096
+TITLES = {"accuracy": "accuracy", "balanced_accuracy": "balanced", "macro_f1": "macro-F1", "auc": "AUC"}
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    rows: int
+    rules: dict[str, Metrics]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each rule."""
+        return pd.DataFrame.from_dict(self.to_json()["rules"], orient="index")[list(TITLES)].astype(float)
+
+    def write(self, folder: str | Path) -> None:
+        write_json(Path(folder, "evaluation.json"), self.to_json())
+
+    def __repr__(self) -> str:
+        return f"{self.rows:,} rows\n{self._in_points().to_string(na_rep='-', col_space=9)}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self.rows:,} rows</p>{self._in_points().to_html(na_rep='-')}"
+
+    def _in_points(self) -> pd.DataFrame:
+        return (100 * self.to_frame()).round(1).rename(columns=TITLES).rename_axis(columns="rule")
+
+
+def evaluate(
+    model: Any,
+    table: Table,
+    *,
+    text: str | Sequence[str] | None = None,
+    label: str | None = None,
+    map: Mapping[Any, Any] | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+) -> Evaluation:
+    """Score a model on a labelled table, under every rule. `map` gives the table's name for a label of the model."""
+    columns, label = choose_columns(manifest_of(model), text, label)
+    chunks = table if isinstance(table, Spool) else [table]
+    name, found = "The table", set()
+    for chunk in chunks:
+        name, labels = source_of(chunk, name), text_table(chunk, [label], "label")[label]
+        require_labels(labels, name)
+        found |= set(labels)
+    if not found:
+        raise PessimixError(f"{source_of(table, name)} has no rows to score.")
+    predictor = as_predictor(model, device=DeviceSettings(device, precision))
+    label_map = match_labels(predictor.labels, map, found, name)
+
+    def labelled() -> Iterator[pd.DataFrame]:
+        for chunk in chunks:
+            whole = labelled_table(chunk, columns, label, name, label_map.labels)
+            yield from (whole.iloc[start : start + ROWS_PER_CHUNK] for start in range(0, len(whole), ROWS_PER_CHUNK))
+
+    meters: dict[str, Meter] = defaultdict(lambda: Meter(label_map))
+    for chunk, scores in score_chunks(predictor, labelled(), len(table), SEGMENT_COLUMNS[: len(columns)]):
+        for rule, log_probs in scores.by_rule.items():
+            meters[rule].add(log_probs, label_map.gold(chunk))
+    label_map.warn_if_permuted(meters["mixture"].confusion)
+    return Evaluation(len(table), {rule: meter.metrics() for rule, meter in meters.items()})

@@ -1,0 +1,24 @@
+"""Showing a training as it goes: a progress bar, and a note for each epoch."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from pessimix.errors import inform
+from pessimix.model.network import Advance
+from pessimix.progress import progress
+from pessimix.training.loop import Monitor, Point
+
+
+class ProgressMonitor(Monitor):
+    def __init__(self, also: Callable[[Point], None] | None = None) -> None:
+        self.also = also
+
+    def phase(self, name: str, steps: int) -> AbstractContextManager[Advance]:
+        return progress(f"Training {name}", steps)
+
+    def record(self, point: Point) -> None:
+        if "dev_accuracy" in point:
+            figures = f"dev loss {point['dev_loss']:.4f}, dev accuracy {point['dev_accuracy']:.1%}"
+            inform(f"{point['phase']}, epoch {point['epoch']}: {figures}")
+        if self.also:
+            self.also(point)

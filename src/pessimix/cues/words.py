@@ -1,0 +1,43 @@
+"""What counts as a word. Mining, matching, the features and the budgeted rule all use this one definition."""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import islice
+
+import regex
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTERS = rf"[^\W{_UNSPACED}]+"
+# A run of letters ("didn't" is one), or else one visible character: a mark, an emoji, a kanji.
+WORD = regex.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*|(?![\s\x1c-\x1f])\X")
+
+
+def normalize(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(normalize(text))
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where each word starts and ends in the text as it was written."""
+    return [found.span() for found in WORD.finditer(text)]
+
+
+def occurrences(text: str, wanted: Iterable[str]) -> list[tuple[int, int]]:
+    """The spans at which any of these words or phrases stands in the text."""
+    spans = word_spans(text)
+    found = [normalize(text[start:end]) for start, end in spans]
+    return sorted(
+        (spans[place][0], spans[place + len(parts) - 1][1])
+        for parts in map(words, set(wanted))
+        for place in range(len(found))
+        if found[place : place + len(parts)] == parts
+    )
+
+
+def first_words(text: str, count: int) -> str:
+    """The text up to the end of that many words."""
+    past = next(islice(WORD.finditer(text), count, None), None) if len(text) > count else None
+    return text[: past.start()] if past else text

@@ -1,0 +1,81 @@
+"""Matching a model's labels to a table's: by name, never by position."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pessimix.data.labels import label_key
+from pessimix.errors import PessimixError, argument, warn
+
+SUSPICIOUS_GAIN = 0.25
+
+
+@dataclass(frozen=True)
+class LabelMap:
+    """How a model's answers are read on a set whose labels may be fewer than the model's."""
+
+    model_labels: Sequence[str]
+    labels: Sequence[str]
+    names: Mapping[str, str]  # the model's label -> the set's. One that is left out is never right
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """The same, by number. A label with no counterpart gets a number past the last."""
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        return np.array([numbers.get(self.names.get(label, ""), len(numbers)) for label in self.model_labels])
+
+    def gold(self, table: pd.DataFrame) -> np.ndarray:
+        return pd.Index(self.labels).get_indexer(table["label"])
+
+    def confusion(self, answers: np.ndarray, gold: np.ndarray) -> np.ndarray:
+        """(gold, predicted) counts, with a last column for answers that the set has no label for.
+
+        The model's own argmax comes first and is then mapped: merged labels never pool their scores.
+        """
+        size = len(self.labels)
+        return np.bincount(gold * (size + 1) + self.targets[answers], minlength=size * (size + 1)).reshape(size, -1)
+
+    def warn_if_permuted(self, confusion: np.ndarray) -> None:
+        """Warn if renaming the predictions scores far better."""
+        from scipy.optimize import linear_sum_assignment
+
+        square, labels = confusion[:, :-1], self.labels
+        gold, predicted = linear_sum_assignment(square, maximize=True)
+        now, best = square.trace() / confusion.sum(), square[gold, predicted].sum() / confusion.sum()
+        if best - now > SUSPICIOUS_GAIN:
+            swaps = ", ".join(f"{labels[p]} as {labels[g]}" for g, p in zip(gold, predicted, strict=True) if g != p)
+            warn(f"Accuracy is {now:.0%}, and would be {best:.0%} reading {swaps}. Check {argument('map')}.")
+
+
+def match_labels(
+    model_labels: Sequence[str], given: Mapping[object, object] | None, found: Iterable[str], source: str
+) -> LabelMap:
+    """Each of the model's labels is called as `given` says, and otherwise by its own name.
+
+    A pair is set aside for a table that uses the model's name for that label, so one map serves MNLI and HANS alike.
+    """
+    by_key = {label_key(label): label for label in model_labels}
+    present = {label_key(label): label for label in found}
+    targets = set(map(label_key, (given or {}).values()))
+    names = {label: label for label in model_labels}
+    for own, other in (given or {}).items():
+        if label_key(own) not in by_key:
+            raise PessimixError(
+                f'{argument("map")} names "{own}", but the model\'s labels are {", ".join(model_labels)}.'
+            )
+        if label_key(other) in present or label_key(own) not in present.keys() - targets:
+            names[by_key[label_key(own)]] = str(other).strip()
+    spellings: dict[str, str] = {}
+    names = {label: spellings.setdefault(label_key(name), name) for label, name in names.items()}
+    if unknown := sorted(label for key, label in present.items() if key not in spellings):
+        unnamed = all(re.fullmatch(r"LABEL_\d+", label) for label in model_labels)
+        raise PessimixError(
+            f"{source} has labels that the model lacks: {', '.join(unknown[:10])}. The model's "
+            f"{'labels have no names: ' if unnamed else 'are '}{', '.join(model_labels)}. "
+            f"Say what the table calls each of the model's labels with {argument('map')}."
+        )
+    return LabelMap(model_labels, list(spellings.values()), names)

@@ -1,0 +1,88 @@
+"""A user's table in memory, read as a file would be: a DataFrame or a `datasets.Dataset` in, text columns out."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from pessimix.data.dataset import SEGMENT_COLUMNS
+from pessimix.data.labels import canonical_labels
+from pessimix.data.rows import MissingColumn, column_key
+from pessimix.errors import PessimixError, argument
+from pessimix.limits import MAX_CELL_CHARACTERS
+
+Table = Any  # a pandas DataFrame or a datasets.Dataset
+SOURCE = "source"  # the key in a DataFrame's `attrs` that holds the name of the file that it came from
+
+
+def is_table(value: object) -> bool:
+    return isinstance(value, pd.DataFrame) or (hasattr(value, "features") and hasattr(value, "select_columns"))
+
+
+def source_of(table: Table, default: str) -> str:
+    """What messages call the table."""
+    return str(getattr(table, "attrs", {}).get(SOURCE, default))
+
+
+def text_table(table: Table, columns: Sequence[str], role: str = "text", name: str = "The table") -> pd.DataFrame:
+    """Those columns as text, under the table's own index. `role` is the argument that named them."""
+    name = source_of(table, name)
+    if not is_table(table):
+        raise PessimixError(f"{name} must be a pandas DataFrame or a datasets.Dataset, not a {type(table).__name__}.")
+    index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(table))
+    cells = {column: _cells(table, _find(table, column, role, name)) for column in columns}
+    texts = {
+        column: [_text(cell, name, row, column) for row, cell in zip(index, values, strict=True)]
+        for column, values in cells.items()
+    }
+    return pd.DataFrame(texts, index, dtype=str)
+
+
+def labelled_table(
+    table: Table, text: Sequence[str], label: str, name: str, known: Sequence[str] | None = None, prefix: str = ""
+) -> pd.DataFrame:
+    """text_a, text_b (for pairs) and label. `prefix` starts the names of the arguments that chose the columns."""
+    if not 1 <= len(text) <= len(SEGMENT_COLUMNS):
+        raise PessimixError(f"Expected one or two text columns, found {len(text)}: {', '.join(text)}.")
+    if len(set(map(column_key, [*text, label]))) <= len(text):
+        raise PessimixError(f"The texts and the label need a column each, but were given {', '.join([*text, label])}.")
+    texts = text_table(table, text, f"{prefix}text", name).set_axis(SEGMENT_COLUMNS[: len(text)], axis=1)
+    labels = canonical_labels(text_table(table, [label], f"{prefix}label", name)[label], known)
+    return texts.assign(label=labels.array)
+
+
+def require_labels(labels: pd.Series, name: str) -> None:
+    if (unlabelled := labels.str.strip() == "").any():
+        raise PessimixError(f"{name}, row {unlabelled.idxmax()}, has no label. Label the row or remove it.")
+
+
+def _find(table: Table, column: str, role: str, name: str) -> Any:
+    header = list(table.columns if isinstance(table, pd.DataFrame) else table.column_names)
+    found = [cell for cell in header if cell == column] or [c for c in header if column_key(c) == column_key(column)]
+    if not found:
+        raise PessimixError(f"{MissingColumn(name, column, header)} Name the right one with {argument(role)}.")
+    if len(found) > 1:
+        raise PessimixError(f'{name} has more than one column "{column}". Rename all but one.')
+    return found[0]
+
+
+def _cells(table: Table, column: Any) -> list[Any]:
+    if isinstance(table, pd.DataFrame):
+        return table[column].astype(object).where(table[column].notna(), None).tolist()
+    cells = table.with_format(None).select_columns([column]).to_dict()[column]
+    names = dict(enumerate(getattr(table.features[column], "names", ())))  # a ClassLabel's
+    return [names.get(cell, cell) for cell in cells] if names else cells
+
+
+def _text(cell: Any, name: str, row: Any, column: str) -> str:
+    problem = None
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if not pd.api.types.is_scalar(cell) or isinstance(cell, bytes):
+        problem = f"expected one text or number, found a {type(cell).__name__}"
+    elif len(text := str(cell).lower() if isinstance(cell, bool) else str(cell)) > MAX_CELL_CHARACTERS:
+        problem = f"it has {len(text):,} characters, and the limit is {MAX_CELL_CHARACTERS:,}"
+    if problem:
+        raise PessimixError(f'{name}, row {row}, column "{column}": {problem}. Mend or remove the row.')
+    return text

@@ -1,0 +1,1 @@
+"""Anything that has labels and gives probabilities for texts."""

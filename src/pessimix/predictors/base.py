@@ -1,0 +1,59 @@
+"""What every predictor offers. Nothing here needs PyTorch."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pessimix.cues.texts import Texts
+
+if TYPE_CHECKING:
+    from pessimix.predictors.network import NetworkPredictor
+
+AGGREGATIONS = ("mixture", "uniform", "argmin")
+
+Advance = Callable[[int], object]  # told how many rows have just been done
+
+
+@dataclass(frozen=True)
+class Scores:
+    """What one pass over some rows says. A predictor that is no mixture counts as a mixture of one."""
+
+    by_rule: dict[str, np.ndarray]  # each (rows, labels), of log-probabilities
+    router_weights: np.ndarray  # (rows, experts)
+    expert_votes: np.ndarray  # (rows, experts), of label numbers
+    truncated: np.ndarray  # (rows,): whether the row was longer than the predictor reads
+
+    def distinct_rules(self, preferred: str = "mixture") -> list[str]:
+        """With one expert, all the ways of combining experts are one rule, which takes the preferred name."""
+        if self.router_weights.shape[1] > 1:
+            return list(self.by_rule)
+        others = [rule for rule in self.by_rule if rule not in AGGREGATIONS]
+        return [preferred if preferred in AGGREGATIONS else "mixture", *others]
+
+
+class Predictor(ABC):
+    labels: list[str]
+    rule: str = "mixture"  # the one that gives its answers
+
+    @abstractmethod
+    def score(self, texts: Texts, advance: Advance = int) -> Scores:
+        """Under every rule that it has."""
+
+    def probabilities(self, texts: Texts) -> np.ndarray:
+        """(rows, labels) under its own rule."""
+        return np.exp(self.score(texts).by_rule[self.rule])
+
+    @property
+    def identity(self) -> str | None:
+        """Changes with anything that could change its `Scores`. None if that cannot be known."""
+        return None
+
+    @property
+    def differentiable(self) -> NetworkPredictor | None:
+        """The part of it that gradients and masked tokens can reach."""
+        return None

@@ -1,1 +1,0 @@
-"""Words and surface features, which the audit and the budgeted rule must read alike."""
