@@ -22,6 +22,11 @@ def test_in_one_column_a_gap_is_a_row_but_blank_lines_at_the_end_are_not(write, 
     assert read_table(write(name, WITH_GAPS[name]), ["text"])["text"].to_dict() == dict(enumerate(TEXTS, start=2))
 
 
+def test_a_blank_line_that_becomes_a_row_is_reported(write, capsys):
+    read(write("a.csv", WITH_GAPS["blank-lines.csv"]), ["text"])
+    assert "read the blank rows 3, 5 as empty text" in capsys.readouterr().err
+
+
 def test_an_empty_cell_that_was_written_out_counts_first_and_last(write):
     assert read(write("a.csv", 'text\n""\nx\n""\n\n'), ["text"]) == [[""], ["x"], [""]]
 
@@ -46,6 +51,8 @@ ROWS = [["1", "Well, well; well"], ["2", "Fine, thanks"], ["1", "Well, well; wel
 HEADERLESS = {
     "a.csv": saved(ROWS),
     "semicolons.csv": saved(ROWS, delimiter=";"),
+    "sep-line.csv": "sep=;\n" + saved(ROWS, delimiter=";"),
+    "spaced.csv": "".join(f'{label}, "{text}"\n' for label, text in ROWS),
     "a.tsv": saved(ROWS, delimiter="\t"),
     "a.xlsx": workbook(Empty=[], Data=ROWS),
 }

@@ -27,12 +27,15 @@ def read_delimited(request: Request) -> Iterator[Row]:
     names = header[1]
     positions = column_positions(request, header)
     quoting = request.options.quoting or (_tsv_quoting(request, header) if delimiter == "\t" else "double")
+    first = (
+        next(_parse(request, delimiter=delimiter, quoting=csv.QUOTE_NONE))[1] if request.options.no_header else names
+    )
     rows = _parse(
         request,
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoting == "double" else csv.QUOTE_NONE,
         # In a file typed as `a, "b, c"`, the quote opens a cell although a space comes first.
-        skipinitialspace=len(names) > 1 and all(name.startswith(" ") for name in names[1:]),
+        skipinitialspace=len(first) > 1 and all(cell.startswith(" ") for cell in first[1:]),
         strict=True,
     )
     named = max(i for i, name in enumerate(names) if name.strip()) + 1
@@ -98,11 +101,11 @@ def _find_header(request: Request) -> tuple[str, Row]:
     usual = "," if format_suffix(request.source) == ".csv" else "\t"
     quoting = csv.QUOTE_NONE if request.options.quoting == "none" else csv.QUOTE_MINIMAL
     candidates: list[tuple[str, Row]] = []
+    spacing = {"skipinitialspace": request.options.no_header}  # `a, "b, c"` has two cells
     errors: list[PessimixError] = []
     for delimiter in request.options.delimiter or dict.fromkeys(usual + DELIMITERS):
         try:
-            rows = header_candidates(request, _parse(request, delimiter=delimiter, quoting=quoting))
-            for row in rows:
+            for row in header_candidates(request, _parse(request, delimiter=delimiter, quoting=quoting, **spacing)):
                 candidates.append((delimiter, row))
         except PessimixError as error:  # a broken row is reported when it is read with the right delimiter
             errors.append(error)
@@ -120,9 +123,15 @@ def _find_header(request: Request) -> tuple[str, Row]:
 
 def _find_columns(request: Request, first_rows: list[tuple[str, Row]], usual: str) -> tuple[str, Row]:
     """With no names to look for, the delimiter is the one that splits the first rows alike."""
+    # Excel names the delimiter in a first line such as sep=;
+    number, cells = first_rows[0][1]
+    named = re.fullmatch(r"sep=(.)", first_rows[0][0].join(cells))
     counts: dict[str, Counter[int]] = {}
-    for delimiter, (_, cells) in first_rows:
-        counts.setdefault(delimiter, Counter())[len(cells)] += 1
+    for delimiter, (row, cells) in first_rows:
+        if not named or (row > number and delimiter == named[1]):
+            counts.setdefault(delimiter, Counter())[len(cells)] += 1
+    if not counts:
+        raise request.nothing_found()
     widths = {delimiter: found.most_common(1)[0][0] for delimiter, found in counts.items()}
     fitting = [
         delimiter
@@ -132,7 +141,7 @@ def _find_columns(request: Request, first_rows: list[tuple[str, Row]], usual: st
     if usual == "\t" and usual in fitting:  # texts often hold the other delimiters, but seldom a tab
         fitting = [usual]
     # Column 1 alone may be the whole line, whose commas belong to the text.
-    may_be_whole_line = list(request.columns) == ["1"] and not request.options.delimiter
+    may_be_whole_line = list(request.columns) == ["1"] and not (request.options.delimiter or named)
     if len(fitting) > 1 or (may_be_whole_line and fitting not in ([], [usual])):
         raise PessimixError(
             f"{request.name} has no header to show whether {' or '.join(map(repr, fitting))} separates its columns. "
@@ -140,7 +149,7 @@ def _find_columns(request: Request, first_rows: list[tuple[str, Row]], usual: st
         )
     if not fitting:  # one column, or uneven rows, of which the first is then refused
         fitting = list(widths)[:1] if may_be_whole_line else [max(widths, key=widths.__getitem__)]
-    return fitting[0], numbered_header(widths[fitting[0]])
+    return fitting[0], numbered_header(widths[fitting[0]], number if named else 0)
 
 
 def _tsv_quoting(request: Request, header: Row) -> str:

@@ -45,9 +45,9 @@ def best_header(request: Request, candidates: Sequence[Row]) -> int:
     return first
 
 
-def numbered_header(width: int) -> Row:
-    """Stands above the first row of a file that has no header."""
-    return 0, [str(number) for number in range(1, width + 1)]
+def numbered_header(width: int, number: int = 0) -> Row:
+    """Stands above the first row of data in a file that has no header."""
+    return number, [str(number) for number in range(1, width + 1)]
 
 
 def column_positions(request: Request, header: Row) -> list[int]:
@@ -108,19 +108,19 @@ def rows_below(request: Request, header: Row, rows: Iterable[Row]) -> Iterator[R
         if is_empty and not (has_one_column and _is_written_empty(cells)):
             continue
         if number > previous + 1:
+            blank.add(range(previous + 1, number))
             if has_one_column:
                 yield from ((gap, ()) for gap in range(previous + 1, number))
-            else:
-                blank.add(range(previous + 1, number))
         previous = number
-        if header_number and len(names) > 1 and cells == names:
+        if len(names) > 1 and cells == names and not request.options.no_header:
             warn(f"{request.name}: skipped row {number}, which repeats the header.")
             continue
         yield number, () if is_empty else cells
         if len(cells) > width and not is_blank(cells[width:]):
             spilled.add([number])
     if blank.count:
-        warn(f"{request.name}: skipped the blank {blank}.")
+        done = f"read the blank {blank} as empty text" if has_one_column else f"skipped the blank {blank}"
+        warn(f"{request.name}: {done}.")
     if spilled.count:
         warn(
             f"{request.name}, {spilled}: text in a column with no name was not read. If it spilled over from "
