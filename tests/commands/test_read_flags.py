@@ -31,3 +31,13 @@ def test_init_copies_a_folder_of_classes(run, tmp_path):
     assert run("init", project, "--train", tmp_path / "mail", "--text", "text", "--label", "label").status == 0
     source = load_card(project / "data/tasks/mail.yaml").train.sources["default"]
     assert (project / source.file / "spam/1.txt").read_text() == "some spam"
+
+
+def test_predict_answers_every_row_of_a_column_with_gaps_unless_told_to_drop_them(run):
+    command = ("predict", INPUTS.parent / "model-v1", INPUTS / "one-column-with-gaps.csv", *("--text", "text") * 2)
+    answers, kept = (
+        [json.loads(line)["id"] for line in run(*command, "--id", "text", *flags).out.splitlines()]
+        for flags in ([], ["--drop-empty"])
+    )
+    assert answers == ["great day", "", "awful day", "", "so so"]
+    assert kept == ["great day", "awful day", "so so"]
