@@ -11,9 +11,9 @@ from torch import nn
 from pessimix.errors import PessimixError, argument, inform
 from pessimix.model.tokens import batches_by_length
 
-# What a backward pass keeps for each token, layer and hidden unit, with room to spare. The packed layers keep
-# about 8 floats. Of the stock ones DeBERTa's keep the most, about 50.
-PACKED_FLOATS, STOCK_FLOATS = 12, 64
+# The floats that a backward pass keeps for each token, layer and hidden unit, with room to spare. The packed layers
+# keep about 8, DistilBERT's 10, and DeBERTa-v3's from 35 on long rows to 90 on rows of 16 tokens.
+PACKED_FLOATS, STOCK_FLOATS, DEBERTA_FLOATS = 12, 32, 96
 
 Result = TypeVar("Result")
 
@@ -29,7 +29,8 @@ def gradient_token_budget(network: nn.Module) -> int:
     config = encoder.transformer.config.get_text_config()
     # A model that names its sizes otherwise is taken to be as big as BERT-large.
     units = getattr(config, "num_hidden_layers", 24) * getattr(config, "hidden_size", 1024)
-    floats = PACKED_FLOATS if getattr(encoder, "fast_path", False) else STOCK_FLOATS
+    stock_floats = DEBERTA_FLOATS if config.model_type.startswith("deberta") else STOCK_FLOATS
+    floats = PACKED_FLOATS if getattr(encoder, "fast_path", False) else stock_floats
     tokens = max(1, _free_bytes(encoder.device) // 2 // (4 * floats * units))
     # A power of two, so that a small change in the free memory seldom changes the batches and their rounding.
     return min(token_budget(encoder.device), 1 << tokens.bit_length() - 1)

@@ -114,7 +114,7 @@ class Trainer:
         steps_per_epoch = math.ceil(len(row_numbers) / settings.batch_size)
         steps = steps_per_epoch * (epochs or settings.epochs)
 
-        learner = Learner(network, objective, accelerator, settings.micro_batch_size)
+        learner = Learner(place(network, self.device), objective, accelerator, settings.micro_batch_size)
         state = self._start_or_resume(phase, learner, steps)
         distributed = learner.distributed()
 
