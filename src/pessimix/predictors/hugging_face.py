@@ -14,6 +14,7 @@ from pessimix.model import packed
 from pessimix.model.devices import place
 from pessimix.model.encoder import Encoder
 from pessimix.model.layout import to_device
+from pessimix.model.lengths import longest_input
 from pessimix.model.network import Network
 from pessimix.model.predictions import Predictions
 from pessimix.model.pretrained import load_tokenizer, opening
@@ -47,15 +48,12 @@ def wrap_hugging_face(
             f"{name} has the outputs {', '.join(labels[:10])} ({config.problem_type or 'no problem_type'}). "
             "The audit needs a model that picks one of two or more differently named labels."
         )
-    # RoBERTa and its kin count positions from just past the pad token.
-    pad_position = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1)
-    positions = getattr(config, "max_position_embeddings", -1) - pad_position - 1
-    max_length = min(tokenizer.model_max_length, MAX_LENGTH, positions if positions > 0 else MAX_LENGTH)
+    max_length = min(longest_input(model, tokenizer) or MAX_LENGTH, MAX_LENGTH)
     if config.model_type in packed.MODEL_TYPES and not config.is_decoder:
         network = Network(Encoder(model.base_model), _Head(model.base_model.pooler, model.classifier))
     else:
         network = Network(cast(Encoder, _WholeModel(model)), _Head(None, None))
-    return NetworkPredictor(place(network.float().eval(), device), tokenizer, labels, max_length)
+    return NetworkPredictor(place(network.float().eval(), device), tokenizer, labels, max_length, stock=model)
 
 
 class _Head(nn.Module):
