@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
 from pathlib import Path
 from typing import Any
 
@@ -30,18 +28,12 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
-@contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a folder to fill, which takes the place of `path` only once it is whole."""
-    # Always the same name, so that the next attempt clears what a killed one left.
-    scratch = path.with_name(PARTIAL + path.name)
-    shutil.rmtree(scratch, ignore_errors=True)
-    folder = scratch / "new"
-    try:
-        folder.mkdir(parents=True)
-        yield folder
-        if path.exists():
-            shutil.move(path, scratch / "old")
-        folder.rename(path)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+def give_usual_mode(folder: Path) -> None:
+    """Give every file the mode of a new one. safetensors ignores the umask, so only the owner could load a model."""
+    probe = folder / f"{PARTIAL}mode"  # reading the umask would mean changing it, for every thread
+    probe.touch()
+    mode = probe.stat().st_mode
+    probe.unlink()
+    for path in folder.rglob("*"):
+        if stat.S_ISREG(found := path.lstat().st_mode) and found != mode:
+            path.chmod(stat.S_IMODE(mode))

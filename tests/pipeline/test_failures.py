@@ -10,7 +10,8 @@ from safetensors import SafetensorError
 from pessimix.config.params import Params
 from pessimix.console import exit_on_mistake
 from pessimix.errors import PessimixError
-from pessimix.files import new_folder, write_json
+from pessimix.files import write_json
+from pessimix.folders import new_folder
 from pessimix.pipeline.summary import check_floors
 from pessimix.training.checkpoints import Checkpoints
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import pessimix
 from pessimix.commands import options
-from pessimix.commands.model_folder import require_free, save_model
+from pessimix.commands.model_folder import claim_model_folder
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DEFAULT_BUDGET
 from pessimix.data.rows import ReadOptions
@@ -35,19 +35,12 @@ def calibrate(
     """Set a saved model's budgeted rule anew, with no training."""
     from pessimix.commands.inputs import read_file
 
-    text, label = choose_columns(Manifest.read(model), text, label)
-    require_free(out, overwrite)
-    table = read_file(train, reading, text, label=label)
-    dev_table = read_file(dev, reading, text, label=label) if dev else None
-    calibrated = pessimix.calibrate(
-        model,
-        table,
-        dev=dev_table,
-        budget=budget,
-        rule=rule,
-        text=text,
-        label=label,
-        device=device,
-        precision=precision,
-    )
-    save_model(calibrated, out)
+    with claim_model_folder(out, overwrite) as folder:
+        text, label = choose_columns(Manifest.read(model), text, label)
+        table = read_file(train, reading, text, label=label)
+        dev_table = read_file(dev, reading, text, label=label) if dev else None
+        calibrated = pessimix.calibrate(
+            model, table, dev=dev_table, budget=budget, rule=rule, text=text, label=label, device=device,
+            precision=precision,
+        )  # fmt: skip
+        folder.save(calibrated)

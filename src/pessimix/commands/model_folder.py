@@ -1,41 +1,81 @@
-"""The folder that a command may write a model into."""
+"""The folder that a command writes a model into: claimed before any work, and filled at the end."""
 
-from __future__ import annotations
-
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from pessimix.errors import PessimixError, inform
-from pessimix.files import new_folder
+from pessimix.files import read_json, write_json
+from pessimix.folders import Stamps, Target
 from pessimix.model.manifest import DISCOUNT_FILE, FILE_NAME, Manifest
 
-if TYPE_CHECKING:
-    from pessimix.predictors.classifier import Classifier
-
-MODEL_FILES = {
+USUAL_FILES = {
     FILE_NAME, DISCOUNT_FILE, "README.md", "config.json", "model.safetensors", "head.safetensors", "tokenizer.json",
     "tokenizer_config.json",
 }  # fmt: skip
+# A model that has other files, or no manifest, lists its files here, so that --overwrite can tell them from a user's.
+FILE_LIST = "pessimix-files.json"
 
 
-def require_free(out: Path, overwrite: bool) -> None:
+class Saveable(Protocol):
+    def save_pretrained(self, folder: Path, /) -> object: ...
+
+
+@dataclass
+class ModelFolder:
+    target: Target
+    replaced: Stamps | None  # None in a process that only helps another to train
+    used_checkpoints: bool = False
+
+    def checkpoints(self, key: str) -> Path:
+        """A folder that outlasts an interruption, and goes once the model is saved."""
+        self.used_checkpoints = True
+        return self.target.resume / key
+
+    def save(self, model: Saveable) -> None:
+        if self.replaced is None:
+            return
+        with self.target.replacing(self.replaced) as folder:
+            model.save_pretrained(folder)
+            names = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+            if FILE_NAME not in names or names - USUAL_FILES:
+                write_json(folder / FILE_LIST, sorted(names))
+        if self.used_checkpoints:
+            shutil.rmtree(self.target.resume, ignore_errors=True)
+        manifest = Manifest.saved_in(self.target.path)
+        inform(f"Saved {self.target.given}. {manifest.describe() if manifest else ''}".rstrip())
+        if discount := getattr(model, "discount", None):
+            inform(discount.describe())
+
+
+@contextmanager
+def claim_model_folder(out: Path, overwrite: bool) -> Iterator[ModelFolder]:
+    """Refuse at once a folder that the model could not be saved in, and keep other commands out of it."""
     if out.is_file() or out.resolve() == Path.cwd():
         raise PessimixError(f"{out} is {'a file' if out.is_file() else 'the working folder'}. Give --out a new folder.")
-    names = {path.name for path in out.iterdir()} if out.exists() else set()
-    foreign = sorted(names - MODEL_FILES)
-    if foreign or (names and FILE_NAME not in names):
-        raise PessimixError(
-            f"{out} holds other files, such as {(foreign or sorted(names))[0]}. Give --out a new folder."
-        )
-    if names:
-        Manifest.read(out)
-        if not overwrite:
+    target = Target(out)
+    if os.environ.get("RANK", "0") != "0":  # under `accelerate launch`, every process ends with the same model
+        yield ModelFolder(target, None)
+        return
+    with target.locked():
+        ours = _written_by_pessimix(out)
+        if other := next((name for name in target.contents() if name not in ours), None):
+            raise PessimixError(f"{out} holds other files, such as {other}. Give --out a new folder.")
+        if (replaced := target.stamps()) and not overwrite:
             raise PessimixError(f"{out} holds a model. Give --out a new folder, or replace it with --overwrite.")
+        try:
+            yield ModelFolder(target, replaced)
+        finally:
+            for folder in (*target.resume.glob("*"), target.resume):
+                with suppress(OSError):  # unless it holds a checkpoint
+                    folder.rmdir()
 
 
-def save_model(model: Classifier, out: Path) -> None:
-    with new_folder(out.resolve()) as folder:
-        model.save_pretrained(folder)
-    inform(f"Saved {out}. {model!r}")
-    if model.discount:
-        inform(model.discount.describe())
+def _written_by_pessimix(folder: Path) -> set[str]:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        return {FILE_LIST, *read_json(folder / FILE_LIST)}
+    return USUAL_FILES if Manifest.saved_in(folder) else set()

@@ -1,7 +1,5 @@
 """`pessimix train`."""
 
-import os
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +7,7 @@ from typer import Option
 
 import pessimix
 from pessimix.commands import options
-from pessimix.commands.model_folder import require_free, save_model
+from pessimix.commands.model_folder import claim_model_folder
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, TrainingSettings
 from pessimix.data.rows import ReadOptions
@@ -59,19 +57,16 @@ def train(
     from pessimix.commands.inputs import read_file
     from pessimix.pipeline.code_hash import folder_hashes, source_hashes
 
-    require_free(out, overwrite)
     code = source_hashes("pessimix.api.train") | source_hashes(method_path(method).partition(":")[0])
-    resume = out.resolve().with_name(f".{out.resolve().name}.resume")
-    table = read_file(train, reading, text, label=label)
-    dev_table = read_file(dev, reading, text, label=label) if dev else None
-    model = pessimix.train(
-        table, text=text, label=label, dev=dev_table, encoder=encoder, method=method, experts=experts, alpha=alpha,
-        set=options.parse_pairs("--set", settings), epochs=epochs, lr=lr, head_lr=head_lr, batch_size=batch_size,
-        micro_batch_size=micro_batch_size, balance_classes=balance_classes, max_grad_norm=max_grad_norm,
-        max_length=max_length, frozen_layers=frozen_layers, gradient_checkpointing=gradient_checkpointing, seed=seed,
-        max_rows=max_rows, rule=rule, budget=budget, device=device, precision=precision,
-        checkpoints=resume / fingerprint([code, folder_hashes(Path(encoder))]),
-    )  # fmt: skip
-    if os.environ.get("RANK", "0") == "0":  # under `accelerate launch`, every process ends with the same model
-        save_model(model, out)
-        shutil.rmtree(resume, ignore_errors=True)
+    with claim_model_folder(out, overwrite) as folder:
+        table = read_file(train, reading, text, label=label)
+        dev_table = read_file(dev, reading, text, label=label) if dev else None
+        model = pessimix.train(
+            table, text=text, label=label, dev=dev_table, encoder=encoder, method=method, experts=experts, alpha=alpha,
+            set=options.parse_pairs("--set", settings), epochs=epochs, lr=lr, head_lr=head_lr, batch_size=batch_size,
+            micro_batch_size=micro_batch_size, balance_classes=balance_classes, max_grad_norm=max_grad_norm,
+            max_length=max_length, frozen_layers=frozen_layers, gradient_checkpointing=gradient_checkpointing,
+            seed=seed, max_rows=max_rows, rule=rule, budget=budget, device=device, precision=precision,
+            checkpoints=folder.checkpoints(fingerprint([code, folder_hashes(Path(encoder))])),
+        )  # fmt: skip
+        folder.save(model)

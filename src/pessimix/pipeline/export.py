@@ -4,7 +4,8 @@ import shutil
 from dataclasses import replace
 
 from pessimix.config.settings import require_rule
-from pessimix.files import new_folder, read_json
+from pessimix.files import read_json
+from pessimix.folders import new_folder
 from pessimix.model.discount import Discount
 from pessimix.model.manifest import Manifest
 from pessimix.model.model_card import write_descriptions

@@ -9,7 +9,8 @@ import numpy as np
 from pessimix.api.monitor import ProgressMonitor
 from pessimix.config.params import parse_settings
 from pessimix.config.settings import DeviceSettings, EncoderSettings, TrainingSettings
-from pessimix.files import new_folder, read_json, write_json
+from pessimix.files import read_json, write_json
+from pessimix.folders import new_folder
 from pessimix.model.devices import announce
 from pessimix.model.network import Network
 from pessimix.model.stored_rows import read_rows

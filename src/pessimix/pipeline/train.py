@@ -3,7 +3,8 @@
 import shutil
 import sys
 
-from pessimix.files import new_folder, read_json
+from pessimix.files import read_json
+from pessimix.folders import new_folder
 from pessimix.pipeline import paths
 from pessimix.pipeline.launch import is_launched, relaunch
 from pessimix.pipeline.runs import Recipe

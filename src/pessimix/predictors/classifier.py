@@ -16,6 +16,7 @@ from pessimix.config.settings import DeviceSettings
 from pessimix.cues.texts import Row, Texts
 from pessimix.data.tables import Table, is_table, text_table
 from pessimix.errors import PessimixError
+from pessimix.files import give_usual_mode
 from pessimix.limits import MAX_CELL_CHARACTERS
 from pessimix.model.devices import place
 from pessimix.model.discount import Discount
@@ -74,6 +75,7 @@ class Classifier:
             self.tokenizer.save_pretrained(folder)
         save_file(self.network.head.state_dict(), folder / HEAD_FILE)
         write_descriptions(folder, self.manifest, self.discount)
+        give_usual_mode(folder)
 
     write = save_pretrained
 

@@ -1,0 +1,275 @@
+"""Whatever happens while a command holds --out, a whole model and the user's own files remain."""
+
+import errno
+import os
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+import pessimix
+from pessimix import PessimixError, folders
+from pessimix.commands.model_folder import claim_model_folder
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+NAMES = ("config.json", "weights.bin", "extra/vocabulary.txt")
+NO_STEP_LEFT = 7
+# The forked children only move files.
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
+
+class Model:
+    """Every file says which model it belongs to."""
+
+    def __init__(self, name):
+        self.name = name
+
+    def save_pretrained(self, folder):
+        (folder / "extra").mkdir()
+        for name in NAMES:
+            (folder / name).write_text(self.name)
+
+
+def save(out, name):
+    with claim_model_folder(out, overwrite=True) as folder:
+        folder.save(Model(name))
+
+
+def model_in(out):
+    (name,) = {(out / name).read_text() for name in NAMES}
+    return name
+
+
+def listing(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+
+
+def only_a_model(name, *others):
+    return {name, *(f"{name}/{inner}" for inner in (*NAMES, "extra", "pessimix-files.json", *others))}
+
+
+def in_a_child(work):
+    """Its exit status, which is negative if a signal ended it."""
+    if not (child := os.fork()):
+        try:
+            work()
+            os._exit(0)
+        except BaseException:
+            os._exit(1)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def replace_until(step, interrupt, out):
+    """Replace the model while a user saves a note beside it, and stop before that many changes to the disk."""
+    steps = count()
+
+    def watch(event, arguments):
+        changes = {"open", "os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "ctypes.dlopen"}
+        if event in changes and next(steps) == step:
+            interrupt()
+
+    with claim_model_folder(out, overwrite=True) as folder:
+        (out / "notes.txt").write_text("mine")
+        sys.addaudithook(watch)
+        folder.save(Model("new"))
+    os._exit(NO_STEP_LEFT if next(steps) <= step else 0)
+
+
+def kill():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def press_ctrl_c():
+    raise KeyboardInterrupt
+
+
+def fail():
+    raise OSError(errno.EIO, "Input/output error")
+
+
+@pytest.mark.parametrize("interrupt", [kill, press_ctrl_c, fail])
+@pytest.mark.parametrize("can_exchange", [True, False], ids=["exchange", "two renames"])
+def test_a_whole_model_is_there_at_every_step_of_replacing_it(tmp_path, monkeypatch, interrupt, can_exchange):
+    if not can_exchange:
+        monkeypatch.setattr(folders, "exchange", lambda *_: False)
+    monkeypatch.setattr(os, "fsync", int)  # which only a power cut would miss
+    seen, gaps = [], 0
+    for step in count():
+        save(out := tmp_path / str(step) / "m", "old")
+        status = in_a_child(lambda: replace_until(step, interrupt, out))  # noqa: B023
+        if out.exists():
+            seen.append(model_in(out))
+        else:
+            gaps += 1
+        assert status not in (0, NO_STEP_LEFT) or seen[-1] == "new"
+        with folders.Target(out).locked():  # as the next command does first
+            seen.append(model_in(out))
+        assert listing(out.parent) == only_a_model("m", "notes.txt")
+        if status == NO_STEP_LEFT:
+            break
+    assert min(seen.count("old"), seen.count("new")) > 10, seen
+    # Only a kill between the two renames leaves the move for the next command.
+    assert gaps == (interrupt is kill and not can_exchange)
+
+
+def test_files_saved_meanwhile_are_kept_even_under_the_models_own_names(tmp_path, capsys):
+    save(out := tmp_path / "m", "old")
+    with claim_model_folder(out, overwrite=True) as folder:
+        (out / "config.json").write_text("my edit")
+        (out / "extra/notes.txt").write_text("mine")
+        folder.save(Model("new"))
+    assert model_in(out) == "new"
+    assert listing(tmp_path) == only_a_model("m", "config.kept-1.json", "extra/notes.txt")
+    assert (out / "config.kept-1.json").read_text() == "my edit"
+    assert "It is now config.kept-1.json" in capsys.readouterr().err
+    (out / "config.kept-1.json").unlink()
+    with pytest.raises(PessimixError, match=r"other files, such as extra/notes\.txt"):
+        save(out, "newer")
+
+
+def test_a_model_that_pessimix_did_not_write_is_never_replaced(tmp_path):
+    Model("theirs").save_pretrained(tmp_path)
+    with pytest.raises(PessimixError, match="other files"):
+        save(tmp_path, "new")
+    assert model_in(tmp_path) == "theirs"
+
+
+def test_a_link_to_the_model_stays_a_link(tmp_path):
+    save(tmp_path / "m", "old")
+    (tmp_path / "latest").symlink_to("m")
+    save(tmp_path / "latest", "new")
+    assert ((tmp_path / "latest").is_symlink(), model_in(tmp_path / "m")) == (True, "new")
+
+
+def test_train_keeps_a_file_saved_into_out_and_a_second_train_is_refused(
+    run, reviews, encoder_folder, tmp_path, monkeypatch
+):
+    out, train, second = tmp_path / "m", pessimix.train, []
+    command = ["train", reviews, "--text", "review", "--label", "stars", "--encoder", encoder_folder, "--out", out]
+
+    def train_then_meddle(*arguments, **keywords):
+        model = train(*arguments, **keywords)
+        checkpoints = listing(keywords["checkpoints"])
+        second.append(run(*command, "--seed", 1))
+        assert listing(keywords["checkpoints"]) == checkpoints != set()
+        out.mkdir()
+        (out / "notes.txt").write_text("mine")
+        return model
+
+    monkeypatch.setattr(pessimix, "train", train_then_meddle)
+    assert run(*command, "--epochs", 1).status == 0
+    assert (second[0].status, "Another command is writing" in second[0].err) == (2, True)
+    assert (out / "notes.txt").read_text() == "mine"
+    assert pessimix.load(out).labels == ["high", "low", "none"]
+    assert [*tmp_path.rglob(".*")] == []
+
+
+def test_a_killed_holder_blocks_nothing_and_its_checkpoints_wait_for_the_next_training(tmp_path):
+    def train_until_killed():
+        with claim_model_folder(tmp_path / "m", overwrite=False) as folder:
+            (folder.checkpoints("key") / "step").mkdir(parents=True)
+            kill()
+
+    assert in_a_child(train_until_killed) == -signal.SIGKILL
+    save(tmp_path / "m", "needs no training")
+    with claim_model_folder(tmp_path / "m", overwrite=True) as folder:
+        assert listing(folder.checkpoints("key")) == {"step"}
+        folder.save(Model("trained"))
+    assert listing(tmp_path) == only_a_model("m")
+
+
+@contextmanager
+def not_as_root():
+    """Root may write anywhere."""
+    user = os.geteuid()
+    os.seteuid(user or 65534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+
+
+@pytest.fixture
+def read_only():
+    """A folder that anyone can reach, unlike tmp_path."""
+    with tempfile.TemporaryDirectory() as name:
+        for inner, mode in (("closed", 0o555), ("open", 0o777)):
+            Path(name, inner).mkdir()
+            Path(name, inner).chmod(mode)
+        Path(name).chmod(0o555)
+        yield Path(name)
+
+
+@pytest.mark.parametrize("name", ["closed", "new", "new/deeper"])
+def test_a_folder_that_cannot_be_written_is_refused_before_any_work(read_only, name):
+    with pytest.raises(PessimixError, match="Cannot write"), not_as_root(), claim_model_folder(read_only / name, False):
+        pytest.fail("the work began")
+
+
+def test_an_open_folder_in_a_read_only_one_is_filled_where_it_stands(read_only):
+    with not_as_root():
+        save(read_only / "open", "new")
+    assert listing(read_only) == only_a_model("open") | {"closed"}
+
+
+ON_MOUNTS = """
+from pathlib import Path
+from pessimix import PessimixError
+from pessimix.commands.model_folder import claim_model_folder
+
+class Model(str):
+    def save_pretrained(self, folder):
+        (folder / "config.json").write_text(self)
+
+for out in map(Path, ("other-disk", "same-disk", "read-only")):
+    for name in ("first", "second"):
+        try:
+            with claim_model_folder(out, overwrite=True) as folder:
+                print("working")
+                folder.checkpoints("key").mkdir(parents=True)
+                folder.save(Model(name))
+        except PessimixError as error:
+            print(str(error).split(",")[0].split(".")[0])
+    print([path.name for path in sorted(out.iterdir())], *(path.read_text() for path in out.glob("config.json")))
+"""
+
+
+def test_an_empty_mount_point_is_filled_and_a_full_or_read_only_one_is_refused_before_any_work(tmp_path):
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]  # mounts that end with the process
+    if not shutil.which("unshare") or subprocess.run([*private, f"mount -t tmpfs none {tmp_path}"]).returncode:
+        pytest.skip("needs a mount namespace")
+    script = """mkdir other-disk same-disk read-only; mount -t tmpfs none other-disk; mount --bind same-disk same-disk
+        mount -t tmpfs -o ro none read-only; "$0" -c "$1" """
+    done = subprocess.run([*private, script, sys.executable, ON_MOUNTS], cwd=tmp_path, capture_output=True, text=True)
+    filled = "['config.json', 'pessimix-files.json'] first"
+    assert done.stdout.splitlines() == [
+        *("working", "other-disk is a mount point", filled),
+        *("working", "same-disk is a mount point", filled),
+        *["Cannot write read-only (Read-only file system)"] * 2,
+        "[]",
+    ], done.stderr
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o007, 0o660)])
+def test_saved_weights_have_the_umasks_mode(tmp_path, umask, mode):
+    model, before = pessimix.load(FIXTURES / "model-v1"), os.umask(umask)
+    try:
+        model.save_pretrained(tmp_path / "ours")
+        with claim_model_folder(tmp_path / "plain", overwrite=False) as folder:
+            folder.save(model.network.encoder.transformer)
+    finally:
+        os.umask(before)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("*/*")} == {mode}
+
+
+def test_a_model_of_version_1_is_replaced(tmp_path):
+    out = shutil.copytree(FIXTURES / "trained-v1", tmp_path / "m")
+    save(out, "new")
+    assert listing(tmp_path) == only_a_model("m")
