@@ -18,6 +18,16 @@ def requirement() -> str:
     return f"pessimix @ {origin['url']}"
 
 
+def is_local() -> bool:
+    """Whether `requirement` names a folder or a wheel on this machine."""
+    return "file://" in requirement()
+
+
+def dependencies() -> list[str]:
+    """What installing Pessimix brings, less its extras."""
+    return [line for line in distribution("pessimix").requires or [] if "extra ==" not in line]
+
+
 def project_files() -> Path:
     """The repository's own pipeline: copied into the wheel when it is built, or in place in a checkout."""
     packaged = PACKAGE / "project_files"

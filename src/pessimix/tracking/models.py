@@ -8,7 +8,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import Map
 
-from pessimix.installation import requirement
+from pessimix.installation import PACKAGE, dependencies, is_local, requirement
 from pessimix.model.manifest import Manifest
 
 
@@ -28,7 +28,9 @@ def log_model(run_id: str, folder: Path, name: str) -> None:
             python_model=str(Path(__file__).with_name("serving.py")),
             artifacts={"classifier": str(folder)},
             signature=signature,
-            pip_requirements=[requirement()],
+            # A server cannot install from a path on this machine, so the model then carries the package's code.
+            code_paths=[str(PACKAGE)] if is_local() else None,
+            pip_requirements=dependencies() if is_local() else [requirement()],
             registered_model_name=name,
         )
     # Reopening the run moved its end, and with it the training's duration.

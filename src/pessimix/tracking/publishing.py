@@ -6,9 +6,9 @@ from typing import Any
 
 from mlflow.utils.file_utils import local_file_uri_to_path
 
-from pessimix.errors import PessimixError
+from pessimix.errors import warn
 from pessimix.files import file_sha256, fingerprint
-from pessimix.tracking.store import FINGERPRINT, USERS_URI, Experiment, curve_metrics, flatten
+from pessimix.tracking.store import FINGERPRINT, USERS_URI, Experiment, curve_metrics, flatten, uploading
 
 PUBLISHED = "pessimix.published"
 
@@ -34,13 +34,13 @@ def publish_run(
 
 
 def publish_report(experiment: Experiment, folder: Path, metrics: Mapping[str, Any]) -> None:
-    key = fingerprint([file_sha256(folder / name) for name in ("report.html", "metrics.json")])
-    if any(run.info.status == "FINISHED" for run in experiment.find(key)):
+    key = fingerprint([experiment.task, *(file_sha256(folder / name) for name in ("report.html", "metrics.json"))])
+    if any(run.info.status == "FINISHED" for run in experiment.find(key)) or _has_moved(experiment, "report"):
         return
-    _require_artifacts_here(experiment)
     run_id = experiment.start("report", key, {"roles": "report"}, {})
     experiment.log_metrics(run_id, [(name, value, 0) for name, value in flatten(metrics) if value is not None])
-    experiment.client.log_artifacts(run_id, str(folder))
+    with uploading():
+        experiment.client.log_artifacts(run_id, str(folder))
     experiment.client.set_terminated(run_id)
 
 
@@ -49,12 +49,12 @@ def publish_model(experiment: Experiment, run_id: str, folder: Path, name: str) 
     key = fingerprint({path.name: file_sha256(path) for path in folder.iterdir()})
     search = experiment.client.search_model_versions
     newest = {"filter_string": f"name = '{name}'", "max_results": 1, "order_by": ["version_number DESC"]}
-    if any(version.tags.get(FINGERPRINT) == key for version in search(**newest)):
+    if any(version.tags.get(FINGERPRINT) == key for version in search(**newest)) or _has_moved(experiment, "model"):
         return
     from pessimix.tracking.models import log_model
 
-    _require_artifacts_here(experiment)
-    log_model(run_id, folder, name)
+    with uploading():
+        log_model(run_id, folder, name)
     experiment.client.set_model_version_tag(name, search(**newest)[0].version, FINGERPRINT, key)
 
 
@@ -66,7 +66,11 @@ def close_abandoned(experiment: Experiment) -> None:
                 experiment.client.set_terminated(run.info.run_id, "KILLED")
 
 
-def _require_artifacts_here(experiment: Experiment) -> None:
+def _has_moved(experiment: Experiment, what: str) -> bool:
     location = Path(local_file_uri_to_path(experiment.client.get_experiment(experiment.id).artifact_location))
-    if not USERS_URI and not location.is_relative_to(Path.cwd()):
-        raise PessimixError("mlflow.db was made in another folder and keeps its artifacts there. Delete it.")
+    if moved := not USERS_URI and not location.is_relative_to(Path.cwd()):
+        warn(
+            f"The {what} was not published, because mlflow.db was made in another folder and keeps its artifacts "
+            "there. Delete it, and `dvc repro` will rebuild it."
+        )
+    return moved
