@@ -13,11 +13,19 @@ ci: REMOTE =
 ci: configure .venv/installed
 	@git rev-parse --quiet --verify "$(BASE)^{commit}" >/dev/null || \
 		{ echo "Error: BASE=$(BASE) is not a revision here. Fetch it first." >&2; exit 2; }
-	$(if $(REMOTE),@.venv/bin/dvc remote add --local --force ci "$(REMOTE)")
-	$(if $(REMOTE),.venv/bin/dvc fetch --remote ci --run-cache || echo "What the remote lacks will be computed.")
-	.venv/bin/dvc repro
-	$(if $(REMOTE),.venv/bin/dvc push --remote ci --run-cache)
+	$(if $(REMOTE),$(repro_with_remote),.venv/bin/dvc repro)
 	.venv/bin/python stages/summary.py "$(BASE)"
+
+# Only `repro --pull` brings outputs that dvc.lock does not name. It takes the default remote, so that is changed
+# for as long as it runs.
+define repro_with_remote
+@.venv/bin/dvc remote add --local --force ci "$(REMOTE)"
+.venv/bin/dvc fetch --remote ci || echo "What the remote lacks will be computed."
+@before=$$(.venv/bin/dvc config --local core.remote 2>/dev/null); \
+	trap '.venv/bin/dvc config --local core.remote $${before:---unset}' EXIT; trap exit INT TERM; \
+	.venv/bin/dvc config --local core.remote ci && .venv/bin/dvc repro --pull
+.venv/bin/dvc push --remote ci --run-cache
+endef
 
 # Only the command line counts: many hosts have a DATA in their environment.
 configure:

@@ -11,11 +11,14 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
         target: [lint, test] # lint includes the types
     steps:
+      - name: Make room for PyTorch's CUDA libraries
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - uses: actions/checkout@v5
         with:
           persist-credentials: false

@@ -28,7 +28,12 @@ jobs:
   repro:
     # A fork's pull request stays on GitHub's runners.
     runs-on: ${{ !github.event.pull_request.head.repo.fork && vars.PIPELINE_RUNNER || 'ubuntu-latest' }}
+    # Five days, the most that your own runner gets. GitHub's get six hours, and need time to save the cache.
+    timeout-minutes: ${{ !github.event.pull_request.head.repo.fork && vars.PIPELINE_RUNNER != '' && 7200 || 345 }}
     steps:
+      - name: Make room for PyTorch's CUDA libraries
+        if: runner.environment == 'github-hosted'
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0 # the diffs need the base revision
@@ -36,7 +41,6 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-          cache: pip
       - name: Restore the DVC cache
         uses: actions/cache/restore@v4
         with:
@@ -48,11 +52,14 @@ jobs:
       - name: Reproduce and compare
         run: make ci BASE="$BASE" REMOTE="$REMOTE"
         env:
+          PIP_NO_CACHE_DIR: "1" # it would hold a second copy of those libraries
           # A first push has no earlier revision.
           BASE: ${{ github.event.pull_request.base.sha || (!github.event.created && !github.event.forced && github.event.before) || 'HEAD' }}
           REMOTE: ${{ !github.event.pull_request.head.repo.fork && vars.DVC_REMOTE_URL || '' }}
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
+      - name: Drop the outputs of earlier settings from the cache
+        run: .venv/bin/dvc gc --workspace --force
       - name: Save the DVC cache, so that a failed job's trainings are not done again
         if: always()
         uses: actions/cache/save@v4
