@@ -34,4 +34,4 @@ def sweep(
     if slurm:
         pipeline.sweep(SlurmJobs(compute.slurm, workers))
     else:
-        pipeline.sweep(LocalJobs(local_workers(workers, compute.devices, count_gpus())))
+        pipeline.sweep(LocalJobs(local_workers(workers, compute.devices, count_gpus(compute.device_settings))))

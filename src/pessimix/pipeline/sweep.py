@@ -1,73 +1,79 @@
-"""`dvc repro`, with the heavy stages handed out as jobs. Only this process writes DVC's files."""
+"""`dvc repro`, with the heavy stages handed out as jobs. No job writes DVC's files."""
 
-import sys
+import shlex
 from graphlib import TopologicalSorter
+from pathlib import Path
 
-from dvc.exceptions import DvcException
-from dvc.repo import Repo, lock_repo
-from dvc.stage import PipelineStage
-from dvc.stage.cache import RunCacheNotFoundError
+from filelock import FileLock, Timeout
 
-from pessimix.errors import PessimixError
+from pessimix.errors import PessimixError, inform
+from pessimix.pipeline import dvc_commands as dvc
+from pessimix.pipeline import paths
 from pessimix.pipeline.jobs import Command, Jobs, Outcome
 
 TRAINING = "train_"
-HEAVY = ("encode@", TRAINING, "predict@", "mine@")  # the stages that run an encoder
+HEAVY = ("encode@", TRAINING, "predict@", "predict_method@", "mine@")  # the stages that run an encoder
 
 
 def sweep(jobs: Jobs) -> None:
     try:
-        with Repo() as repo, lock_repo(repo), jobs:
-            _reproduce(repo, jobs)
-    except DvcException as error:
-        raise PessimixError(str(error)) from error
+        with FileLock(paths.SWEEP_LOGS / "lock", blocking=False), jobs:
+            _reproduce(jobs)
+    except Timeout:
+        raise PessimixError("Another `pessimix sweep` is running in this project. Wait for it, or stop it.") from None
 
 
-def _reproduce(repo: Repo, jobs: Jobs) -> None:
-    """Run light stages until only heavy ones are ready. Those are the next wave."""
-    graph = repo.index.graph
-    order = TopologicalSorter({stage: list(graph.successors(stage)) for stage in graph})
+def _reproduce(jobs: Jobs) -> None:
+    """Run light stages until only heavy ones are ready. Those that are out of date are the next wave."""
+    graph = dvc.upstream_stages()
+    commands = dvc.shell_commands(stage for stage in graph if stage.startswith(HEAVY))
+    order = TopologicalSorter(graph)
     order.prepare()
-    wave: dict[str, PipelineStage] = {}
     while order.is_active():
-        ready = order.get_ready()
-        for stage in ready:
-            if stage.frozen or not stage.addressing.startswith(HEAVY):
-                if stage.reproduce():
-                    stage.dump(update_pipeline=False)
-            elif stage.changed() and not _restore(stage):
-                wave[stage.addressing] = stage
-                continue
-            order.done(stage)
-        if not ready:
-            _run_wave(wave, jobs)
-            order.done(*wave.values())
-            wave.clear()
+        light: list[str] = []
+        heavy: list[str] = []
+        while ready := sorted(order.get_ready()):
+            for stage in ready:
+                if stage.startswith(HEAVY) and stage in commands:
+                    heavy.append(stage)
+                else:
+                    light.append(stage)
+                    order.done(stage)
+        dvc.reproduce(light)
+        if heavy and (wave := _to_run(heavy)):
+            _run_wave({stage: commands[stage] for stage in wave}, jobs)
+        order.done(*heavy)
 
 
-def _restore(stage: PipelineStage) -> bool:
-    """Clear the stage's outputs, and bring them back from DVC's run cache if it has them."""
-    if stage.addressing.startswith(TRAINING) and stage.outs[0].exists and stage.changed_deps() and stage.changed_outs():
-        return False  # a job may have outlived its sweep, and the stage keeps that model if it is the right one
-    stage.remove_outs()
-    try:
-        stage.repo.stage_cache.restore(stage)
-    except RunCacheNotFoundError:
-        return False
-    _record(stage)
-    return True
+def _to_run(stages: list[str]) -> list[str]:
+    """Those that are out of date and not in DVC's run cache, with their old outputs cleared."""
+    stale = dvc.changes(stages)
+
+    def may_hold_a_new_model(stage: str) -> bool:
+        """A job may have outlived its sweep, and a training keeps that model if it is the right one."""
+        outputs = set(stale[stage].get("changed outs", {}).values())
+        return stage.startswith(TRAINING) and "changed deps" in stale[stage] and bool(outputs - {"deleted"})
+
+    restored = dvc.restore([stage for stage in stale if not may_hold_a_new_model(stage)])
+    return [stage for stage in stale if stage not in restored]
 
 
-def _run_wave(wave: dict[str, PipelineStage], jobs: Jobs) -> None:
-    print(f"Starting {len(wave)} job(s): {', '.join(wave)}", file=sys.stderr)
-    failures = []
-    outcomes = jobs.run({name: Command(stage.cmd) for name, stage in wave.items()})
+def _run_wave(wave: dict[str, str], jobs: Jobs) -> None:
+    inform(f"Starting {len(wave)} job(s): {', '.join(wave)}")
+    stamps, failures = _read_stamps(), []
+    outcomes = jobs.run({name: Command(shlex.join(["bash", "-c", line])) for name, line in wave.items()})
     for count, outcome in enumerate(outcomes, start=1):
+        # DVC's lock is free while jobs run. A commit now would file the job's outputs under the new settings.
+        if _read_stamps() != stamps:
+            raise PessimixError(
+                "Another `dvc repro` changed the stamps while jobs ran, so the sweep stopped. Let that command "
+                "end, then run the sweep again."
+            )
         if outcome.problem:
             failures.append(outcome)
         else:
-            _record(wave[outcome.name])
-        print(f"[{count}/{len(wave)}] {outcome.name}: {outcome.problem or 'done'}", file=sys.stderr)
+            dvc.commit(outcome.name)
+        inform(f"[{count}/{len(wave)}] {outcome.name}: {outcome.problem or 'done'}")
     if failures:
         raise PessimixError(
             f"{len(failures)} of {len(wave)} job(s) did not finish. The others are kept, so the same command "
@@ -75,11 +81,8 @@ def _run_wave(wave: dict[str, PipelineStage], jobs: Jobs) -> None:
         )
 
 
-def _record(stage: PipelineStage) -> None:
-    """What `dvc commit` does."""
-    stage.save()
-    stage.commit()
-    stage.dump(update_pipeline=False)
+def _read_stamps() -> dict[Path, bytes]:
+    return {path: path.read_bytes() for path in paths.STAMPS.rglob("*") if path.is_file()}
 
 
 def _describe(failure: Outcome) -> str:
