@@ -1,10 +1,12 @@
-# `stamp` turns params.yaml, the task cards, local files and the package's source into small files under stamps/.
-# Each stage depends on the ones that it reads, so an edit reruns only what it touches.
+# Each stage lists the params that it reads. It also depends on small files under stamps/, in which `stamp` records
+# what DVC cannot see: a task's overrides, its card and local files, and the package's code.
 stages:
   stamp:
     desc: Check params.yaml and the cards, before any work.
-    cmd: python stages/stamp.py
+    cmd: python stages/stamp.py --layout 2
     always_changed: true
+    params:
+      - params.yaml: # all of it
     outs:
       - stamps/params: {cache: false}
       - stamps/code: {cache: false}
@@ -14,6 +16,7 @@ stages:
     desc: OOD data has its own stages and folders, so no path leads from it to a model.
     cmd: python stages/stamp_ood.py
     always_changed: true
+    params: [tasks]
     outs:
       - stamps/ood: {cache: false}
 
@@ -31,6 +34,7 @@ stages:
   validate:
     matrix: *each_task_and_kind
     cmd: python stages/validate.py ${item.task} ${item.kind}
+    params: [data]
     deps:
       - stamps/code/validate.json
       - stamps/params/${item.task}/data.json
@@ -43,6 +47,7 @@ stages:
     desc: Tokenise, and run any frozen layers, once for all runs.
     matrix: *each_task_and_kind
     cmd: python stages/encode.py ${item.task} ${item.kind}
+    params: [encoder, compute.precision]
     deps:
       - stamps/code/encode.json
       - stamps/params/${item.task}/encoder.json
@@ -64,6 +69,7 @@ stages:
       task: ${tasks}
       experts: ${sweep.experts}
     cmd: python stages/train.py ${item.task} mos ${seeds[0]} --experts ${item.experts}
+    params: &mos_params [training, penalty, compute.devices, compute.precision]
     deps:
       - stamps/code/train.json
       - stamps/params/${item.task}/training.json
@@ -77,6 +83,7 @@ stages:
     matrix:
       task: ${tasks}
     cmd: python stages/choose.py ${item.task} experts
+    params: [sweep.experts]
     deps:
       - stamps/code/choose.json
       - stamps/params/experts.json
@@ -90,6 +97,7 @@ stages:
       task: ${tasks}
       alpha: ${sweep.alphas}
     cmd: python stages/train.py ${item.task} mos ${seeds[0]} --alpha ${item.alpha}
+    params: *mos_params
     deps:
       - stamps/code/train.json
       - stamps/params/${item.task}/training.json
@@ -104,6 +112,7 @@ stages:
     matrix:
       task: ${tasks}
     cmd: python stages/choose.py ${item.task} alpha
+    params: [sweep.alphas]
     deps:
       - stamps/code/choose.json
       - stamps/params/alpha.json
@@ -117,6 +126,7 @@ stages:
       task: ${tasks}
       seed: ${seeds}
     cmd: python stages/train.py ${item.task} ablation ${item.seed}
+    params: *mos_params
     deps:
       - stamps/code/train.json
       - stamps/params/${item.task}/training.json
@@ -133,6 +143,7 @@ stages:
       task: ${tasks}
       seed: ${seeds}
     cmd: python stages/train.py ${item.task} mos ${item.seed}
+    params: *mos_params
     deps:
       - stamps/code/train.json
       - stamps/params/${item.task}/training.json
@@ -151,6 +162,7 @@ stages:
       task: ${tasks}
       seed: ${seeds}
     cmd: python stages/train.py ${item.task} erm ${item.seed}
+    params: [training, compute.devices, compute.precision]
     deps:
       - stamps/code/train.json
       - stamps/params/${item.task}/training.json
@@ -167,6 +179,7 @@ stages:
       method: ${methods}
       seed: ${seeds}
     cmd: python stages/train.py ${item.task} ${item.method} ${item.seed}
+    params: [training, "methods.${item.method}", compute.devices, compute.precision]
     deps:
       - stamps/code/train.json
       - stamps/params/${item.task}/training.json
@@ -177,25 +190,63 @@ stages:
     outs:
       - models/${item.task}/runs/${item.method}/seed-${item.seed}
 
-  predict:
-    matrix: *each_task_and_kind
-    cmd: python stages/predict.py ${item.task} ${item.kind}
+  choose_model:
+    desc: The model to audit and export, which is the first seed's run of export.method.
+    matrix:
+      task: ${tasks}
+    cmd: python stages/choose.py ${item.task} model
+    params: [export.method, seeds]
     deps:
-      - stamps/code/predict.json
-      - stamps/params/runs.json
-      - data/encoded/${item.kind}/${item.task}
+      - stamps/code/choose.json
+      - stamps/params/${item.task}/method.txt
       - models/${item.task}/runs
     outs:
-      - predictions/${item.kind}/${item.task}
+      - models/${item.task}/choices/model.json
+
+  predict:
+    desc: One seed's ERM, MoS and ablation, in one process.
+    matrix:
+      task: ${tasks}
+      seed: ${seeds}
+      kind: [iid, ood]
+    cmd: python stages/predict.py ${item.task} ${item.kind} --seed ${item.seed} --model erm --model mos --model ablation
+    params: [compute.precision]
+    deps:
+      - stamps/code/predict.json
+      - data/encoded/${item.kind}/${item.task}
+      - models/${item.task}/runs/erm/seed-${item.seed}
+      - models/${item.task}/runs/mos/seed-${item.seed}
+      - models/${item.task}/runs/ablation/seed-${item.seed}
+    outs:
+      - predictions/${item.kind}/${item.task}/erm/seed-${item.seed}
+      - predictions/${item.kind}/${item.task}/mos/seed-${item.seed}
+      - predictions/${item.kind}/${item.task}/ablation/seed-${item.seed}
+
+  predict_method:
+    matrix:
+      task: ${tasks}
+      method: ${methods}
+      seed: ${seeds}
+      kind: [iid, ood]
+    cmd: python stages/predict.py ${item.task} ${item.kind} --seed ${item.seed} --model ${item.method}
+    params: [compute.precision]
+    deps:
+      - stamps/code/predict.json
+      - data/encoded/${item.kind}/${item.task}
+      - models/${item.task}/runs/${item.method}/seed-${item.seed}
+    outs:
+      - predictions/${item.kind}/${item.task}/${item.method}/seed-${item.seed}
 
   calibrate:
-    desc: Set the budgeted rule of each ERM and MoS model, on train and dev.
+    desc: Set the budgeted rule of ERM, MoS and the exported method, on train and dev.
     matrix:
       task: ${tasks}
     cmd: python stages/calibrate.py ${item.task}
+    params: [budget, export.method, seeds]
     deps:
       - stamps/code/calibrate.json
       - stamps/params/runs.json
+      - stamps/params/${item.task}/method.txt
       - stamps/params/${item.task}/budget.json
       - data/iid/${item.task}
       - predictions/iid/${item.task}
@@ -206,12 +257,13 @@ stages:
     desc: Find the patterns that the chosen model uses, on in-distribution rows.
     matrix:
       task: ${tasks}
-    cmd: python stages/mine.py ${item.task} ${seeds[0]}
+    cmd: python stages/mine.py ${item.task} ${seeds[0]} --method $(cat stamps/params/${item.task}/method.txt)
+    params: [mining, export.method, compute.precision]
     deps:
       - stamps/code/mine.json
       - stamps/params/${item.task}/mining.json
       - data/iid/${item.task}
-      - models/${item.task}/runs/mos/seed-${seeds[0]}
+      - models/${item.task}/choices/model.json
     outs:
       - results/${item.task}/mined
 
@@ -219,6 +271,7 @@ stages:
     matrix:
       task: ${tasks}
     cmd: python stages/evaluate.py ${item.task}
+    params: [budget, seeds]
     deps:
       - stamps/code/evaluate.json
       - stamps/params/runs.json
@@ -236,7 +289,8 @@ stages:
     desc: Test each pattern on the saved predictions.
     matrix:
       task: ${tasks}
-    cmd: python stages/score.py ${item.task} ${seeds[0]}
+    cmd: python stages/score.py ${item.task} ${seeds[0]} --method $(cat stamps/params/${item.task}/method.txt)
+    params: [scoring, export.method]
     deps:
       - stamps/code/score.json
       - stamps/params/${item.task}/scoring.json
@@ -245,6 +299,7 @@ stages:
       - predictions/iid/${item.task}
       - predictions/ood/${item.task}
       - models/${item.task}/discounts
+      - models/${item.task}/choices/model.json
       - results/${item.task}/mined
     outs:
       - results/${item.task}/shortcuts
@@ -253,16 +308,18 @@ stages:
     matrix:
       task: ${tasks}
     cmd: python stages/export.py ${item.task} ${seeds[0]}
+    params: [export]
     deps:
       - stamps/code/export.json
       - stamps/params/${item.task}/export.json
-      - models/${item.task}/runs/mos/seed-${seeds[0]}
+      - models/${item.task}/choices/model.json
       - models/${item.task}/discounts
     outs:
       - models/${item.task}/chosen
 
   report:
     cmd: python stages/report.py
+    params: [report, budget, export]
     deps:
       - stamps/code/report.json
       - stamps/params

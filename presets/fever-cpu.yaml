@@ -5,6 +5,8 @@ seeds: [0, 1, 2]
 data:
   max_train_rows: 8000
   max_eval_rows: 3000
+  dev_fraction: 0.1
+  separate_test: true
 
 encoder:
   name: cross-encoder/nli-MiniLM2-L6-H768
@@ -15,6 +17,14 @@ training:
   epochs: 2
   batch_size: 64
   learning_rate: 1.0e-4
+  head_learning_rate: null
+  weight_decay: 0.01
+  warmup_fraction: 0.1
+  max_grad_norm: null
+  gradient_checkpointing: false
+  compile: false
+  micro_batch_size: null
+  balance_classes: false
 
 sweep:
   experts: [5, 10, 15]
@@ -26,18 +36,52 @@ penalty:
   group_size: 32
 
 methods:
-  conf-reg: {shallow_rows: 500}
-  jtt: {first_epochs: 1}
+  conf-reg: {shallow_rows: 500, shallow_epochs: 5, anneal_to: 0.8}
+  jtt: {first_epochs: 1, repeats: 4}
   risk: {dimensions: 30, penalty_weight: 0.009}
-  eiil: {}
-  bai: {}
-  group-dro: {}
+  eiil: {penalty_weight: 1.0, penalty_start: 0.2}
+  bai: {fine_environments: 5, coarse_environments: 2, fine_penalty_weight: 1.0e+3, coarse_penalty_weight: 100.0, search_steps: 1000}
+  group-dro: {step_size: 0.01}
   reweight-crt: {}
 
 mining:
   examples: 100
+  rule: null
+  reduction: reference
+  max_words: 8
+  steps: 16
   doublings: 0
+  tolerance: 0.1
   intervention_rows: 10
+  seed: 0
+
+scoring:
+  false_discovery_rate: 0.05
+  min_support: 20
+  min_counter_examples: 10
+  min_pull: 0.0
+  ordered: false
+  poster_generality: 0.5
+  poster_iid_accuracy: 0.7
+  poster_delta: -0.05
+  poster_support: 100
+
+budget: 1 # points of dev accuracy that a rule may cost
+
+export:
+  method: mos # or erm, or any of `methods`
+  rule: mixture
 
 report:
   examples: false # these data sets' licences do not let a report that gets passed around quote them
+  patterns: 10
+
+compute:
+  device: auto
+  precision: auto
+  devices: 1
+  slurm: {minutes: 240, options: {}}
+
+floors: {} # metrics below which `make ci` fails
+
+overrides: {} # settings for one task

@@ -3,18 +3,28 @@ tasks: [mnli, qqp, fever]
 seeds: [0, 1, 2, 3, 4]
 
 data:
+  max_train_rows: null
+  max_eval_rows: null
+  dev_fraction: 0.1
   separate_test: false # the paper chooses and reports on all of dev
 
 encoder:
   name: google-bert/bert-base-uncased
   max_length: 128
+  frozen_layers: 0
 
 training:
   epochs: 10
   batch_size: 64
   learning_rate: 2.0e-5
+  head_learning_rate: null
   weight_decay: 0.01
   warmup_fraction: 0.1
+  max_grad_norm: null
+  gradient_checkpointing: false
+  compile: false
+  micro_batch_size: null
+  balance_classes: false
 
 sweep:
   experts: [5, 10, 15]
@@ -26,19 +36,53 @@ penalty:
   group_size: 32
 
 methods:
-  conf-reg: {}
-  jtt: {}
-  risk: {}
-  eiil: {}
-  bai: {}
-  group-dro: {}
+  conf-reg: {shallow_rows: 2000, shallow_epochs: 5, anneal_to: 0.8}
+  jtt: {first_epochs: 2, repeats: 4}
+  risk: {dimensions: 25, penalty_weight: 0.002}
+  eiil: {penalty_weight: 1.0, penalty_start: 0.2}
+  bai: {fine_environments: 5, coarse_environments: 2, fine_penalty_weight: 1.0e+3, coarse_penalty_weight: 100.0, search_steps: 1000}
+  group-dro: {step_size: 0.01}
   reweight-crt: {}
 
 mining:
   examples: 1000
+  rule: null
+  reduction: reference
+  max_words: 8
+  steps: 16
+  doublings: 1
+  tolerance: 0.1
+  intervention_rows: 20
+  seed: 0
+
+scoring:
+  false_discovery_rate: 0.05
+  min_support: 20
+  min_counter_examples: 10
+  min_pull: 0.0
+  ordered: false
+  poster_generality: 0.5
+  poster_iid_accuracy: 0.7
+  poster_delta: -0.05
+  poster_support: 100
+
+budget: 1 # points of dev accuracy that a rule may cost
+
+export:
+  method: mos # or erm, or any of `methods`
+  rule: mixture
 
 report:
   examples: false # these data sets' licences do not let a report that gets passed around quote them
+  patterns: 10
+
+compute:
+  device: auto
+  precision: auto
+  devices: 1
+  slurm: {minutes: 240, options: {}}
+
+floors: {} # metrics below which `make ci` fails
 
 overrides:
   mnli:

@@ -5,6 +5,8 @@ seeds: [0, 1, 2]
 data:
   max_train_rows: 10000
   max_eval_rows: 3000
+  dev_fraction: 0.1
+  separate_test: true
 
 encoder:
   name: cross-encoder/nli-MiniLM2-L6-H768
@@ -15,6 +17,14 @@ training:
   epochs: 2
   batch_size: 64
   learning_rate: 1.0e-4
+  head_learning_rate: null
+  weight_decay: 0.01
+  warmup_fraction: 0.1
+  max_grad_norm: null
+  gradient_checkpointing: false
+  compile: false
+  micro_batch_size: null
+  balance_classes: false
 
 sweep:
   experts: [5, 10, 15]
@@ -29,8 +39,42 @@ methods: {}
 
 mining:
   examples: 100
+  rule: null
+  reduction: reference
+  max_words: 8
+  steps: 16
   doublings: 0
+  tolerance: 0.1
   intervention_rows: 10
+  seed: 0
+
+scoring:
+  false_discovery_rate: 0.05
+  min_support: 20
+  min_counter_examples: 10
+  min_pull: 0.0
+  ordered: false
+  poster_generality: 0.5
+  poster_iid_accuracy: 0.7
+  poster_delta: -0.05
+  poster_support: 100
+
+budget: 1 # points of dev accuracy that a rule may cost
+
+export:
+  method: mos # or erm, or any of `methods`
+  rule: mixture
 
 report:
   examples: false # these data sets' licences do not let a report that gets passed around quote them
+  patterns: 10
+
+compute:
+  device: auto
+  precision: auto
+  devices: 1
+  slurm: {minutes: 240, options: {}}
+
+floors: {} # metrics below which `make ci` fails
+
+overrides: {} # settings for one task

@@ -1,3 +1,5 @@
+import re
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -6,10 +8,11 @@ import yaml
 from pessimix import PessimixError
 from pessimix.config.cards import load_card
 from pessimix.config.params import Params, parse_settings
-from pessimix.pipeline import code_hash
+from pessimix.pipeline.defaults import write_defaults
 from pessimix.training.methods.registry import method_class
 
 ROOT = Path(__file__).parents[2]
+PRESETS = sorted(ROOT.glob("presets/*.yaml"))
 LEAST = "tasks: [a, b]\nseeds: [0]\nsweep: {experts: [2], alphas: [0, 0.5]}\nmethods: {jtt: {repeats: 2}}\n"
 
 
@@ -18,7 +21,7 @@ def load(tmp_path, text):
     return Params.load(tmp_path / "params.yaml")
 
 
-@pytest.mark.parametrize("preset", sorted(ROOT.glob("presets/*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("preset", PRESETS, ids=lambda path: path.stem)
 def test_every_preset_is_valid(preset):
     params = Params.load(preset)
     for task in set(params.tasks) - {"example"}:  # `pessimix init` writes that card
@@ -62,6 +65,11 @@ def test_an_override_changes_one_key_of_one_task(tmp_path):
         (LEAST.replace("[2]", "[65]"), "64"),
         (LEAST.replace("[0, 0.5]", "[0, 0.0]"), "listed twice"),
         (LEAST.replace("[a, b]", "['a; rm b']"), "tasks.0"),
+        (LEAST + "export: {method: bai}", "trains mos, erm, jtt"),
+        (LEAST + "overrides: {a: {export: {method: ablation}}}", "overrides.a .* trains mos, erm, jtt"),
+        (LEAST + "compute: {device: gpu}", "must be auto, cpu"),
+        (LEAST + "compute: {device: 'cuda:1', devices: 2}", "names one card"),
+        (LEAST + "seeds: [1]", "comes twice"),
         ("tasks: [", "not valid YAML"),
     ],
 )
@@ -70,19 +78,65 @@ def test_a_mistake_is_named(tmp_path, text, message):
         load(tmp_path, text)
 
 
-@pytest.mark.parametrize("stage", ["train", "evaluate", "mine", "report"])
-def test_a_stages_hash_covers_the_import_graph(stage):
-    import grimp
-
-    graph = grimp.build_graph("pessimix", cache_dir=None)
-    for module in [name for name in graph.modules if name.startswith(code_hash.WITHOUT_EFFECT)]:
-        graph.remove_module(module)
-    module = f"pessimix.pipeline.{stage}"
-    imported = {name for name in graph.find_upstream_modules(module) if not graph.find_children(name)}
-    assert set(code_hash.source_hashes(module)) == imported | {module}
+def dotted_keys(values, prefix=""):
+    for key, value in values.items():
+        yield f"{prefix}{key}"
+        if isinstance(value, dict):
+            yield from dotted_keys(value, f"{prefix}{key}.")
 
 
-def test_training_does_not_depend_on_the_reports_or_a_baselines_code():
-    modules = " ".join(code_hash.source_hashes("pessimix.pipeline.train"))
-    assert "pessimix.model.packed" in modules
-    assert not any(part in modules for part in (".report", ".shortcuts", ".evaluation", ".jtt"))
+@pytest.mark.parametrize("preset", [ROOT / "params.yaml", *PRESETS], ids=lambda path: path.stem)
+def test_every_preset_spells_out_every_key_so_that_dvc_can_set_it(preset):
+    params = Params.load(preset)
+    expected = set(dotted_keys(params.model_dump()))
+    expected |= {f"methods.{name}.{field.name}" for name in params.methods for field in fields(method_class(name))}
+    assert expected - set(dotted_keys(yaml.safe_load(preset.read_bytes()))) == set()
+
+
+def test_the_docs_list_every_key():
+    page = (ROOT / "docs/params.md").read_text()
+    for key in dotted_keys(Params.load(ROOT / "presets/demo.yaml").model_dump()):
+        section, _, name = key.partition(".")
+        assert f"`{name}" in page if section in ("mining", "scoring") else f"`{key}" in page, key
+
+
+BY_HAND = """\
+# Our tickets.
+tasks: ["a"]  # and later b
+seeds:
+  - 0
+training:
+  learning_rate: 3.0e-4 # found by hand
+  max_grad_norm: null
+
+# K, then alpha.
+sweep: {experts: [2], alphas: [0, 0.50]}
+methods:
+  jtt:
+  eiil: {}
+floors:
+  a: {erm.mixture.dev.accuracy: 0.5}
+compute:
+  slurm: {options: {exclusive: true, gres: "gpu:1"}}
+"""
+
+
+@pytest.mark.parametrize("text", [BY_HAND, (ROOT / "tests/fixtures/params-v1.yaml").read_text()], ids=["by hand", "v1"])
+def test_missing_keys_are_added_and_the_users_lines_stay(tmp_path, capfd, text):
+    path, before = tmp_path / "params.yaml", load(tmp_path, text)
+    write_defaults(before, path)
+    completed, after = path.read_text(), Params.load(path)
+    assert "training.compile" in capfd.readouterr().err
+    assert after.model_dump(exclude={"methods"}) == before.model_dump(exclude={"methods"})
+    assert after.methods["jtt"] == {"first_epochs": 2, "repeats": 4}
+    assert yaml.safe_load(completed)["compute"]["devices"] == 1
+    lines = iter(completed.splitlines())
+    assert [line for line in text.splitlines() if not re.search(r"{}|slurm", line) and line not in lines] == []
+    write_defaults(after, path)
+    assert (path.read_text(), capfd.readouterr().err) == (completed, "")
+
+
+def test_floors_may_be_nested_and_slurm_options_may_be_flags(tmp_path):
+    params = load(tmp_path, BY_HAND.replace("true", "true, gpus: 1"))
+    assert params.floors == {"a.erm.mixture.dev.accuracy": 0.5}
+    assert repr(params.compute.slurm.options) == "{'exclusive': True, 'gpus': 1, 'gres': 'gpu:1'}"

@@ -69,6 +69,24 @@ class Project:
     def set_params(self, **sections):
         (self.root / "params.yaml").write_text(yaml.safe_dump(PARAMS | sections))
 
+    def stale(self):
+        """Each stage that `dvc status` names, less those that always run, with what it says."""
+        return {
+            name: why
+            for name, why in json.loads(self.run("dvc", "status", "--json").text).items()
+            if name not in ALWAYS_RUN
+        }
+
+    def make_ci(self, *variables, **environment):
+        (self.root / ".venv").symlink_to(sys.prefix)
+        return self.run("make", "--old-file=.venv/installed", "ci", *variables, **environment)
+
+    def forget(self, is_forgotten):
+        """Take the stages whose name and entry pass this test out of dvc.lock."""
+        lock = self.read("dvc.lock")
+        lock["stages"] = {name: entry for name, entry in lock["stages"].items() if not is_forgotten(name, entry)}
+        (self.root / "dvc.lock").write_text(yaml.safe_dump(lock))
+
     def edit_first_row(self, name):
         table = pd.read_csv(self.root / name)
         table.loc[0, "premise"] = "The cook knew that the cup in the barn was very old."

@@ -5,7 +5,6 @@ import signal
 import socket
 
 import pytest
-import yaml
 
 pytestmark = pytest.mark.pipeline
 
@@ -47,8 +46,13 @@ def test_a_training_killed_in_a_checkpoint_resumes_even_with_mlflow_unreachable(
     assert not list(project.root.glob(".resume/**/erm.*"))
 
 
-def test_only_the_number_of_devices_in_compute_retrains(project):
-    project.set_params(compute={"slurm": {"minutes": 30}}, floors={"tiny.erm.mixture.dev.accuracy": 0.5})
+def test_the_number_of_devices_retrains_but_the_device_floors_and_another_tasks_overrides_rerun_nothing(project):
+    project.set_params(
+        compute={"device": "cpu", "slurm": {"minutes": 30}},
+        floors={"tiny.erm.mixture.dev.accuracy": 0.5},
+        overrides={"demo": {"training": {"epochs": 9}}},
+        penalty={"s": 8},  # the default, spelled out
+    )
     assert project.run("dvc", "repro", "report").stages == set()
     alone = project.read(f"{ERM}/run.json")
     project.set_params(compute={"devices": 2})
@@ -61,10 +65,10 @@ def test_only_the_number_of_devices_in_compute_retrains(project):
 
 
 def test_a_sweep_reports_a_failed_job_then_does_what_is_missing_and_leaves_the_same_lock(project, built):
-    lock = project.read("dvc.lock")
-    lock["stages"] = {name: entry for name, entry in lock["stages"].items() if not name.startswith("train_")}
-    (project.root / "dvc.lock").write_text(yaml.safe_dump(lock))
-    shutil.rmtree(project.root / ".dvc/cache/runs")
+    project.forget(lambda name, _: name.startswith(("train_", "predict@")))
+    for entry in list(project.root.glob(".dvc/cache/runs/*/*/*")):
+        if "stages/train.py" in entry.read_text():  # so the predictions can still be restored
+            entry.unlink()
     # The other runs stay on disk unrecorded, as if their jobs had outlived a sweep.
     shutil.rmtree(project.root / ERM)
     obstacle = project.root / ".resume" / ERM
@@ -79,6 +83,7 @@ def test_a_sweep_reports_a_failed_job_then_does_what_is_missing_and_leaves_the_s
     obstacle.unlink()
     log = project.run("pessimix", "sweep", "--workers", "2")
     assert "train_experts" not in log.text
+    assert "predict@" not in log.text
     assert project.read("dvc.lock") == built.read("dvc.lock")
     jobs = "".join(path.read_text() for path in project.root.glob(".sweep/*/*.out"))
     assert (jobs.count(": already trained"), jobs.count(": training")) == (6, 2)

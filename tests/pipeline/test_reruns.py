@@ -1,6 +1,6 @@
 """An edit reruns what it touches, and nothing else."""
 
-import sys
+import re
 from dataclasses import replace
 
 import networkx
@@ -37,6 +37,12 @@ def test_the_first_run_says_how_many_trainings_it_needs_and_does_each_once(built
     assert not [path for path in (built.root / ".resume").rglob("*") if path.is_file()]
 
 
+def test_each_stage_that_runs_a_model_says_on_which_device(built):
+    logs = dict(re.findall(r"(?s)Running stage '(.+?)':(.*?)(?=Running stage|$)", built.first_log.text))
+    stages = ("train_erm@tiny-0", "predict@tiny-0-iid", "predict@tiny-0-ood", "mine@tiny")
+    assert [stage for stage in stages if "Device: " not in logs[stage]] == []
+
+
 def test_the_cache_holds_no_second_copy_of_a_model(built):
     weights = built.root / "models/tiny/runs/erm/seed-0/model.safetensors"
     assert any(weights.samefile(path) for path in (built.root / ".dvc/cache").rglob("*"))
@@ -60,13 +66,13 @@ def test_no_path_leads_from_an_ood_stage_to_a_model_or_a_pattern(built):
         return {name for name in networkx.descendants(graph, stage) if name.endswith("ood")}
 
     blind = [stage for stage in graph if stage.startswith(("train", "choose", "mine", "calibrate", "export"))]
-    assert len(blind) == 12
+    assert len(blind) == 13
     assert not any(map(ood_upstream, blind))
     assert len(ood_upstream("evaluate@tiny")) == 5
 
 
 def test_a_changed_threshold_or_budget_trains_nothing(project):
-    project.set_params(scoring={"min_support": 6})
+    project.set_params(overrides={"tiny": {"scoring": {"min_support": 6}}})
     assert project.run("dvc", "repro", "score", "export").stages == {"score@tiny"}
     project.set_params(budget=30, export={"rule": "budgeted"})
     assert project.run("dvc", "repro", "export").stages == {"calibrate@tiny", "export@tiny"}
@@ -84,7 +90,8 @@ def test_a_changed_ood_file_changes_neither_the_rule_nor_any_model(project):
     shifted.assign(label="neutral")[:50].to_csv(project.root / "data/shifted.csv", index=False)
     stages = project.run("dvc", "repro", "evaluate", "export").stages
     assert stages == {
-        *(f"{stage}@tiny-ood" for stage in ("download", "validate", "encode", "predict")),
+        *(f"{stage}@tiny-ood" for stage in ("download", "validate", "encode")),
+        "predict@tiny-0-ood",
         "evaluate@tiny",
     }
     # DVC's graph could be wrong, so set the rule again with the new file in place.
@@ -120,15 +127,16 @@ def test_an_edited_training_row_retrains(project):
     assert all(f"{stage}:" in stale for stage in ("train_experts@tiny-2", "train_experts@tiny-3", "train_alpha@tiny-1"))
 
 
-def test_a_clone_pulls_every_result_and_rebuilds_a_missing_mlflow_db_without_training(project, tmp_path):
-    project.run("dvc", "remote", "add", "--default", "folder", tmp_path / "remote")
-    project.commit()
-    project.run("dvc", "push")
+def test_ci_in_a_clone_with_a_stale_lock_pulls_every_result_and_rebuilds_mlflow_without_training(project, tmp_path):
+    project.run("dvc", "remote", "add", "folder", tmp_path / "remote")
+    project.run("dvc", "push", "--remote", "folder", "--run-cache")
     project.run("git", "clone", ".", tmp_path / "clone")
     clone = replace(project, root=tmp_path / "clone")
-    clone.run("dvc", "pull")
+    clone.forget(lambda name, _: name.startswith(("train_erm", "train_alpha", "predict")))
+    (clone.root / ".dvc/config.local").write_text("[core]\nremote = mine\n['remote \"mine\"']\nurl = ../mine\n")
     (clone.root / "mlflow.db.partial").write_text("what a kill left")
-    assert clone.run("dvc", "repro").stages == set()
+    assert clone.make_ci(f"REMOTE={tmp_path / 'remote'}").stages == set()
+    assert "remote = mine" in (clone.root / ".dvc/config.local").read_text()
     assert_each_run_is_shown_once(clone, rebuilt="true")
     assert not (clone.root / "mlflow.db.partial").exists()
 
@@ -137,14 +145,13 @@ def test_a_committed_change_of_alpha_reruns_what_depends_on_it_and_is_in_the_sum
     experts, old_alpha = project.read(EXPERTS), project.read("models/tiny/choices/alpha.json")
     project.set_params(sweep={"experts": [2, 3], "alphas": [0.5]}, floors={"tiny.erm.mixture.shifted.accuracy": 0.1})
     project.commit()
-    (project.root / ".venv").symlink_to(sys.prefix)
     summary = tmp_path / "summary.md"
-    log = project.run("make", "--old-file=.venv/installed", "ci", "BASE=HEAD~1", GITHUB_STEP_SUMMARY=str(summary))
+    log = project.make_ci("BASE=HEAD~1", GITHUB_STEP_SUMMARY=str(summary))
 
     assert log.trained == [f"mos K={experts} α=0.5"]
     assert {stage.partition("@")[0] for stage in log.stages} == {
-        "train_alpha", "choose_alpha", "train_mos", "predict", "calibrate", "mine", "evaluate", "score", "export",
-        "report",
+        "train_alpha", "choose_alpha", "train_mos", "choose_model", "predict", "calibrate", "mine", "evaluate",
+        "score", "export", "report",
     }  # fmt: skip
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in summary.read_text().splitlines()]
     table = {row[0]: row[1:] for row in rows if row}

@@ -97,7 +97,7 @@ class SlurmParams(Section):
             raise ValueError("set the time limit with compute.slurm.minutes")
         if taken := sorted(options.keys() & {"array", "job-name", "output", "error", "nodes", "ntasks"}):
             raise ValueError(f"`pessimix sweep` sets {taken[0]} itself. Remove it")
-        return {name: value for name, value in options.items() if value is not False}
+        return options
 
 
 class ComputeParams(Section):

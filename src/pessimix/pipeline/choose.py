@@ -1,14 +1,21 @@
-"""Choose K or α by dev loss. The file holds the winner alone, so a new loser reruns nothing after it."""
+"""Choose K, α or the model to export. The file holds the choice alone, so adding a run that loses reruns nothing."""
 
 import sys
 
 from pessimix.files import write_json
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import sweep_records
+from pessimix.pipeline.code_hash import folder_hashes
+from pessimix.pipeline.runs import exported_method, first_seed, sweep_records
 from pessimix.training import selection
 
 
 def choose(task: str, setting: str) -> None:
+    """`setting` is "experts" or "alpha", which dev loss decides, or "model", which export.method names."""
+    if setting == "model":
+        method, seed = exported_method(task), first_seed()
+        files = folder_hashes(paths.run(task, method, seed))
+        write_json(paths.choice(task, setting), {"method": method, "seed": seed, "files": files})
+        return
     records = sweep_records(task, setting)
     winner = selection.choose({value: selection.DevScores(**record["dev"]) for value, record in records.items()})
     print(f"{task}: chose {setting} = {winner}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Copy the chosen model to models/TASK/chosen, with its default rule, its discount and its card."""
+"""Copy the chosen model to models/TASK/chosen, with its default rule, its label column, its discount and its card."""
 
 import shutil
 from dataclasses import replace
@@ -14,9 +14,10 @@ from pessimix.pipeline.runs import RECORD
 
 
 def export(task: str, seed: int) -> None:
-    source = paths.run(task, "mos", seed)
-    manifest = replace(Manifest.read(source), rule=read_json(paths.stamp(task, "export"))["rule"])
-    discount = Discount.read(paths.discount(task, "mos", seed))
+    settings = read_json(paths.stamp(task, "export"))
+    source = paths.run(task, settings["method"], seed)
+    manifest = replace(Manifest.read(source), rule=settings["rule"], label_column=settings["label_column"])
+    discount = Discount.read(paths.discount(task, settings["method"], seed))
     require_rule(manifest.rule, has_discount=discount is not None)
     with new_folder(paths.exported(task)) as folder:
         ignore = shutil.ignore_patterns(RECORD)

@@ -1,5 +1,6 @@
 """Where each stage's files lie, from the project's root. dvc.yaml names the same places."""
 
+import os
 from pathlib import Path
 
 STAMPS = Path("stamps")
@@ -11,8 +12,9 @@ REPORTS = Path("reports")
 
 def offline_folder() -> Path | None:
     """The folder whose files replace the downloads. `make repro DATA=folder` links it here."""
-    folder = Path("data/offline")
-    return folder if folder.is_symlink() or folder.exists() else None
+    # `dvc exp run --temp` and --queue work in a copy that lacks the link, and name the project in DVC_ROOT.
+    folders = (Path(root, "data/offline") for root in ("", os.environ.get("DVC_ROOT", "")))
+    return next((folder for folder in folders if folder.is_symlink() or folder.exists()), None)
 
 
 def card(task: str) -> Path:
@@ -21,6 +23,11 @@ def card(task: str) -> Path:
 
 def stamp(task: str, name: str) -> Path:
     return STAMPS / "params" / task / f"{name}.json"
+
+
+def method_stamp(task: str) -> Path:
+    """The exported method's name as plain text, for a stage's command line."""
+    return stamp(task, "method").with_suffix(".txt")
 
 
 def shared_stamp(name: str) -> Path:
@@ -73,8 +80,12 @@ def prediction_folder(task: str, kind: str) -> Path:
     return Path("predictions") / kind / task
 
 
+def run_predictions(task: str, kind: str, model: str, seed: int) -> Path:
+    return prediction_folder(task, kind) / model / f"seed-{seed}"
+
+
 def predictions(task: str, kind: str, model: str, seed: int, name: str) -> Path:
-    return prediction_folder(task, kind) / model / f"seed-{seed}" / f"{name}.parquet"
+    return run_predictions(task, kind, model, seed) / f"{name}.parquet"
 
 
 def result(task: str, name: str) -> Path:

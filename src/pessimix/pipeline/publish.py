@@ -7,7 +7,7 @@ from typing import Any
 from pessimix.data.dataset import Dataset
 from pessimix.files import PARTIAL, read_json
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import final_runs, first_seed, read_record, sweep_records
+from pessimix.pipeline.runs import exported_method, final_runs, first_seed, read_record, sweep_records
 from pessimix.tracking.publishing import close_abandoned, publish_model, publish_report, publish_run
 from pessimix.tracking.store import Experiment, tolerating_failure
 
@@ -36,7 +36,7 @@ def _publish_task(task: str) -> None:
         metrics[record["fingerprint"]] = _one_seed(
             evaluation["models"][model]["rules"], evaluation["seeds"].index(seed)
         )
-    chosen = read_record(paths.run(task, "mos", first_seed()))["fingerprint"]
+    chosen = read_record(paths.run(task, exported_method(task), first_seed()))["fingerprint"]
     roles[chosen].append("chosen")
     checksums = {
         f"data.{name}.sha256": info.sha256

@@ -3,7 +3,7 @@
 from pessimix.data.dataset import Dataset
 from pessimix.files import read_json
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import final_runs, read_record, sweep_records
+from pessimix.pipeline.runs import exported_method, final_runs, read_record, sweep_records
 from pessimix.report.build import write_report
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.findings import Findings
@@ -26,6 +26,7 @@ def _gather(task: str) -> TaskResults:
         budget=read_json(paths.stamp(task, "budget")),
         exported=paths.exported(task).as_posix(),
         exported_rule=read_json(paths.stamp(task, "export"))["rule"],
+        exported_method=exported_method(task),
         iid=iid,
         ood=ood,
         sweeps={setting: sweep_records(task, setting) for setting in ("experts", "alpha")},

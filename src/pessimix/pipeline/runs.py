@@ -22,6 +22,7 @@ class Recipe:
     sets: dict[str, Any]  # what the encode stage says of train and dev
     code: dict[str, str]
     erm: str | None  # the fingerprint of the ERM run that a baseline may start from
+    precision: str = "auto"
 
     @classmethod
     def from_stamps(cls, task: str, method: str, seed: int, **settings: float) -> Self:
@@ -38,6 +39,7 @@ class Recipe:
             sets={name: read_json(paths.encoded(task, "iid", name) / "about.json") for name in ("train", "dev")},
             code=read_json(paths.code_stamp("train")) | stamp["code"],
             erm=cls.from_stamps(task, "erm", seed).fingerprint if is_baseline else None,
+            precision=training["precision"],
         )
 
     @property
@@ -86,6 +88,10 @@ def final_runs() -> Iterator[tuple[str, int]]:
 def first_seed() -> int:
     """The seed of the sweep, and so of the chosen model."""
     return read_json(paths.shared_stamp("runs"))["seeds"][0]
+
+
+def exported_method(task: str) -> str:
+    return read_json(paths.stamp(task, "export"))["method"]
 
 
 def sweep_records(task: str, setting: str) -> dict[float, dict[str, Any]]:

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from pessimix.config.cards import load_card
-from pessimix.config.params import Params, TaskParams, parse_settings
+from pessimix.config.params import ComputeParams, Params, TaskParams
 from pessimix.data.sources import describe_inputs
 from pessimix.errors import PessimixError
-from pessimix.files import write_json
+from pessimix.files import read_json, write_json
 from pessimix.pipeline import paths
 from pessimix.pipeline.code_hash import PACKAGE, folder_hashes, source_hashes, text_hash
-from pessimix.training.methods.registry import method_class, method_path
+from pessimix.pipeline.defaults import method_settings, write_defaults
+from pessimix.training.methods.registry import method_path
 
 STAGES = (
     "download", "validate", "encode", "train", "choose", "predict", "calibrate", "evaluate", "mine", "score", "export",
@@ -23,12 +24,21 @@ STAGES = (
 ALWAYS_RUN = ("erm", "mos")
 
 
-def stamp() -> None:
+def stamp(layout: int = 1) -> None:
+    """--layout is that of the project's dvc.yaml. In the first, stages list no params and only MoS is exported."""
     params = Params.load()
     if listed := [name for name in ALWAYS_RUN if name in params.methods]:
         raise PessimixError(f"params.yaml lists {listed[0]} under `methods`, but it always runs. Remove it there.")
     for task in params.tasks:
-        _stamp_task(task, params.for_task(task), params.compute.devices)
+        task_params = params.for_task(task)
+        if layout == 1 and task_params.export.method != "mos":
+            raise PessimixError(
+                f'export.method is "{task_params.export.method}", but this project\'s dvc.yaml can only export mos. '
+                "Copy dvc.yaml and .dvcignore from a new `pessimix init`."
+            )
+        _stamp_task(task, task_params, params.compute)
+    if layout > 1:
+        write_defaults(params)
     shared = {
         "tasks": params.tasks,
         "runs": {"models": ["erm", "mos", "ablation", *params.methods], "seeds": params.seeds},
@@ -52,22 +62,23 @@ def stamp_ood() -> None:
         _stamp_sources(task, "ood")
 
 
-def _stamp_task(task: str, params: TaskParams, devices: int) -> None:
+def _stamp_task(task: str, params: TaskParams, compute: ComputeParams) -> None:
     _stamp_sources(task, "iid")
     card = load_card(paths.card(task))
     sections = params.model_dump(exclude={"methods", "penalty"})
     sections["encoder"] = {"settings": sections["encoder"], "files": folder_hashes(Path(params.encoder.name))}
     sections |= {"favoured_label": card.favoured_label, "description": card.description}
-    # The one part of `compute` that changes a result: each process draws its own dropout.
-    sections["training"] = {"settings": sections["training"], "devices": devices}
+    # The parts of `compute` that change a result. Each process draws its own dropout.
+    sections["training"] = {"settings": sections["training"], **compute.model_dump(include={"devices", "precision"})}
+    train_source = read_json(paths.source_stamp(task, "iid"))["sets"]["train"]["source"]
+    sections["export"]["label_column"] = train_source.get("columns", {}).get("label", "label")
     sections["methods/erm"] = _describe_method("erm", {})
     sections["methods/mos"] = _describe_method("mos", {"penalty": asdict(params.penalty)})
     for name, values in params.methods.items():
-        kind = method_class(name)
-        settings = asdict(parse_settings(kind, values or {}, f"methods.{name} in params.yaml"))
-        sections[f"methods/{name}"] = _describe_method(name, settings)
+        sections[f"methods/{name}"] = _describe_method(name, method_settings(name, values))
     for name, value in sections.items():
         write_json(paths.stamp(task, name), value)
+    paths.method_stamp(task).write_text(params.export.method, encoding="utf-8")
 
 
 def _stamp_sources(task: str, kind: str) -> None:

@@ -3,6 +3,7 @@
 import shutil
 import sys
 
+from pessimix.config.settings import DeviceSettings
 from pessimix.files import read_json
 from pessimix.folders import new_folder
 from pessimix.pipeline import paths
@@ -37,7 +38,7 @@ def train(task: str, model: str, seed: int, experts: int | None = None, alpha: s
             return
         print(f"{task} {recipe.name}: training", file=sys.stderr, flush=True)
         if recipe.devices > 1:
-            relaunch(recipe.devices)
+            relaunch(recipe.devices, DeviceSettings(**read_json(paths.shared_stamp("device"))))
 
     from pessimix.pipeline.fit import fit
 

@@ -3,24 +3,59 @@
 from collections.abc import Iterator
 
 from pessimix.evaluation.diagnostics import LEAST_USEFUL_CHANGE
-from pessimix.report.blocks import Block, Table, Text, with_interval
+from pessimix.report.blocks import Block, Table, Text, signed, with_interval
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.wording import headline
 
 
 def answer(task: TaskResults) -> Iterator[Block]:
-    rule, chosen = task.evaluation["recommended_rule"], task.chosen
+    is_mos = task.exported_method == "mos"
+    rule = task.evaluation["recommended_rule"] if is_mos else task.exported_rule
+    yield Text("lead", f"Ship {task.exported} with the rule {rule}.")
+    yield from _about_mos(task, rule) if is_mos else _about_another_method(task)
+    if not task.ood.sets:
+        yield Text(
+            "warning",
+            "This task has no OOD set, so robustness was not measured and no pattern can be called a shortcut. "
+            "Add one under `ood` in the task's card.",
+        )
+    for audit_rule in {audit.summary.rule for audit in task.audits.values()} - {rule}:
+        yield Text("caption", f"The patterns below are those of the same model under {audit_rule}.")
+    for audit in task.audits.values():
+        first, *worst = headline(audit)
+        yield Text("paragraph", first)
+        yield from (Text("item", sentence) for sentence in worst)
+
+
+def _about_another_method(task: TaskResults) -> Iterator[Block]:
+    title = task.runs[task.exported_method][0]["title"]
+    yield Text("caption", f"export.method names the model ({title}), and export.rule its rule.")
+    rules = task.evaluation["models"][task.exported_method]["rules"]
+    rule = task.exported_rule if task.exported_rule in rules else "mixture"  # with one expert, argmin is mixture
+    erm, ours = (
+        {name: sets[name]["balanced_accuracy"]["mean"] for name in task.scored_sets}
+        for sets in (task.evaluation["models"]["erm"]["rules"]["mixture"], rules[rule])
+    )
+    yield Table(
+        ["Mean balanced accuracy", "ERM", f"{title}, {rule}", "Gain"],
+        [
+            [set_title, points(erm[name]), points(ours[name]), signed(ours[name] - erm[name])]
+            for name, set_title in task.scored_sets.items()
+        ],
+    )
+    if worse := [info.title for name, info in task.ood.sets.items() if ours[name] < erm[name]]:
+        yield Text("warning", f"On {', '.join(worse)} its mean is below that of a plain classifier (ERM).")
+
+
+def _about_mos(task: TaskResults, rule: str) -> Iterator[Block]:
+    chosen = task.chosen
     budget = f"{task.budget:g} point{'s' * (task.budget != 1)}"
     reason = f"as the most pessimistic one that costs at most {budget} of dev accuracy on every seed"
     if rule == "budgeted":
         reason = f"because it is set to cost at most {budget} of dev accuracy"
     elif rule == "mixture":
         reason = f"because each other one either changes almost nothing or costs over {budget} of dev accuracy"
-    yield Text(
-        "lead",
-        f"Ship {task.exported} with the rule {rule}.",
-    )
     how = f" Pass --rule {rule}, or set export.rule." * (rule != task.exported_rule)
     model = f"MoS, K = {chosen['experts']}, α = {chosen['alpha']:g}"
     yield Text("caption", f"Chosen with no OOD data: the model ({model}) by dev loss, and the rule {reason}.{how}")
@@ -37,13 +72,7 @@ def answer(task: TaskResults) -> Iterator[Block]:
             for name, title in task.scored_sets.items()
         ],
     )
-    if not task.ood.sets:
-        yield Text(
-            "warning",
-            "This task has no OOD set, so robustness was not measured and no pattern can be called a shortcut. "
-            "Add one under `ood` in the task's card.",
-        )
-    elif not any(gains[name]["low"] > 0 for name in task.ood.sets):
+    if task.ood.sets and not any(gains[name]["low"] > 0 for name in task.ood.sets):
         yield Text("warning", "On no OOD set is it clearly better than a plain classifier (ERM).")
     if worse := [info.title for name, info in task.ood.sets.items() if gains[name]["high"] < 0]:
         yield Text("warning", f"On {', '.join(worse)} it is clearly worse than ERM.")
@@ -59,12 +88,6 @@ def answer(task: TaskResults) -> Iterator[Block]:
             f"The experts hardly differ: argmin changes {changed:.1%} of the dev answers, so mixture, uniform and "
             "argmin are one rule in all but name. Train for more epochs, or raise training.head_learning_rate.",
         )
-    for audit_rule in {audit.summary.rule for audit in task.audits.values()} - {rule}:
-        yield Text("caption", f"The patterns below are those of the same model under {audit_rule}.")
-    for audit in task.audits.values():
-        first, *worst = headline(audit)
-        yield Text("paragraph", first)
-        yield from (Text("item", sentence) for sentence in worst)
 
 
 def _matched_by_control(task: TaskResults, rule: str) -> list[str]:

@@ -31,6 +31,7 @@ class TaskResults:
     evaluation: dict[str, Any]
     audits: dict[str, Findings]
     exported_rule: str = "mixture"
+    exported_method: str = "mos"
 
     @property
     def scored_sets(self) -> dict[str, str]:
@@ -39,7 +40,7 @@ class TaskResults:
 
     @property
     def chosen(self) -> dict[str, Any]:
-        """The chosen model's params."""
+        """The params of MoS at the chosen K and α."""
         return self.runs["mos"][0]["params"]
 
     @property
