@@ -102,12 +102,14 @@ def test_the_docs_list_every_key():
 
 BY_HAND = """\
 # Our tickets.
+---
 tasks: ["a"]  # and later b
 seeds:
   - 0
 training:
-  learning_rate: 3.0e-4 # found by hand
-  max_grad_norm: null
+    # Found by hand.
+    learning_rate: 3.0e-4   # not 1e-3
+    max_grad_norm: ~
 
 # K, then alpha.
 sweep: {experts: [2], alphas: [0, 0.50]}
@@ -117,23 +119,35 @@ methods:
 floors:
   a: {erm.mixture.dev.accuracy: 0.5}
 compute:
-  slurm: {options: {exclusive: true, gres: "gpu:1"}}
-"""
+  slurm:
+    options: {exclusive: true, gres: "gpu:1"}"""
 
 
-@pytest.mark.parametrize("text", [BY_HAND, (ROOT / "tests/fixtures/params-v1.yaml").read_text()], ids=["by hand", "v1"])
+@pytest.mark.parametrize(
+    "text",
+    [BY_HAND, "\ufeff" + BY_HAND.replace("\n", "\r\n"), (ROOT / "tests/fixtures/params-v1.yaml").read_text()],
+    ids=["by hand", "windows", "v1"],
+)
 def test_missing_keys_are_added_and_the_users_lines_stay(tmp_path, capfd, text):
     path, before = tmp_path / "params.yaml", load(tmp_path, text)
     write_defaults(before, path)
     completed, after = path.read_text(), Params.load(path)
-    assert "training.compile" in capfd.readouterr().err
+    assert "training" in capfd.readouterr().err
     assert after.model_dump(exclude={"methods"}) == before.model_dump(exclude={"methods"})
     assert after.methods["jtt"] == {"first_epochs": 2, "repeats": 4}
-    assert yaml.safe_load(completed)["compute"]["devices"] == 1
+    assert set(dotted_keys(after.model_dump(exclude={"floors"}))) <= set(dotted_keys(yaml.safe_load(completed)))
+    assert "\n\n# K, then alpha.\nsweep:" in completed or "# K, then" not in text
     lines = iter(completed.splitlines())
-    assert [line for line in text.splitlines() if not re.search(r"{}|slurm", line) and line not in lines] == []
+    assert [line for line in text.splitlines() if not re.search(r"{}|jtt:$", line) and line not in lines] == []
     write_defaults(after, path)
     assert (path.read_text(), capfd.readouterr().err) == (completed, "")
+
+
+def test_a_file_whose_aliases_cannot_take_the_missing_keys_is_left_whole(tmp_path):
+    text = LEAST.replace("{jtt: {repeats: 2}}", "{eiil: &both {penalty_weight: 1}, risk: *both}")
+    with pytest.raises(PessimixError, match=r"Add them yourself: .*risk: {dimensions: 25}"):
+        write_defaults(load(tmp_path, text), tmp_path / "params.yaml")
+    assert (tmp_path / "params.yaml").read_text() == text
 
 
 def test_floors_may_be_nested_and_slurm_options_may_be_flags(tmp_path):

@@ -40,7 +40,7 @@ def _dotted(values: Any) -> Any:
     """Nested keys joined by dots, since `dvc exp run -S +floors.a.b=1` writes {a: {b: 1}}."""
     if not isinstance(values, dict):
         return values
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         inner = _dotted(value)
         flat |= {f"{key}.{name}": inner[name] for name in inner} if isinstance(inner, dict) else {key: value}
@@ -165,7 +165,7 @@ class Params(TaskParams):
     def for_task(self, task: str) -> TaskParams:
         shared = self.model_dump(include=set(TaskParams.model_fields))
         try:
-            params = TaskParams.model_validate(_merge(shared, self.overrides.get(task, {})))
+            params = TaskParams.model_validate(merged(shared, self.overrides.get(task, {})))
         except ValidationError as error:
             raise mistake(f"overrides.{task} in params.yaml", error) from None
         if extra := [name for name in params.methods if name not in self.methods]:
@@ -173,9 +173,9 @@ class Params(TaskParams):
         return params
 
 
-def _merge(base: Any, changes: Any) -> Any:
+def merged(base: Any, changes: Any) -> Any:
     if isinstance(base, dict) and isinstance(changes, dict):
-        return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
+        return base | {key: merged(base.get(key), value) for key, value in changes.items()}
     return changes
 
 
