@@ -28,6 +28,10 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
+def show_size(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+
+
 def give_usual_mode(folder: Path) -> None:
     """Give every file the mode of a new one. safetensors ignores the umask, so only the owner could load a model."""
     probe = folder / f"{PARTIAL}mode"  # reading the umask would mean changing it, for every thread

@@ -23,7 +23,7 @@ FULL = Path("/dev/full")
 def test_a_full_disk_is_named_and_the_last_checkpoint_stays(tmp_path, capsys, size):
     checkpoints = Checkpoints(tmp_path, "a")
     checkpoints.save("erm", {"step": 1})
-    (tmp_path / "a/erm.partial").symlink_to(FULL)
+    (checkpoints.folder / "erm.partial").symlink_to(FULL)
     with pytest.raises(SystemExit, match="2"), exit_on_mistake():
         checkpoints.save("erm", {"weights": torch.zeros(size)})
     assert capsys.readouterr().err.startswith("Error: The disk is full (No space left on device).")

@@ -13,7 +13,9 @@ from pessimix.cues.lexicon import Lexicon, common_lexicon
 from pessimix.cues.texts import Texts
 from pessimix.data import demo
 from pessimix.data.dataset import segments
-from pessimix.model.discount import Calibration, Discount, ShallowModel
+from pessimix.model.discount import Calibration, ClassCost, Discount, ShallowModel
+from pessimix.model.manifest import Manifest
+from pessimix.model.model_card import model_card
 from pessimix.predictors.budgeted import Budgeted, under_rule
 from pessimix.training.calibration import Calibrator, strength_within
 from pessimix.training.shallow import fit_shallow
@@ -74,6 +76,55 @@ def test_a_common_label_alone_is_not_discounted():
     np.testing.assert_allclose(shallow.logits(Texts([texts])), 0, atol=1e-3)
 
 
+def test_the_shallow_model_is_a_lasso_which_drops_the_words_that_say_nothing():
+    generator = np.random.default_rng(0)
+    gold, noise = np.arange(600) % 2, generator.integers(200, size=(600, 6))
+    texts = [" ".join([("good", "bad")[label], *map(str, row)]) for label, row in zip(gold, noise, strict=True)]
+    assert fit_shallow(Texts([texts]), gold, 2).cues.words == [["bad", "good"]]  # a ridge keeps all 202
+
+
+def test_the_shallow_model_reads_only_so_many_words_unless_its_file_sets_no_limit(tmp_path):
+    table = pd.DataFrame({"text_a": ["a good b yes", "a bad b no"] * 150, "label": ["x", "y"] * 150})
+    logits = np.tile(9 * np.eye(2), (150, 1))
+    Calibrator(table, table, ["x", "y"], 1, max_words=3).discount(FixedPredictor(logits)).write(tmp_path / "d.json")
+    discount, rows = Discount.read(tmp_path / "d.json"), [["a b c", "a b c good", "a b good"]]
+    assert set(discount.shallow.cues.words[0]) <= {"good", "bad"}
+    without, past_the_limit, within_it = discount.on(rows).tolist()
+    assert without == past_the_limit != within_it
+    fields = json.loads((tmp_path / "d.json").read_text())
+    del fields["max_words"]
+    (tmp_path / "d.json").write_text(json.dumps(fields))
+    assert Discount.read(tmp_path / "d.json").on(rows).tolist() == [without, within_it, within_it]
+
+
+def imbalanced(rare_rows):
+    """Synthetic rows, of which 1,600 are common. The model is sure of those, and of every fourth rare one."""
+    labels = ["common"] * 1600 + ["rare"] * rare_rows
+    table = pd.DataFrame({"text_a": ["a fine day"] * 1600 + ["a fraud case"] * rare_rows, "label": labels})
+    return table, FixedPredictor(np.array([[20, 0]] * 1600 + [[0, 0.5 if row % 4 else 20] for row in range(rare_rows)]))
+
+
+def test_a_class_that_pays_far_more_than_the_budget_is_named_in_a_warning_and_on_the_card(tmp_path, capsys):
+    table, predictor = imbalanced(rare_rows=8)
+    Calibrator(table, table, ["common", "rare"], 1).discount(predictor).write(tmp_path / "d.json")
+    discount = Discount.read(tmp_path / "d.json")
+    assert discount.calibration.cost == pytest.approx(100 * 6 / 1608)
+    assert (discount.costly_classes, discount.unmeasured_classes) == ([ClassCost("rare", 8, 1, 0.25)], [])
+    card = model_card(Manifest(["common", "rare"], ["text"], 128, {}), discount)
+    for text in (capsys.readouterr().err, discount.describe(), card):
+        assert 'the recall of "rare" falls from 100% to 25% on its 8 dev rows' in text
+
+
+@pytest.mark.parametrize(
+    ("rare_rows", "budget", "warned"), [(0, 1, True), (1, 1, True), (1, 0, False), (8, 0.15, False)]
+)
+def test_a_class_that_dev_cannot_measure_is_named_if_the_rule_may_cost_it(capsys, rare_rows, budget, warned):
+    (train, _), (dev, predictor) = imbalanced(8), imbalanced(rare_rows)
+    discount = Calibrator(train, dev, ["common", "rare"], budget).discount(predictor)
+    assert discount.costly_classes == []
+    assert ('too few rows of "rare"' in capsys.readouterr().err) == ('"rare"' in discount.describe()) == warned
+
+
 def test_renumbering_the_labels_changes_no_discount():
     train, dev = demo_table(600, seed=0), demo_table(300, seed=1)
     logits = np.eye(3)[dev["label"].map(demo.LABELS.index).tolist()] * np.linspace(0.05, 3, 300)[:, None]
@@ -100,7 +151,12 @@ def test_a_discount_of_format_1_still_opens():
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "Upgrade"), ({"weights": [[1, 2]]}, "damaged"), ({"words": 3}, "damaged")],
+    [
+        ({"format_version": 2}, "Upgrade"),
+        ({"weights": [[1, 2]]}, "damaged"),
+        ({"words": 3}, "damaged"),
+        ({"max_words": "9"}, "damaged"),
+    ],
 )
 def test_a_newer_or_damaged_discount_is_refused(tmp_path, change, message):
     (tmp_path / "d.json").write_text(json.dumps(json.loads((FIXTURES / "discount-v1.json").read_text()) | change))

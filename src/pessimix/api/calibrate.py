@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from pessimix.api.calibrator import fit_calibrator
 from pessimix.api.training_sets import training_sets
 from pessimix.config.settings import DEFAULT_BUDGET, DeviceSettings, require_range, require_rule
 from pessimix.data.tables import Table
@@ -11,7 +12,7 @@ from pessimix.errors import PessimixError, argument
 from pessimix.model.devices import announce
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.predictors.classifier import Classifier
-from pessimix.training.calibration import Calibrator
+from pessimix.progress import progress
 
 
 def calibrate(
@@ -41,7 +42,7 @@ def calibrate(
     if not isinstance(model, Classifier):
         announce(DeviceSettings(device, precision))
         model = Classifier.from_pretrained(model, device, precision)
-    calibrator = Calibrator(sets.tables["train"], sets.tables["dev"], manifest.labels, budget)
-    return replace(
-        model, manifest=replace(manifest, rule=rule), discount=calibrator.discount(model.predictor("mixture"))
-    )
+    calibrator = fit_calibrator(sets.tables["train"], sets.tables["dev"], manifest.labels, budget, manifest.max_length)
+    with progress("Scoring dev", len(calibrator.dev)) as advance:
+        discount = calibrator.discount(model.predictor("mixture"), advance)
+    return replace(model, manifest=replace(manifest, rule=rule), discount=discount)

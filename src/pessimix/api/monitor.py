@@ -19,6 +19,7 @@ class ProgressMonitor(Monitor):
     def record(self, point: Point) -> None:
         if "dev_accuracy" in point:
             figures = f"dev loss {point['dev_loss']:.4f}, dev accuracy {point['dev_accuracy']:.1%}"
+            figures += f", balanced accuracy {point['dev_balanced_accuracy']:.1%}"
             inform(f"{point['phase']}, epoch {point['epoch']}: {figures}")
         if self.also:
             self.also(point)

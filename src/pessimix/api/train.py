@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Any
 
+from pessimix.api.calibrator import fit_calibrator
 from pessimix.api.encoding import TableEncoder
 from pessimix.api.monitor import ProgressMonitor
 from pessimix.api.training_sets import training_sets
@@ -25,7 +26,6 @@ from pessimix.limits import MAX_EXPERTS, MAX_SEED
 from pessimix.model.devices import announce
 from pessimix.model.manifest import choose_columns
 from pessimix.predictors.classifier import Classifier
-from pessimix.training.calibration import Calibrator
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.fitting import Plan, fit_classifier
 from pessimix.training.methods.base import Method
@@ -89,16 +89,15 @@ def train(
 
     announce(hardware)
     table_encoder, examples, about = TableEncoder(plan.encoder, hardware), {}, {}
-    if checkpoints:  # beside those, because the system's temporary folder may be in memory
-        Path(checkpoints).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=checkpoints) as scratch:
-        for name, rows in sets.tables.items():
-            examples[name], truncated = table_encoder.encode(name, rows, sets.labels, Path(scratch, name))
-            about[name] = sets.about(name) | {"truncated": truncated}
-        del table_encoder
-        store = Checkpoints(Path(checkpoints), fingerprint([plan.params(), about])) if checkpoints else None
-        model, _ = fit_classifier(plan, examples, about, sets.labels, columns, hardware, ProgressMonitor(), store)
-    discount = Calibrator(sets.tables["train"], sets.tables["dev"], sets.labels, budget).discount(model.predictor())
+    scratch = Path(checkpoints or gettempdir())  # the system's temporary folder may be in memory
+    for name, rows in sets.tables.items():
+        examples[name], truncated = table_encoder.encode(name, rows, sets.labels, scratch)
+        about[name] = sets.about(name) | {"truncated": truncated}
+    del table_encoder
+    store = Checkpoints(Path(checkpoints), fingerprint([plan.params(), about])) if checkpoints else None
+    model, _ = fit_classifier(plan, examples, about, sets.labels, columns, hardware, ProgressMonitor(), store)
+    calibrator = fit_calibrator(sets.tables["train"], sets.tables["dev"], sets.labels, budget, max_length)
+    discount = calibrator.discount(model.predictor())
     return replace(model, manifest=replace(model.manifest, label_column=label, rule=rule), discount=discount)
 
 

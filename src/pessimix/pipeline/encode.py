@@ -21,7 +21,14 @@ def encode(task: str, kind: str) -> None:
     for name, info in dataset.sets.items():
         folder = paths.encoded(task, kind, name)
         folder.mkdir(exist_ok=True)
-        examples, truncated = encoder.encode(f"{task} {name}", dataset.table(name), info.labels, folder)
+        examples, truncated = encoder.encode(
+            f"{task} {name}",
+            dataset.table(name),
+            info.labels,
+            folder,
+            trained_on=kind == "iid" and name in ("train", "dev"),
+            keep=True,
+        )
         write_rows(examples.rows, folder)
         np.save(folder / "labels.npy", examples.labels)
         about = {

@@ -39,11 +39,11 @@ def fit(recipe: Recipe, out: Path) -> None:
         train(Monitor(), checkpoints, load_erm)
         return
     announce(device)
-    with live_run(record) as log:
+    # Locked from the start, since a second job for the same run would share its checkpoints.
+    with new_folder(out) as folder, live_run(record) as log:
         model, run = train(ProgressMonitor(log), checkpoints, load_erm)
-        with new_folder(out) as folder:
-            model.save_pretrained(folder)
-            write_json(folder / RECORD, record | outcome(run) | {"title": method.title, "history": run.history})
+        model.save_pretrained(folder)
+        write_json(folder / RECORD, record | outcome(run) | {"title": method.title, "history": run.history})
     checkpoints.clear()
 
 
