@@ -46,11 +46,15 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-def load(folder: str | Path, *, device: str = "auto", precision: str = "auto") -> Classifier:
-    """Open a saved model. This needs no network."""
+def load(
+    folder: str | Path, *, device: str = "auto", precision: str = "auto", trust_remote_code: bool = False
+) -> Classifier:
+    """Open a saved model. This needs no network, and runs no code from the folder unless you trust it."""
+    from pessimix.model.trust import trusting_remote_code
     from pessimix.predictors.classifier import Classifier
 
-    return Classifier.from_pretrained(folder, device, precision)
+    with trusting_remote_code(trust_remote_code):
+        return Classifier.from_pretrained(folder, device, precision)
 
 
 def router_penalty(weights: Tensor, s: int = 8, form: str = "reference") -> Tensor:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import torch
 import torch.nn.functional as F
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from pessimix.model.predictions import Predictions
@@ -64,3 +66,10 @@ def build_head(spec: dict[str, Any]) -> nn.Module:
     """An untrained head like the one that gave this `spec`."""
     arguments = dict(spec)
     return {"mixture": MixtureHead, "mlp": MlpHead}[arguments.pop("kind")](**arguments)
+
+
+def load_head(spec: dict[str, Any], path: Path) -> nn.Module:
+    with torch.device("meta"):  # so that a spec with absurd sizes is refused before it takes any memory
+        head = build_head(spec)
+    head.load_state_dict({key: weight.float().clone() for key, weight in load_file(path).items()}, assign=True)
+    return head

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pessimix.config.settings import require_rule
 from pessimix.errors import PessimixError, argument
-from pessimix.files import read_json, write_json
+from pessimix.files import write_json
 
 FORMAT_VERSION = 1
 FILE_NAME = "pessimix.json"
@@ -50,15 +52,57 @@ class Manifest:
             found = f"has no {FILE_NAME}" if folder.is_dir() else "is not a folder"
             raise PessimixError(f"{folder} {found}. Name the folder of a model that Pessimix saved.")
         try:
-            fields = dict(read_json(path))
+            fields = dict(json.loads(path.read_bytes()))  # as bytes, it may start with an editor's byte order mark
             version = fields.pop("format_version", None)
             if version == FORMAT_VERSION:
-                return cls(**fields)
-        except (ValueError, TypeError) as error:
-            raise PessimixError(f"{path} is damaged ({error}). Copy the model again.") from error
+                return _checked(cls(**fields))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise PessimixError(f"{path} is damaged ({error}). Mend it, or copy the model again.") from error
         newer = isinstance(version, int) and version > FORMAT_VERSION
         remedy = "Upgrade Pessimix." if newer else "No release wrote that, so copy the model again."
         raise PessimixError(f"{path} has format_version {version!r}, and this release reads {FORMAT_VERSION}. {remedy}")
+
+
+def _checked(manifest: Manifest) -> Manifest:
+    """Users may edit the file, so no field is taken on trust."""
+    labels, columns = manifest.labels, manifest.text_columns
+    checks = {
+        "labels": (_is_list_of(str, labels) and len(set(labels)) == len(labels) > 1, "two or more different texts"),
+        "text_columns": (_is_list_of(str, columns) and len(columns) in (1, 2), "a list of one or two names"),
+        "max_length": (_are_counts([manifest.max_length]), "a whole number above 0"),
+        "head": (_classes_of(manifest.head), "the shape of a head of kind mixture or mlp"),
+        "label_column": (isinstance(manifest.label_column, str), "a name"),
+        "rule": (isinstance(manifest.rule, str), "a rule's name"),
+    }
+    for name, (holds, expected) in checks.items():
+        if not holds:
+            raise ValueError(f"{name} should be {expected}, but is {getattr(manifest, name)!r:.80}")
+    if (classes := _classes_of(manifest.head)) != len(labels):
+        raise ValueError(f"it has {len(labels)} labels, but its head has {classes} outputs")
+    require_rule(manifest.rule, has_discount=True)
+    try:
+        manifest.describe()
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ValueError("training is not the record that Pessimix wrote; {} will do in its place") from error
+    return manifest
+
+
+def _classes_of(head: object) -> int | None:
+    """None unless it is the `spec` of a head."""
+    match head:
+        case {"kind": "mixture", "hidden_size": hidden_size, "classes": classes, "experts": experts, **others}:
+            return classes if _are_counts([hidden_size, classes, experts]) and not others else None
+        case {"kind": "mlp", "sizes": [_, *_, classes] as sizes, **others}:
+            return classes if _are_counts(sizes) and not others else None
+    return None
+
+
+def _is_list_of(kind: type, values: object) -> bool:
+    return isinstance(values, list) and all(type(value) is kind for value in values)
+
+
+def _are_counts(values: Any) -> bool:
+    return _is_list_of(int, values) and min(values) > 0
 
 
 def choose_columns(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from transformers import PreTrainedTokenizerBase
 
 from pessimix.config.settings import DeviceSettings
@@ -18,16 +18,22 @@ from pessimix.data.tables import Table, is_table, text_table
 from pessimix.errors import PessimixError
 from pessimix.files import give_usual_mode
 from pessimix.limits import MAX_CELL_CHARACTERS
+from pessimix.model.checksums import verify_checksums, write_checksums
 from pessimix.model.devices import place
 from pessimix.model.discount import Discount
-from pessimix.model.encoder import Encoder
-from pessimix.model.heads import build_head
-from pessimix.model.manifest import Manifest, choose_columns
+from pessimix.model.heads import load_head
+from pessimix.model.manifest import DISCOUNT_FILE, Manifest, choose_columns
 from pessimix.model.model_card import write_descriptions
 from pessimix.model.network import Advance, Network
 from pessimix.model.predictions import Predictions
-from pessimix.model.pretrained import load_tokenizer, load_transformer, opening, quietly
-from pessimix.model.tokens import tokenize
+from pessimix.model.pretrained import (
+    as_encoder,
+    load_tokenizer,
+    load_transformer,
+    opening,
+    quietly,
+    require_finite_weights,
+)
 from pessimix.predictors.answers import as_answers
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.budgeted import under_rule
@@ -57,13 +63,17 @@ class Classifier:
     def from_pretrained(cls, folder: str | Path, device: str | None = None, precision: str = "auto") -> Classifier:
         folder = Path(folder)
         manifest = Manifest.read(folder)
-        discount = Discount.saved_in(folder)
         with opening(folder):
-            head = build_head(manifest.head)
-            head.load_state_dict(load_file(folder / HEAD_FILE))
-        network = Network(Encoder(load_transformer(folder)), head).eval()
+            verify_checksums(folder)
+            if discount := Discount.saved_in(folder):
+                _require_fit(discount, manifest, folder / DISCOUNT_FILE)
+            head = load_head(manifest.head, folder / HEAD_FILE)
+            require_finite_weights(head, folder / HEAD_FILE)
+            network = Network(as_encoder(load_transformer(folder)), head).eval()
+            model = cls(network, load_tokenizer(folder, manifest.max_length), manifest, discount)
+            model.run([["a"]] * len(manifest.text_columns))  # parts that are sound alone may not fit together
         place(network, DeviceSettings(str(device or "auto"), precision))
-        return cls(network, load_tokenizer(folder, manifest.max_length), manifest, discount)
+        return model
 
     def save_pretrained(self, folder: str | Path) -> None:
         """Write the model into a new or empty folder."""
@@ -74,14 +84,14 @@ class Classifier:
             self.network.encoder.transformer.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
         save_file(self.network.head.state_dict(), folder / HEAD_FILE)
+        write_checksums(folder)
         write_descriptions(folder, self.manifest, self.discount)
         give_usual_mode(folder)
 
     write = save_pretrained
 
     def predictor(self, rule: str | None = None) -> Predictor:
-        network = NetworkPredictor(self.network, self.tokenizer, self.labels, self.manifest.max_length)
-        return under_rule(network, rule or self.manifest.rule, self.discount)
+        return under_rule(self._network_predictor(), rule or self.manifest.rule, self.discount)
 
     def predict(
         self, texts: Inputs, rule: str | None = None, details: bool = False, *, text: str | Sequence[str] | None = None
@@ -104,8 +114,11 @@ class Classifier:
 
     def run(self, segments: Sequence[Sequence[str]], advance: Advance = int) -> tuple[Predictions, list[bool]]:
         """Every expert's opinion of one list of texts for each segment, and which rows were truncated."""
-        rows, truncated = tokenize(self.tokenizer, segments, self.manifest.max_length)
-        return self.network.predict(rows, advance), truncated.tolist()
+        predictions, truncated = self._network_predictor().run(segments, advance)
+        return predictions, truncated.tolist()
+
+    def _network_predictor(self) -> NetworkPredictor:
+        return NetworkPredictor(self.network, self.tokenizer, self.labels, self.manifest.max_length)
 
     def _chunks(self, given: Inputs, text: str | Sequence[str] | None) -> Iterator[Texts]:
         if isinstance(given, str | Mapping):  # iterating over it would answer for its letters or keys
@@ -128,3 +141,21 @@ class Classifier:
         if (longest := max(map(len, texts))) > MAX_CELL_CHARACTERS:
             raise PessimixError(f"Item {number} has {longest:,} characters; the limit is {MAX_CELL_CHARACTERS:,}.")
         return texts
+
+
+def _require_fit(discount: Discount, manifest: Manifest, path: Path) -> None:
+    shallow, remedy = discount.shallow, "Delete it, and calibrate the model again."
+    found, expected = (len(shallow.bias), len(shallow.cues.words)), (len(manifest.labels), len(manifest.text_columns))
+    if found != expected:
+        raise PessimixError(
+            f"{path} is for {found[0]} labels and {found[1]} text column(s), but the model has {expected[0]} and "
+            f"{expected[1]}. {remedy}"
+        )
+    try:
+        discount.describe()
+        discount.on([["a"]] * len(manifest.text_columns))
+        largest = discount.calibration.strength * float(np.abs(shallow.weights).sum() + np.abs(shallow.bias).sum())
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise PessimixError(f"{path} is damaged ({error}). {remedy}") from error
+    if not np.isfinite(largest):
+        raise PessimixError(f"{path} has numbers that are NaN or infinite. {remedy}")

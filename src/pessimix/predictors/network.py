@@ -1,9 +1,10 @@
 """A network with its tokenizer: the one kind of predictor that has gradients."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from torch import Tensor
@@ -15,10 +16,13 @@ from pessimix.files import fingerprint
 from pessimix.model.devices import precision_of
 from pessimix.model.lengths import longest_input
 from pessimix.model.network import Network
+from pessimix.model.predictions import Predictions
 from pessimix.model.rules import log_scores
 from pessimix.model.tokens import TokenRows, tokenize
 from pessimix.predictors.base import Advance, Predictor, Scores
-from pessimix.predictors.mixture import scores_of
+from pessimix.predictors.mixture import require_numbers, scores_of
+
+PLAIN_FILLER = "_"  # masks a word where the tokenizer has no special token that can
 
 
 @dataclass
@@ -41,11 +45,15 @@ class NetworkPredictor(Predictor):
         return replace(self, max_length=max_length)
 
     def score(self, texts: Texts, advance: Advance = int) -> Scores:
-        rows, truncated = tokenize(self.tokenizer, texts.segments, self.max_length)
-        return scores_of(self.network.predict(rows, advance), truncated)
+        return scores_of(*self.run(texts.segments, advance))
+
+    def run(self, segments: Sequence[Sequence[str]], advance: Advance = int) -> tuple[Predictions, np.ndarray]:
+        """Every expert's opinion of one list of texts for each segment, and which rows were truncated."""
+        rows, truncated = tokenize(self.tokenizer, segments, self.max_length)
+        return self._predict(rows, advance), truncated
 
     def probabilities_of_tokens(self, rows: TokenRows) -> np.ndarray:
-        return log_scores(self.network.predict(rows), self.rule).double().softmax(-1).numpy()
+        return log_scores(self._predict(rows), self.rule).double().softmax(-1).numpy()
 
     def probabilities_at(self, rows: TokenRows, word_embeddings: Tensor) -> Tensor:
         """The same, as a differentiable function of the tokens' embeddings."""
@@ -57,11 +65,15 @@ class NetworkPredictor(Predictor):
 
     @property
     def mask_id(self) -> int:
-        return self._first_token_of("mask", "unk", "pad", "eos")
+        """Never the pad id: a decoder answers at its last other token, so masking would cut the row short."""
+        pad_id = getattr(self.network.encoder.transformer.config.get_text_config(), "pad_token_id", None)
+        usable = [token for token in self._tokens_for("mask", "unk") if token != pad_id]
+        return usable[0] if usable else self.tokenizer.encode(PLAIN_FILLER, add_special_tokens=False)[-1]
 
     @property
     def baseline_id(self) -> int:
-        return self._first_token_of("pad", "mask", "unk", "eos")
+        """Only its embedding is used, so the model does not take it for padding."""
+        return next(iter(self._tokens_for("pad", "mask", "unk", "eos")), 0)
 
     @property
     def identity(self) -> str:
@@ -77,6 +89,26 @@ class NetworkPredictor(Predictor):
         config = self.network.encoder.transformer.config.to_json_string()
         return fingerprint([weights.hexdigest(), config, self.tokenizer.get_vocab(), steps])
 
-    def _first_token_of(self, *roles: str) -> int:
+    @property
+    def _embedded_tokens(self) -> int:
+        """Fewer than the tokenizer has, if tokens were added to it and the embeddings were not resized."""
+        return len(input_embeddings(self.network.encoder.transformer).weight)
+
+    def _tokens_for(self, *roles: str) -> list[int]:
         ids = (getattr(self.tokenizer, f"{role}_token_id") for role in roles)
-        return next((token for token in ids if token is not None), 0)
+        return [token for token in ids if token is not None and token < self._embedded_tokens]
+
+    def _predict(self, rows: TokenRows, advance: Advance = int) -> Predictions:
+        if not rows.lengths.all():
+            raise PessimixError("This model's tokenizer makes no token of an empty text. Leave such rows out.")
+        if (highest := int(rows.ids.max(initial=0))) >= self._embedded_tokens:
+            raise PessimixError(
+                f'The model has no embedding for its tokenizer\'s "{self.tokenizer.convert_ids_to_tokens(highest)}": '
+                f"that is token {highest:,}, and it has {self._embedded_tokens:,}. Use the tokenizer that it was "
+                "trained with."
+            )
+        return require_numbers(self.network.predict(rows, advance))
+
+
+def input_embeddings(model: PreTrainedModel) -> Any:
+    return (model.get_encoder() if model.config.is_encoder_decoder else model).get_input_embeddings()

@@ -9,6 +9,7 @@ from captum.attr import IntegratedGradients
 from torch import Tensor
 
 from pessimix.config.audit import MiningSettings
+from pessimix.errors import PessimixError
 from pessimix.model.memory import gradient_token_budget, in_batches, token_budget
 from pessimix.predictors.network import NetworkPredictor
 from pessimix.shortcuts.alignment import Aligned, pack
@@ -33,6 +34,8 @@ def attribute(predictor: NetworkPredictor, rows: Sequence[Aligned], settings: Mi
         for row, scores in zip(waiting, by_token, strict=True):
             by_word = np.bincount(rows[row].word_of_token + 1, scores)[1:]
             error = abs(float(scores.sum() - rises[row]))
+            if not np.isfinite(error):
+                raise PessimixError("The model's gradients are NaN or infinite. Its weights may be damaged.")
             found[row] = Attribution(int(labels[row]), by_word.tolist(), error, steps)
         waiting = [row for row in waiting if found[row].error > settings.tolerance]
     return [found[row] for row in range(len(rows))]
