@@ -138,7 +138,7 @@ def test_a_head_from_another_encoder_is_refused_on_opening(old):
 @pytest.mark.parametrize("content", ["{}", "[]", "[" * 100_000], ids=["empty", "list", "nested"])
 def test_json_that_holds_something_else_is_refused(old, name, content):
     (old / name).write_text(content)
-    with pytest.raises(PessimixError, match="(?i)copy the model again"):
+    with pytest.raises(PessimixError, match=r"(?i)copy the model again"):
         pessimix.load(old)
 
 
