@@ -15,6 +15,7 @@ from pessimix.data.labels import canonical_labels
 from pessimix.data.tables import Table, labelled_table, require_labels, source_of
 from pessimix.errors import PessimixError, argument, warn
 from pessimix.model.manifest import choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.opening import as_predictor, manifest_of
 from pessimix.report.audit_page import require_audit_folder, write_audit_page
@@ -51,6 +52,7 @@ class Audit(Findings):
         return "".join(f"<p>{escape(line)}</p>" for line in headline(self)) + table * bool(len(flagged))
 
 
+@obeys_trust_remote_code
 def audit(
     model: Any,
     *,
@@ -74,6 +76,7 @@ def audit(
     ordered: bool = False,
     device: str = "auto",
     precision: str = "auto",
+    trust_remote_code: bool = False,
     cache: str | Path | None = None,
 ) -> Audit:
     """Find what a model relies on, and test which of it is a shortcut. The arguments are the flags of `pessimix audit`.

@@ -11,10 +11,12 @@ from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument
 from pessimix.model.devices import announce
 from pessimix.model.manifest import Manifest, choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.classifier import Classifier
 from pessimix.progress import progress
 
 
+@obeys_trust_remote_code
 def calibrate(
     model: Classifier | str | Path,
     table: Table,
@@ -26,6 +28,7 @@ def calibrate(
     label: str | None = None,
     device: str = "auto",
     precision: str = "auto",
+    trust_remote_code: bool = False,
 ) -> Classifier:
     """The model with its budgeted rule set anew. `table` is the one that it was trained on."""
     manifest = model.manifest if isinstance(model, Classifier) else Manifest.read(Path(model))

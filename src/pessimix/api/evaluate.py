@@ -18,6 +18,7 @@ from pessimix.errors import PessimixError
 from pessimix.evaluation.metrics import Meter, Metrics
 from pessimix.files import write_json
 from pessimix.model.manifest import choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.opening import as_predictor, manifest_of
 
 ROWS_PER_CHUNK = 4096
@@ -49,6 +50,7 @@ class Evaluation:
         return (100 * self.to_frame()).round(1).rename(columns=TITLES).rename_axis(columns="rule")
 
 
+@obeys_trust_remote_code
 def evaluate(
     model: Any,
     table: Table,
@@ -58,6 +60,7 @@ def evaluate(
     map: Mapping[Any, Any] | None = None,
     device: str = "auto",
     precision: str = "auto",
+    trust_remote_code: bool = False,
 ) -> Evaluation:
     """Score a model on a labelled table, under every rule. `map` gives the table's name for a label of the model."""
     columns, label = choose_columns(manifest_of(model), text, label)

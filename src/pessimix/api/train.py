@@ -25,6 +25,7 @@ from pessimix.files import fingerprint
 from pessimix.limits import MAX_EXPERTS, MAX_SEED
 from pessimix.model.devices import announce
 from pessimix.model.manifest import choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.classifier import Classifier
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.fitting import Plan, fit_classifier
@@ -32,6 +33,7 @@ from pessimix.training.methods.base import Method
 from pessimix.training.methods.registry import method_class
 
 
+@obeys_trust_remote_code
 def train(
     table: Table,
     *,
@@ -59,6 +61,7 @@ def train(
     budget: float = DEFAULT_BUDGET,
     device: str = "auto",
     precision: str = "auto",
+    trust_remote_code: bool = False,
     checkpoints: str | Path | None = None,
 ) -> Classifier:
     """Train one model on a DataFrame or a `datasets.Dataset`. The arguments are the flags of `pessimix train`.

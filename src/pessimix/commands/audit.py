@@ -13,6 +13,7 @@ from pessimix.console import GATE_FAILED
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import PessimixError, inform
 from pessimix.model.manifest import Manifest, choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
 
 
 def _option(panel: str, help: str, metavar: str | None = None) -> Any:
@@ -23,6 +24,7 @@ OOD, MINING, JUDGING = "If the OOD file differs", "Finding patterns", "Judging t
 
 
 @with_read_flags
+@obeys_trust_remote_code
 def audit(
     model: options.AnyModel,
     iid: Annotated[str, Option(metavar="FILE", help="Labelled rows like the training data, but not from it.")],
@@ -55,6 +57,7 @@ def audit(
     ] = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    trust_remote_code: options.TrustRemoteCode = False,
     *,
     reading: ReadOptions,
 ) -> None:

@@ -12,9 +12,11 @@ from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DEFAULT_BUDGET
 from pessimix.data.rows import ReadOptions
 from pessimix.model.manifest import Manifest, choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
 
 
 @with_read_flags
+@obeys_trust_remote_code
 def calibrate(
     model: Annotated[Path, Argument(help="A saved model's folder.")],
     train: Annotated[str, Argument(help="The file that the model was trained on.")],
@@ -29,6 +31,7 @@ def calibrate(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out, which may be MODEL.")] = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    trust_remote_code: options.TrustRemoteCode = False,
     *,
     reading: ReadOptions,
 ) -> None:

@@ -8,9 +8,11 @@ from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.data.rows import ReadOptions
 from pessimix.model.manifest import Manifest, choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
 
 
 @with_read_flags
+@obeys_trust_remote_code
 def evaluate(
     model: options.AnyModel,
     file: options.File,
@@ -20,6 +22,7 @@ def evaluate(
     as_json: options.Json = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    trust_remote_code: options.TrustRemoteCode = False,
     *,
     reading: ReadOptions,
 ) -> None:

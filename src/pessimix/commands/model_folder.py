@@ -15,7 +15,7 @@ from pessimix.model.manifest import DISCOUNT_FILE, FILE_NAME, Manifest
 
 USUAL_FILES = {
     FILE_NAME, DISCOUNT_FILE, "README.md", "config.json", "model.safetensors", "head.safetensors", "tokenizer.json",
-    "tokenizer_config.json",
+    "tokenizer_config.json", "checksums.json",
 }  # fmt: skip
 # A model that has other files, or no manifest, lists its files here, so that --overwrite can tell them from a user's.
 FILE_LIST = "pessimix-files.json"

@@ -25,6 +25,9 @@ Map = Annotated[
 Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to answer. Default: the model's.")]
 Budget = Annotated[float, Option(metavar="POINTS", help="The dev accuracy that the budgeted rule may cost.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+TrustRemoteCode = Annotated[
+    bool, Option("--trust-remote-code", help="Run the Python code that comes with the model. Read it first.")
+]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.", rich_help_panel="Hardware")]
 Precision = Annotated[str, Option(help="auto, fp32, bf16 or fp16.", rich_help_panel="Hardware")]
 

@@ -11,9 +11,11 @@ from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DeviceSettings, require_rule
 from pessimix.data.rows import ReadOptions
 from pessimix.model.manifest import DISCOUNT_FILE, Manifest, choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
 
 
 @with_read_flags
+@obeys_trust_remote_code
 def predict(
     model: Annotated[Path, Argument(help="A saved model's folder.")],
     file: options.File,
@@ -25,6 +27,7 @@ def predict(
     ] = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    trust_remote_code: options.TrustRemoteCode = False,
     *,
     reading: ReadOptions,
 ) -> None:

@@ -12,10 +12,12 @@ from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, TrainingSettings
 from pessimix.data.rows import ReadOptions
 from pessimix.files import fingerprint
+from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.training.methods.registry import METHODS, method_path
 
 
 @with_read_flags
+@obeys_trust_remote_code
 def train(
     train: options.File,
     text: options.Text,
@@ -50,6 +52,7 @@ def train(
     budget: options.Budget = DEFAULT_BUDGET,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    trust_remote_code: options.TrustRemoteCode = False,
     *,
     reading: ReadOptions,
 ) -> None:
