@@ -7,9 +7,9 @@ from transformers.tokenization_utils_base import LARGE_INTEGER
 def longest_input(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> int | None:
     """None if neither sets a limit, as with XLNet and T5, whose positions are relative."""
     # RoBERTa and its kin count positions from just past the pad token.
-    pad_position = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None)
-    counts_past_pad = pad_position is not None and hasattr(model.base_model.embeddings, "position_embeddings")
-    return stated_limit(model.config, tokenizer, pad_position + 1 if counts_past_pad else 0)
+    embeddings = getattr(model.base_model, "embeddings", None)
+    pad_position = getattr(embeddings, "padding_idx", None) if hasattr(embeddings, "position_embeddings") else None
+    return stated_limit(model.config, tokenizer, 0 if pad_position is None else pad_position + 1)
 
 
 def stated_limit(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase, first_position: int = 0) -> int | None:
