@@ -34,7 +34,7 @@ class Target:
         home = self.path if self.immovable else self.path.parent
         self.resume = home / f".{self.path.name}.resume"  # for checkpoints
         self._scratch = home / f"{PARTIAL}{self.path.name}"
-        self._new, self._old = self._scratch / "new", self._scratch / "old"
+        self._new, self._leaving, self._old = (self._scratch / name for name in ("new", "leaving", "old"))
         self._draft, self._journal = self._scratch / "draft.json", self._scratch / "journal.json"
 
     def contents(self) -> Iterator[str]:
@@ -103,7 +103,7 @@ class Target:
             # After an exchange, the earlier folder has the new one's name.
             if self._new.exists() and self._new.stat().st_ino != journal["earlier_inode"]:
                 self._move_in()
-            for earlier in filter(Path.exists, (self._new, self._old)):
+            for earlier in filter(Path.exists, (self._new, self._leaving, self._old)):
                 _discard(earlier, journal["replaced"], self.path)
             self._journal.unlink()
         elif self._old.exists() and not self.path.exists():  # version 0.1 kept no journal
@@ -121,7 +121,7 @@ class Target:
                     shutil.copymode(self.path, self._new)
                 if exchange(self._new, self.path):
                     return
-                self.path.rename(self._old)
+                self._move_out()
             if not self.path.exists():
                 self._new.rename(self.path)
                 return
@@ -132,8 +132,17 @@ class Target:
         except OSError as error:
             raise PessimixError(
                 f"Cannot put {self.given} in place ({error.strerror}). Its files are kept in {self._new}, "
-                "and the next command that writes this folder will move them in."
+                "from where you can move them. Otherwise the next command that writes this folder tries again."
             ) from error
+
+    def _move_out(self) -> None:
+        try:
+            self.path.rename(self._old)
+        except OSError:  # a folder that came with a container's image cannot be renamed, but its files can
+            self._leaving.mkdir(exist_ok=True)
+            for entry in sorted(self.path.iterdir(), key=lambda entry: entry.name != MOVED_LAST):
+                shutil.move(entry, self._leaving / entry.name)
+            self._leaving.rename(self._old)
 
 
 @contextmanager

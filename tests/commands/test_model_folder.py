@@ -119,6 +119,33 @@ def test_a_whole_model_is_there_at_every_step_of_replacing_it(tmp_path, monkeypa
     assert gaps == (interrupt is kill and not can_exchange)
 
 
+@pytest.mark.parametrize("interrupt", [kill, press_ctrl_c])
+@pytest.mark.parametrize("kind", ["empty mount point", "image's model"])
+def test_a_folder_that_cannot_be_renamed_never_shows_part_of_a_model(tmp_path, monkeypatch, interrupt, kind):
+    rename = Path.rename
+
+    def refuse_the_folder(path, to):
+        return fail() if path.name == "m" else rename(path, to)
+
+    monkeypatch.setattr(folders, "exchange", lambda *_: False)
+    monkeypatch.setattr(Path, "rename", refuse_the_folder)
+    monkeypatch.setattr(Path, "is_mount", lambda _: kind == "empty mount point")
+    monkeypatch.setattr(os, "fsync", int)
+    for step in count():
+        (out := tmp_path / str(step) / "m").mkdir(parents=True)
+        if kind == "image's model":
+            save(out, "old")
+        status = in_a_child(lambda: replace_until(step, interrupt, out))  # noqa: B023
+        assert not (out / "config.json").exists() or model_in(out)
+        with folders.Target(out).locked():
+            pass
+        nothing_yet = kind == "empty mount point" and listing(out) == {"notes.txt"}
+        assert nothing_yet or (model_in(out) and listing(out.parent) == only_a_model("m", "notes.txt"))
+        if status == NO_STEP_LEFT:
+            break
+    assert model_in(out) == "new"
+
+
 def test_files_saved_meanwhile_are_kept_even_under_the_models_own_names(tmp_path, capsys):
     save(out := tmp_path / "m", "old")
     with claim_model_folder(out, overwrite=True) as folder:
@@ -228,7 +255,7 @@ class Model(str):
     def save_pretrained(self, folder):
         (folder / "config.json").write_text(self)
 
-for out in map(Path, ("other-disk", "same-disk", "read-only")):
+for out in map(Path, ("other-disk", "same-disk", "read-only", "image/m")):
     for name in ("first", "second"):
         try:
             with claim_model_folder(out, overwrite=True) as folder:
@@ -241,19 +268,25 @@ for out in map(Path, ("other-disk", "same-disk", "read-only")):
 """
 
 
-def test_an_empty_mount_point_is_filled_and_a_full_or_read_only_one_is_refused_before_any_work(tmp_path):
+def test_mount_points_and_an_images_folder_are_filled_or_else_refused_before_any_work(tmp_path):
+    mounts = """mkdir -p other-disk same-disk read-only image layers/image/m layers/writable
+        mount -t tmpfs none other-disk; mount --bind same-disk same-disk; mount -t tmpfs -o ro none read-only
+        cd layers; mount -t tmpfs none writable; mkdir writable/upper writable/work
+        mount -t overlay none -o lowerdir=image,upperdir=writable/upper,workdir=writable/work ../image; cd ..
+        echo mounted; "$0" -c "$1" """
     private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]  # mounts that end with the process
-    if not shutil.which("unshare") or subprocess.run([*private, f"mount -t tmpfs none {tmp_path}"]).returncode:
+    if not shutil.which("unshare"):
+        pytest.skip("needs Linux")
+    done = subprocess.run([*private, mounts, sys.executable, ON_MOUNTS], cwd=tmp_path, capture_output=True, text=True)
+    if "mounted" not in done.stdout:
         pytest.skip("needs a mount namespace")
-    script = """mkdir other-disk same-disk read-only; mount -t tmpfs none other-disk; mount --bind same-disk same-disk
-        mount -t tmpfs -o ro none read-only; "$0" -c "$1" """
-    done = subprocess.run([*private, script, sys.executable, ON_MOUNTS], cwd=tmp_path, capture_output=True, text=True)
     filled = "['config.json', 'pessimix-files.json'] first"
-    assert done.stdout.splitlines() == [
+    assert done.stdout.splitlines()[1:] == [
         *("working", "other-disk is a mount point", filled),
         *("working", "same-disk is a mount point", filled),
         *["Cannot write read-only (Read-only file system)"] * 2,
         "[]",
+        *("working", "working", filled.replace("first", "second")),
     ], done.stderr
 
 
