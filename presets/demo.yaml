@@ -48,6 +48,9 @@ mining:
   doublings: 1
   tolerance: 0.1
   intervention_rows: 20
+  min_rows: 10
+  probed: 150
+  probe_rows: 40
   seed: 0
 
 scoring:
@@ -56,6 +59,9 @@ scoring:
   min_counter_examples: 10
   min_pull: 0.0
   ordered: false
+  max_retention: 0.5
+  min_probe_effect: 0.02
+  pull_that_matters: 0.05
   poster_generality: 0.5
   poster_iid_accuracy: 0.7
   poster_delta: -0.05

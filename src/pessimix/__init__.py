@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from pessimix.api.evaluate import Evaluation, evaluate
     from pessimix.api.train import train
     from pessimix.predictors.classifier import Classifier
+    from pessimix.shortcuts.findings import Finding
 
 __version__ = "0.1.0"
 __all__ = [
-    "Audit", "Classifier", "Evaluation", "PessimixError", "PessimixWarning", "audit", "calibrate", "evaluate", "load",
-    "router_penalty", "train",
+    "Audit", "Classifier", "Evaluation", "Finding", "PessimixError", "PessimixWarning",
+    "audit", "calibrate", "evaluate", "load", "router_penalty", "train",
 ]  # fmt: skip
 
 # Each import waits for its first use, so that `import pessimix` and `pessimix --help` load no heavy library.
@@ -32,6 +33,7 @@ _MODULES = {
     "Evaluation": "api.evaluate",
     "audit": "api.audit",
     "Audit": "api.audit",
+    "Finding": "shortcuts.findings",
     "Classifier": "predictors.classifier",
 }
 

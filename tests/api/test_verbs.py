@@ -76,6 +76,12 @@ def test_an_audit_prints_writes_and_leaves_the_model_as_it_was(model, tmp_path, 
         found.write(tmp_path)
 
 
+def test_an_audit_of_texts_that_the_model_cannot_read_is_refused(model):
+    thai = pd.DataFrame({"review": [f"อาหารอร่อยมาก{'ๆ' * number}" for number in range(40)], "stars": [3, 7] * 20})
+    with pytest.raises(pessimix.PessimixError, match="multilingual"):
+        pessimix.audit(model, iid=thai)
+
+
 def test_a_trained_model_keeps_its_columns_and_says_what_it_is(model, tmp_path):
     model.write(tmp_path)
     assert pessimix.evaluate(tmp_path, reviews(30, 5)) == pessimix.evaluate(model, reviews(30, 5))
@@ -88,7 +94,7 @@ def test_a_trained_model_keeps_its_columns_and_says_what_it_is(model, tmp_path):
         (lambda table: table.drop(columns="stars"), 'no column "stars".* with `label`'),
         (lambda table: table.assign(stars=[3, pd.NA, 7]), "row 0, has no label"),
         (lambda table: table.assign(stars=4), "lacks: 4.* with `map`"),
-        (lambda table: table.assign(Review=[["a"], ["b"], ["c"]]), "found a list"),
+        (lambda table: table.assign(Review=[["a", "b"]] * 3), "found a list"),
         (lambda table: table[:0], "no rows"),
         (lambda table: "reviews.csv", "must be a pandas DataFrame"),
     ],
@@ -112,6 +118,18 @@ def test_each_flag_is_a_keyword_with_the_same_default(verb):
         name = flag.opts[0].removeprefix("--").replace("-", "_")
         if flag.opts[0].startswith("--") and name not in about_files and flag.rich_help_panel != "Reading the file":
             assert flag.required or str(keywords[name].default) == str(flag.default), name
+
+
+def test_warnings_are_still_shown_once_the_data_has_been_validated(tmp_path):
+    reviews(9, 0).to_csv(tmp_path / "rows.csv")
+    code = """
+import pandas as pd
+from pessimix.api.training_sets import training_sets
+table = pd.read_csv("rows.csv")
+training_sets(pd.concat([table, table]), None, ["review"], "stars", 0)
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "PessimixWarning: The table: the same text stands in another row" in done.stderr
 
 
 def test_importing_the_package_loads_nothing_heavy():

@@ -66,7 +66,7 @@ def test_auc_ranks_rows_whose_probabilities_all_round_to_one_and_pools_merged_la
     ],
 )
 def test_a_map_has_one_meaning(given, found, expected):
-    assert "".join(match_labels("012", given, found, "the table").names.values()) == expected
+    assert "".join(match_labels("012", given, pd.Series(list(found)), "the table").names.values()) == expected
 
 
 def test_merged_labels_are_mapped_after_the_argmax():

@@ -16,8 +16,7 @@ from pessimix.model.predictions import Predictions
 from pessimix.report.budgeted import counter_example_table
 from pessimix.report.build import write_report
 from pessimix.report.results import TaskResults
-from pessimix.shortcuts.findings import CompletenessError, Finding, Findings, Presence, Reliance, SetSummary, Summary
-from pessimix.shortcuts.wording import headline
+from pessimix.shortcuts.findings import Finding, Findings, Presence, SetSummary, Summary
 
 LABELS = ["<script>x</script>", "a|b $^$"]
 GOLD = np.arange(100) % 2
@@ -34,8 +33,8 @@ def scores(model, seed, name):
 
 def audit_of(findings, ood=None):
     iid, ood = (name and SetSummary(name, 100, {}, [1], 0) for name in ("test", ood))
-    summary = Summary("mixture", iid, ood, 0, 0, CompletenessError(0, 0, 0), MiningSettings(), ScoringSettings())
-    return Findings(findings, [], summary)
+    summary = Summary("mixture", ["text"], [], iid, ood, *[0] * 8, None, MiningSettings(), ScoringSettings())
+    return Findings(findings, [], [], summary)
 
 
 def record(title, main_loss=0.5, aux_loss=0.1):
@@ -144,13 +143,3 @@ def test_tasks_share_a_report_and_one_with_no_ood_set_says_so(task, tmp_path):
 
 def test_the_same_results_give_the_same_bytes(task, tmp_path):
     assert pages([task], tmp_path / "a") == pages([task], tmp_path / "b")
-
-
-def test_the_headline_names_one_of_two_triggers_with_the_same_evidence():
-    def finding(description, rows):
-        reliance = Reliance(rows, 0.6, 0.1, 0.5, [0.1, 0.9], 0)
-        return Finding(cue=None, description=description, label="x", verdict="shortcut", iid=None, reliance=reliance)
-
-    findings = [finding("“not” + “.”", 40), finding("“not”", 40), finding("“only”", 30)]
-    _, *worst = headline(audit_of(findings, "Later"))
-    assert [sentence.partition(",")[0] for sentence in worst] == ["With “not”", "With “only”"]

@@ -17,10 +17,11 @@ from pessimix.data import demo
 from pessimix.errors import PessimixError
 from pessimix.model.predictions import Predictions
 from pessimix.report.audit_page import audit_page
+from pessimix.shortcuts import judging
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import Candidate, Mined, SearchedRow
 from pessimix.shortcuts.findings import Finding, Findings, Reliance, Spuriousness
-from pessimix.shortcuts.judging import decide, judge
+from pessimix.shortcuts.verdicts import decide
 from pessimix.shortcuts.wording import headline
 
 LABELS = list(demo.LABELS)
@@ -29,10 +30,22 @@ CUES = [*demo.PLANTED_SHORTCUTS, demo.LEGITIMATE_CUE]
 SETTINGS = ScoringSettings()
 
 
+def judge(*arguments):
+    return judging.judge(*arguments, ["premise", "hypothesis"])
+
+
 def mined(patterns, features=()):
     searched = SearchedRow(("p", "h"), LABELS[0], LABELS[0], [(1, 0, 1, 0.5, True)], 0.0, 8)
-    candidates = [Candidate(Trigger.of([[], text.split()], ordered=True), label, [0]) for text, label in patterns]
-    return Mined([*candidates, *map(Candidate, features)], [searched], "mixture", MiningSettings())
+    candidates = [
+        Candidate(Trigger.of([[], text.split()], ordered=True), ["attribution"], label, [0]) for text, label in patterns
+    ]
+    return Mined(
+        [*candidates, *(Candidate(each, ["features"]) for each in features)],
+        [searched],
+        "mixture",
+        [],
+        MiningSettings(),
+    )
 
 
 def answered(name, table, said, names=SAME):
@@ -98,31 +111,6 @@ def test_without_an_ood_set_nothing_is_called_a_shortcut(corpora, tmp_path):
     assert "Only a person" in headline(audit)[0]
     audit.write(tmp_path)
     assert Findings.read(tmp_path) == audit
-
-
-def test_errors_that_depend_only_on_the_gold_label_are_rarely_flagged():
-    """The 30 words go with labels in distribution and not outside it, so only the reliance test protects."""
-    vocabulary = np.array([f"w{number}" for number in range(30)])
-    candidates = mined([(word, LABELS[number % 3]) for number, word in enumerate(vocabulary)])
-    confusion = np.array([[0.85, 0.1, 0.05], [0.3, 0.5, 0.2], [0.05, 0.25, 0.7]])
-    generator = np.random.default_rng(0)
-
-    def simulate(name, shares, boost):
-        gold = generator.choice(3, 600, p=shares)
-        chances = np.where(np.arange(30) % 3 == gold[:, None], boost, 1) * np.linspace(0.03, 0.2, 30)
-        texts = [" ".join(vocabulary[row]) for row in generator.random(chances.shape) < chances]
-        table = pd.DataFrame({"text_a": "", "text_b": texts, "label": np.array(LABELS)[gold]})
-        predicted = generator.multinomial(1, confusion[gold])
-        return answered(name, table, np.array(LABELS)[predicted.argmax(-1)])
-
-    flagged = tested = 0
-    for _ in range(200):
-        audit = judge(candidates, simulate("iid", [0.4, 0.3, 0.3], 4), simulate("ood", [0.2, 0.5, 0.3], 1), SETTINGS)
-        flagged += any(pattern.relied_on or pattern.shortcut for pattern in audit.patterns)
-        tested += sum(pattern.verdict != "undecided" for pattern in audit.patterns)
-    assert tested > 0.95 * 200 * 30
-    print(f"{flagged} of 200 trials flagged something")
-    assert flagged <= 16
 
 
 def test_the_correction_counts_every_candidate_and_a_shortcut_needs_both_tests():

@@ -15,14 +15,12 @@ from transformers import (
 )
 
 from pessimix.config.audit import MiningSettings
-from pessimix.cues.kinds import Trigger
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
 from pessimix.predictors.opening import as_predictor
 from pessimix.shortcuts import mining
 from pessimix.shortcuts.alignment import align
 from pessimix.shortcuts.gradients import attribute, integrated_gradients
-from pessimix.shortcuts.intervention import intervene
 from pessimix.shortcuts.proposers import attribution
 from pessimix.shortcuts.reduction import search
 
@@ -175,17 +173,6 @@ def test_reduction(curve, reference, poster):
         assert stop.value.value == expected
 
 
-def test_the_intervention_equals_masking_by_hand(tmp_path):
-    model, tokenizer = save_classifier(tmp_path)
-    texts = ["xyz good", "[MASK] [MASK] [MASK] good", "xyz [MASK]"]
-    whole, no_trigger, no_other = (
-        model(**tokenizer("xyz film", text, return_tensors="pt")).logits.softmax(-1)[0, 1].item() for text in texts
-    )
-    found = intervene(as_predictor(tmp_path), Trigger.of([[], ["xyz"]]), 1, [("xyz film", texts[0])] * 10, seed=0)
-    assert found.trigger_drop == pytest.approx(whole - no_trigger, abs=1e-5)
-    assert found.control_drop == pytest.approx(whole - no_other, abs=1e-5)
-
-
 def test_an_interrupted_or_enlarged_run_repeats_no_attribution(predictor, tmp_path, monkeypatch):
     generator = np.random.default_rng(0)
     texts = [" ".join(generator.choice(tiny.WORDS, 6)) for _ in range(200)]
@@ -199,14 +186,14 @@ def test_an_interrupted_or_enlarged_run_repeats_no_attribution(predictor, tmp_pa
         return attribute(predictor, rows, settings)
 
     def run(settings, predictor=predictor):
-        return mining.mine(predictor, table[:100], table[100:], settings, tmp_path)
+        return mining.mine(predictor, table[:100], table[100:], {}, settings, tmp_path)
 
-    unbroken = mining.mine(predictor, table[:100], table[100:], settings, None)
+    unbroken = mining.mine(predictor, table[:100], table[100:], {}, settings, None)
     monkeypatch.setattr(attribution, "attribute", counting)
     with pytest.raises(KeyboardInterrupt):
         run(settings)
     assert run(settings) == unbroken
-    assert any(candidate.intervention for candidate in unbroken.candidates)
+    assert any(candidate.probes for candidate in unbroken.candidates)
     run(replace(settings, examples=45, reduction="poster"))
     assert attributed == [32, 8, 8, 5]
 

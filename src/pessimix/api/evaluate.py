@@ -1,7 +1,7 @@
 """`pessimix.evaluate`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -58,6 +58,8 @@ def evaluate(
     text: str | Sequence[str] | None = None,
     label: str | None = None,
     map: Mapping[Any, Any] | None = None,
+    labels: Iterable[Any] | None = None,
+    tokenizer: Any = None,
     device: str = "auto",
     precision: str = "auto",
     trust_remote_code: bool = False,
@@ -65,15 +67,17 @@ def evaluate(
     """Score a model on a labelled table, under every rule. `map` gives the table's name for a label of the model."""
     columns, label = choose_columns(manifest_of(model), text, label)
     chunks = table if isinstance(table, Spool) else [table]
-    name, found = "The table", set()
+    name, found = "The table", []
     for chunk in chunks:
-        name, labels = source_of(chunk, name), text_table(chunk, [label], "label")[label]
-        require_labels(labels, name)
-        found |= set(labels)
-    if not found:
-        raise PessimixError(f"{source_of(table, name)} has no rows to score.")
-    predictor = as_predictor(model, device=DeviceSettings(device, precision))
-    label_map = match_labels(predictor.labels, map, found, name)
+        name, gold = source_of(chunk, name), text_table(chunk, [label], "label")[label]
+        require_labels(gold, name)
+        found.append(gold.drop_duplicates())
+    if not len(table):
+        raise PessimixError(f"{name} has no rows to score.")
+    predictor = as_predictor(
+        model, None, DeviceSettings(device, precision), labels=labels, tokenizer=tokenizer, columns=columns
+    )
+    label_map = match_labels(predictor.labels, map, pd.concat(found), name)
 
     def labelled() -> Iterator[pd.DataFrame]:
         for chunk in chunks:

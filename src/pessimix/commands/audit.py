@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 import pessimix
 from pessimix.commands import options
@@ -11,7 +11,7 @@ from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.console import GATE_FAILED
 from pessimix.data.rows import ReadOptions
-from pessimix.errors import PessimixError, inform
+from pessimix.errors import PessimixError, inform, warn
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
 
@@ -26,22 +26,32 @@ OOD, MINING, JUDGING = "If the OOD file differs", "Finding patterns", "Judging t
 @with_read_flags
 @obeys_trust_remote_code
 def audit(
-    model: options.AnyModel,
     iid: Annotated[str, Option(metavar="FILE", help="Labelled rows like the training data, but not from it.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an earlier audit's to reuse its work.")],
+    model: Annotated[str | None, Argument(help=options.ANY_MODEL)] = None,
     ood: Annotated[str | None, Option(metavar="FILE", help="Labelled rows from elsewhere.")] = None,
+    cues: Annotated[Path | None, Option(metavar="FILE", help="Words that you suspect, in YAML.")] = None,
+    predictions: Annotated[
+        str | None, Option(metavar="COL", help="Audit this column of answers, in place of a model.")
+    ] = None,
     text: options.TextOrDefault = None,
     label: options.LabelOrDefault = None,
     map_: options.Map = None,
     rule: options.Rule = None,
-    fail_on_shortcut: Annotated[bool, Option("--fail-on-shortcut", help="Exit 1 if one is found.")] = False,
+    max_length: Annotated[int | None, Option(help="Tokens a row. Default: the model's.")] = None,
+    fail_on: Annotated[
+        str | None, Option(metavar="shortcut|reliance", help="Exit 1 on any shortcut, or on reliance on a named cue.")
+    ] = None,
+    fail_on_shortcut: Annotated[bool, Option("--fail-on-shortcut", help="The same as --fail-on shortcut.")] = False,
     ood_text: Annotated[list[str] | None, _option(OOD, "Its text columns.", "COL")] = None,
     ood_label: Annotated[str | None, _option(OOD, "Its label column.", "COL")] = None,
     ood_map: Annotated[list[str] | None, _option(OOD, "Its own --map.", "MODEL_LABEL=FILE_LABEL")] = None,
     examples: Annotated[int, _option(MINING, "Rows to search for patterns.")] = MiningSettings.examples,
     reduction: Annotated[str, _option(MINING, "reference or poster.")] = MiningSettings.reduction,
     steps: Annotated[int, _option(MINING, "Steps of Integrated Gradients.")] = MiningSettings.steps,
-    seed: Annotated[int, _option(MINING, "Chooses the rows to search.")] = MiningSettings.seed,
+    probed: Annotated[int, _option(MINING, "Mined candidates to probe, beside the named.")] = MiningSettings.probed,
+    probe_rows: Annotated[int, _option(MINING, "Rows to insert a cue into. 0: no probes.")] = MiningSettings.probe_rows,
+    seed: Annotated[int, _option(MINING, "Chooses the rows to search and to probe.")] = MiningSettings.seed,
     false_discovery_rate: Annotated[
         float, _option(JUDGING, "The share of findings that may be false.")
     ] = ScoringSettings.false_discovery_rate,
@@ -52,6 +62,10 @@ def audit(
         int, _option(JUDGING, "Rows with the trigger and another label, to test for reliance.")
     ] = ScoringSettings.min_counter_examples,
     min_pull: Annotated[float, _option(JUDGING, "Ignore a smaller pull. 0.05 is 5 points.")] = ScoringSettings.min_pull,
+    max_retention: Annotated[
+        float, _option(JUDGING, "A shortcut keeps less than this share of its link out of distribution.")
+    ] = ScoringSettings.max_retention,
+    cluster: Annotated[str | None, _option(JUDGING, "A column of templates or sources, in either file.", "COL")] = None,
     ordered: Annotated[
         bool, Option("--ordered", help="Match a trigger's words in order.", rich_help_panel=JUDGING)
     ] = False,
@@ -66,22 +80,42 @@ def audit(
     from pessimix.report.audit_page import PAGE_NAME, require_audit_folder
     from pessimix.shortcuts.cache import FOLDER_NAME
 
-    if ood is None and (fail_on_shortcut or ood_text or ood_label or ood_map):
-        flag = "--fail-on-shortcut" if fail_on_shortcut else "Each --ood-... flag"
-        raise PessimixError(f"{flag} needs an out-of-distribution file. Name one with --ood.")
+    gates = {fail_on, "shortcut" if fail_on_shortcut else None} - {None}
+    _require_usable(gates, ood is not None, cues, any((ood_text, ood_label, ood_map)))
+    if (model is None) == (predictions is None):
+        raise PessimixError("Give either a MODEL, or a column of its answers with --predictions.")
     require_audit_folder(out)
-    text, label = choose_columns(Manifest.saved_in(Path(model)), text, label)
-    inside = read_file(iid, reading, text, label=label)
-    outside = None if ood is None else read_file(ood, reading, ood_text or text, "ood_", label=ood_label or label)
+    text, label = choose_columns(Manifest.saved_in(Path(model)) if model else None, text, label)
+    inside = read_file(iid, reading, text, optional=cluster, label=label, predictions=predictions)
+    outside = None
+    if ood is not None:
+        others = {"label": ood_label or label, "predictions": predictions}
+        outside = read_file(ood, reading, ood_text or text, "ood_", cluster, **others)
     found = pessimix.audit(
-        model, iid=inside, ood=outside, text=text, label=label, map=options.parse_pairs("--map", map_), rule=rule,
-        ood_text=ood_text, ood_label=ood_label, ood_map=options.parse_pairs("--ood-map", ood_map), examples=examples,
-        reduction=reduction, steps=steps, seed=seed, false_discovery_rate=false_discovery_rate, min_support=min_support,
-        min_counter_examples=min_counter_examples, min_pull=min_pull, ordered=ordered, device=device,
-        precision=precision, cache=out / FOLDER_NAME,
+        model, iid=inside, ood=outside, text=text, label=label, map=options.parse_pairs("--map", map_), cues=cues,
+        predictions=predictions, cluster=cluster, rule=rule, max_length=max_length, ood_text=ood_text,
+        ood_label=ood_label, ood_map=options.parse_pairs("--ood-map", ood_map), examples=examples, reduction=reduction,
+        steps=steps, probed=probed, probe_rows=probe_rows, seed=seed, false_discovery_rate=false_discovery_rate,
+        min_support=min_support, min_counter_examples=min_counter_examples, min_pull=min_pull,
+        max_retention=max_retention, ordered=ordered, device=device, precision=precision, cache=out / FOLDER_NAME,
     )  # fmt: skip
     found.write(out)
     print(found)
     inform(f"Wrote {out / PAGE_NAME}")
-    if fail_on_shortcut and found.shortcuts:
+    if "reliance" in gates and (untested := [cue.name for cue in found.cues if cue.verdict == "undecided"]):
+        warn(f"--fail-on reliance cannot guard {', '.join(map(str, untested))}, for want of rows.")
+    if ("shortcut" in gates and found.shortcuts) or ("reliance" in gates and any(cue.relied_on for cue in found.cues)):
         raise Exit(GATE_FAILED)
+
+
+def _require_usable(gates: set[str | None], has_ood: bool, cues: Path | None, describes_ood: bool) -> None:
+    """A gate that could never fail is a mistake."""
+    from pessimix.config.yaml_files import load_text_yaml
+
+    if unknown := gates - {"shortcut", "reliance"}:
+        raise PessimixError(f'--fail-on is shortcut or reliance, not "{unknown.pop()}".')
+    if not has_ood and ("shortcut" in gates or describes_ood):
+        flag = "Failing on a shortcut" if "shortcut" in gates else "Each --ood-... flag"
+        raise PessimixError(f"{flag} needs an out-of-distribution file. Name one with --ood.")
+    if "reliance" in gates and not (cues and load_text_yaml(cues, "cues file")):
+        raise PessimixError("--fail-on reliance guards the cues that you name. Give a file with some as --cues.")

@@ -12,10 +12,18 @@ from pessimix.errors import PessimixError, argument
 
 
 def read_file(
-    file: str, reading: ReadOptions, text: Sequence[str], prefix: str = "", **others: str | None
+    file: str,
+    reading: ReadOptions,
+    text: Sequence[str],
+    prefix: str = "",
+    optional: str | None = None,
+    **others: str | None,
 ) -> pd.DataFrame:
-    """`others` are further columns, each under the name of the argument that chose it."""
-    return pd.concat(_chunks(file, reading, text, prefix, others))
+    """`others` are further columns, each under the name of the argument that chose it. The file may lack `optional`."""
+    try:
+        return pd.concat(_chunks(file, reading, text, prefix, {"optional": optional, **others}))
+    except MissingColumn:
+        return pd.concat(_chunks(file, reading, text, prefix, others))
 
 
 def spool_file(file: str, reading: ReadOptions, text: Sequence[str], **others: str | None) -> Spool:
@@ -36,4 +44,7 @@ def _chunks(
             yield chunk
             chunk = next(chunks, None)
     except MissingColumn as error:
-        raise PessimixError(f"{error} Name the right one with {argument(prefix + roles[error.column])}.") from None
+        if (role := roles[error.column]) == "optional":
+            raise
+        flag = argument(prefix + role if role in ("text", "label") else role)
+        raise PessimixError(f"{error} Name the right one with {flag}.") from None

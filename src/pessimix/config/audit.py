@@ -18,8 +18,11 @@ class MiningSettings:
     steps: int = 16  # of Integrated Gradients
     doublings: int = 1  # how often the steps may double for an example that misses the tolerance
     tolerance: float = 0.1  # of the completeness error, as a probability
-    intervention_rows: int = 20  # for each trigger; under 10 skips the intervention
+    intervention_rows: int = 20  # that the deletion probe takes for each cue; under 10 skips it
     seed: int = 0
+    min_rows: int = 10  # in distribution, for a word or a phrase to be a candidate
+    probed: int = 150  # mined candidates to probe. Named cues always are
+    probe_rows: int = 40  # to insert a cue into; 0 turns all probes off
 
     def __post_init__(self) -> None:
         require_range("examples", self.examples, 1)
@@ -33,6 +36,10 @@ class MiningSettings:
         require_positive("tolerance", self.tolerance)
         require_range("intervention_rows", self.intervention_rows, 0)
         require_range("seed", self.seed, 0)
+        require_range("min_rows", self.min_rows, 2)
+        require_range("probed", self.probed, 0)
+        if self.probe_rows:
+            require_range("probe_rows, if not 0,", self.probe_rows, 10)
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,10 @@ class ScoringSettings:
     min_counter_examples: int = 10  # to test whether the model relies on it
     min_pull: float = 0.0  # a smaller pull is not flagged, however certain it is
     ordered: bool = False
+    # A shortcut keeps less than this share of its link with the label, after allowing for what all cues lose.
+    max_retention: float = 0.5
+    min_probe_effect: float = 0.02  # of the label's probability, which a probe must clearly exceed
+    pull_that_matters: float = 0.05  # a candidate is cleared if its interval lies below this
     # The thresholds of Haraguchi et al. They decide `poster_shortcut` and nothing else.
     poster_generality: float = 0.5
     poster_iid_accuracy: float = 0.7
@@ -53,6 +64,13 @@ class ScoringSettings:
         require_range("false_discovery_rate", self.false_discovery_rate, 0, 0.5)
         for name in ("min_support", "min_counter_examples", "poster_support"):
             require_range(name, getattr(self, name), 1)
-        for name in ("min_pull", "poster_generality", "poster_iid_accuracy"):
+        for name in (
+            "min_pull",
+            "max_retention",
+            "min_probe_effect",
+            "pull_that_matters",
+            "poster_generality",
+            "poster_iid_accuracy",
+        ):
             require_range(name, getattr(self, name), 0, 1)
         require_range("poster_delta", self.poster_delta, -1, 1)

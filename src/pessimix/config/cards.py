@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from pessimix.config.cues import parse_cue_specs
 from pessimix.config.yaml_files import load_text_yaml
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CLASSES, MIN_CLASSES
@@ -146,6 +147,11 @@ class OodSet(Split):
     labels: Names = []
     label_map: dict[str, str] = {}
     groups: Names = []
+    cluster: Name | None = None  # a column of templates or sources
+
+    @property
+    def extra_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.groups, *([self.cluster] if self.cluster else [])]))
 
     def map_from(self, model_labels: list[str]) -> dict[str, str]:
         """Model label -> this set's label. A label with no counterpart is left out, so is never right."""
@@ -159,6 +165,7 @@ class TaskCard(Section):
     text: Names = Field(min_length=1, max_length=2)
     labels: Names = Field(min_length=MIN_CLASSES, max_length=MAX_CLASSES)
     favoured_label: str | None = None
+    cues: dict[str, Any] = {}
     train: Split
     dev: Split | None = None
     test: Split | None = None
@@ -173,6 +180,7 @@ class TaskCard(Section):
         _require_distinct("labels", self.labels)
         _require_distinct('the text columns and "label"', [*self.text, "label"])
         _require_among("favoured_label", [self.favoured_label] if self.favoured_label else [], self.labels)
+        parse_cue_specs(self.cues, self.text, "cues")
         for name, split in self.splits.items():
             self._check_sources(name, split, self.labels, [])
         for name, ood in self.ood.items():
@@ -185,12 +193,12 @@ class TaskCard(Section):
             raise ValueError(f'an OOD set cannot be called "{name}", which is the name of a split')
         _require_distinct(f"{place}.labels", labels)
         reserved = dict.fromkeys([*self.text, "text_a", "text_b", "label"])
-        _require_distinct(f"{place}.groups and the other columns", [*ood.groups, *reserved])
+        _require_distinct(f"{place}.groups and the other columns", [*ood.extra_columns, *reserved])
         _require_among(f"{place}.label_map", ood.label_map, self.labels)
         _require_among(f"{place}.label_map", ood.label_map.values(), labels)
         if unreached := [label for label in ood.labels if label not in ood.map_from(self.labels).values()]:
             raise ValueError(f'{place}.label_map maps none of the model\'s labels to "{unreached[0]}"')
-        self._check_sources(place, ood, labels, ood.groups)
+        self._check_sources(place, ood, labels, ood.extra_columns)
 
     def _check_sources(self, place: str, split: Split, labels: list[str], groups: list[str]) -> None:
         for source in split.sources.values():
@@ -210,7 +218,7 @@ def load_card(path: str | Path) -> TaskCard:
 def _describe_problem(problem: Any) -> str:
     place = ".".join(map(str, problem["loc"])).replace(".sources.default", "")
     wordings = {"extra_forbidden": "unknown key", "model_type": "expected keys and values"}
-    message = wordings.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    message = wordings.get(problem["type"], problem["msg"].removeprefix("Value error, ").rstrip("."))
     if problem["type"] == "string_pattern_mismatch":
         message = f"expected {_PATTERNS_IN_WORDS[problem['loc'][-1]]}"
     return f"{place}: {message}" if place else message

@@ -4,7 +4,7 @@ A phrase is any run of `words`, such as "not good", or "東京" and "..." where 
 """
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import chain
 
 import numpy as np
@@ -32,6 +32,28 @@ class WordIndex:
         if phrase not in self._rows:
             self._rows[phrase] = np.unique(self._gaps.searchsorted(self._starts(phrase)))
         return self._rows[phrase]
+
+    @cached_property
+    def word_counts(self) -> dict[str, int]:
+        """How many rows hold each word."""
+        numbers, counts = self._rows_holding(self._stream)
+        names = list(self._numbers)
+        return {names[number]: count for number, count in zip(numbers, counts, strict=True) if number}
+
+    def common_pairs(self, min_rows: int) -> list[tuple[str, str]]:
+        """The words that stand side by side in at least that many rows."""
+        names, stream = list(self._numbers), self._stream.astype(np.int64)
+        codes, counts = self._rows_holding(stream[:-1] * len(names) + stream[1:])
+        pairs = (divmod(code, len(names)) for code, count in zip(codes, counts, strict=True) if count >= min_rows)
+        return [(names[first], names[second]) for first, second in pairs if first and second]
+
+    def _rows_holding(self, codes: np.ndarray) -> tuple[list[int], list[int]]:
+        """The distinct values of an array that runs along the stream, and in how many rows each occurs."""
+        order = np.argsort(codes, kind="stable")
+        codes, rows = codes[order], self._gaps.searchsorted(order)
+        is_first = (np.diff(codes, prepend=-1) != 0) | (np.diff(rows, prepend=-1) != 0)
+        values, counts = np.unique(codes[is_first], return_counts=True)
+        return values.tolist(), counts.tolist()
 
     def in_order(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
         """Those of the rows in which taking the earliest place for each phrase in turn stays inside the row."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import reduce
 from typing import Any
@@ -13,7 +13,10 @@ import numpy as np
 
 from pessimix.cues.index import intersection
 from pessimix.cues.texts import Texts
+from pessimix.cues.words import words
+from pessimix.errors import PessimixError
 
+WORDS_SHOWN = 3
 PLACES = (" in the first text", " in the second text")
 
 
@@ -33,6 +36,42 @@ class Cue(ABC):
     def phrases(self, segment: int) -> Sequence[str]:
         """The words and phrases that it looks for in that text of a row."""
         return ()
+
+    def short_name(self) -> str:
+        return " + ".join(dict.fromkeys([*self.phrases(0), *self.phrases(1)]))
+
+
+@dataclass(frozen=True)
+class AnyWord(Cue):
+    """Any of these words or phrases: in one segment, or with None in either."""
+
+    words: tuple[str, ...]
+    segment: int | None = None
+
+    @classmethod
+    def of(cls, phrases: Iterable[str], segment: int | None = None) -> AnyWord:
+        """Without the repeats that differ only in letter case or spacing."""
+        distinct: dict[tuple[str, ...], str] = {}
+        for phrase in phrases:
+            distinct.setdefault(tuple(words(phrase)), phrase)
+        return cls(tuple(distinct.values()), segment)
+
+    def rows(self, texts: Texts) -> np.ndarray:
+        found = [index.rows(phrase) for number, index in enumerate(texts.indexes) for phrase in self.phrases(number)]
+        return np.unique(np.concatenate(found))
+
+    def describe(self, pairs: bool) -> str:
+        shown = [f"“{word}”" for word in self.words]
+        if len(shown) > WORDS_SHOWN + 1:
+            shown[WORDS_SHOWN:] = [f"one of {len(shown) - WORDS_SHOWN} other words"]
+        listed = " or ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+        return listed + (PLACES[self.segment] if pairs and self.segment is not None else "")
+
+    def to_json(self) -> dict[str, Any]:
+        return {"any_of": list(self.words), "segment": self.segment}
+
+    def phrases(self, segment: int) -> Sequence[str]:
+        return self.words if self.segment in (None, segment) else ()
 
 
 @dataclass(frozen=True)
@@ -91,8 +130,35 @@ class Feature(Cue):
     def to_json(self) -> dict[str, Any]:
         return {"feature": self.name, "definition": asdict(self)}
 
+    def short_name(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class FunctionCue(Cue):
+    """The rows for which a user's function of the text, or of a pair's two texts, is true."""
+
+    name: str
+    function: Callable[..., object] | None = None  # None where it was read back from a file
+
+    def rows(self, texts: Texts) -> np.ndarray:
+        if self.function is None:
+            raise PessimixError(f'The cue "{self.name}" was a function, which files do not keep. Give it again.')
+        return np.flatnonzero([bool(self.function(*row)) for row in texts.rows])
+
+    def describe(self, pairs: bool) -> str:
+        return f"the cue “{self.name}”"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"function": self.name}
+
+    def short_name(self) -> str:
+        return self.name
+
 
 def cue_from_json(entry: Mapping[str, Any]) -> Cue:
     if "trigger" in entry:
         return Trigger.of(entry["trigger"], entry.get("ordered", False))
-    return Feature(**entry["definition"])
+    if "any_of" in entry:
+        return AnyWord(tuple(entry["any_of"]), entry["segment"])
+    return FunctionCue(entry["function"]) if "function" in entry else Feature(**entry["definition"])

@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 
 from pessimix.config.cards import Source
+from pessimix.data.cells import Converter, cell_text
 from pessimix.data.dataset import SEGMENT_COLUMNS, segment_columns
 from pessimix.data.labels import canonical_labels, label_key
-from pessimix.data.reading import Converter, MissingColumn, ReadOptions, cell_text, has_empty_text, read_table
+from pessimix.data.reading import MissingColumn, ReadOptions, has_empty_text, read_table
 from pessimix.data.sources import describe_source
 from pessimix.data.unpacking import extracted, listed, open_zip
 from pessimix.errors import PessimixError, warn

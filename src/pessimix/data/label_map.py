@@ -1,14 +1,14 @@
 """Matching a model's labels to a table's: by name, never by position."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pessimix.data.labels import label_key
+from pessimix.data.labels import as_known_numbers, label_key
 from pessimix.errors import PessimixError, argument, warn
 
 SUSPICIOUS_GAIN = 0.25
@@ -52,14 +52,16 @@ class LabelMap:
 
 
 def match_labels(
-    model_labels: Sequence[str], given: Mapping[object, object] | None, found: Iterable[str], source: str
+    model_labels: Sequence[str], given: Mapping[object, object] | None, found: pd.Series, source: str
 ) -> LabelMap:
     """Each of the model's labels is called as `given` says, and otherwise by its own name.
 
     A pair is set aside for a table that uses the model's name for that label, so one map serves MNLI and HANS alike.
     """
     by_key = {label_key(label): label for label in model_labels}
-    present = {label_key(label): label for label in found}
+    renamed = set(map(label_key, given or ()))
+    expected = [*map(str, (given or {}).values()), *(label for key, label in by_key.items() if key not in renamed)]
+    present = {label_key(label): label for label in as_known_numbers(found.drop_duplicates(), expected)}
     targets = set(map(label_key, (given or {}).values()))
     names = {label: label for label in model_labels}
     for own, other in (given or {}).items():

@@ -25,7 +25,7 @@ def label_key(value: object) -> str:
 
 def canonical_labels(values: pd.Series, known: Sequence[str] | None = None) -> pd.Series:
     """Give each label its known spelling or else its commonest, and warn about what changed."""
-    values = _as_known_numbers(values, known or ())
+    values = as_known_numbers(values, known or ())
     counts = values.value_counts().to_dict()
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for value, count in counts.items():
@@ -49,7 +49,7 @@ def canonical_labels(values: pd.Series, known: Sequence[str] | None = None) -> p
     return values.map(renamed).astype(str)
 
 
-def _as_known_numbers(values: pd.Series, known: Sequence[str]) -> pd.Series:
+def as_known_numbers(values: pd.Series, known: Sequence[str]) -> pd.Series:
     """A model, a map or a card that knows a file's classes by their numbers gets the numbers."""
     for names in values.attrs.get(CLASS_NAMES, ()):
         numbers = {name: str(number) for number, name in enumerate(names)}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pessimix.config.cards import SPLITS, OodSet, TaskCard
 from pessimix.data.card_tables import read_source
+from pessimix.data.clusters import CLUSTER
 from pessimix.data.dataset import Dataset, SetInfo
 from pessimix.data.sources import MANIFEST, describe_source, sets_of
 from pessimix.data.splitting import sample_rows, split_rows
@@ -58,7 +59,9 @@ def _read_sets(card: TaskCard, kind: str, raw: Path) -> tuple[list[str], Tables,
         # An in-distribution split is scored like an OOD set that changes nothing.
         scoring = split if isinstance(split, OodSet) else OodSet(sources=split.sources, credit=card.credit)
         labels = scoring.labels or classes
-        tables[name], notes = read_source(raw / fetched["file"], source, card.text, labels, scoring.groups)
+        tables[name], notes = read_source(raw / fetched["file"], source, card.text, labels, scoring.extra_columns)
+        if scoring.cluster:
+            tables[name][CLUSTER] = tables[name][scoring.cluster]
         infos[name] = SetInfo(
             title=scoring.title or name,
             rows=len(tables[name]),

@@ -1,7 +1,6 @@
 """Reading a table of texts from any supported source, a chunk at a time."""
 
 import gzip
-import math
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,23 +11,20 @@ from typing import Any
 import pandas as pd
 
 from pessimix.data.arrow_tables import read_parquet
+from pessimix.data.cells import Converter, cell_text, checked_text
 from pessimix.data.class_folders import read_class_folders
 from pessimix.data.delimited import read_delimited
 from pessimix.data.hub import HUB_PREFIX, read_hub
 from pessimix.data.json_files import read_json, read_json_lines
 from pessimix.data.labels import CLASS_NAMES
 from pessimix.data.lines import encoding_advice
-from pessimix.data.nested import dotted_paths
 from pessimix.data.rows import MissingColumn, ReadOptions, Request, Row
 from pessimix.data.unpacking import data_members, extracted, format_suffix, listed, open_zip, require_gzip_size
 from pessimix.data.workbooks import read_xlsx
 from pessimix.errors import PessimixError, warn
-from pessimix.limits import MAX_CELL_CHARACTERS
 
 __all__ = ["MissingColumn", "ReadOptions", "read_chunks", "read_table"]
 
-# Takes a cell as the format gives it, and returns its text or raises ValueError.
-Converter = Callable[[Any], str]
 
 DEFAULT_OPTIONS = ReadOptions()
 READERS: dict[str, Callable[[Request], Iterator[Row]]] = {
@@ -38,19 +34,6 @@ READERS: dict[str, Callable[[Request], Iterator[Row]]] = {
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
     **dict.fromkeys((".xlsx", ".xlsm"), read_xlsx),
 }
-
-
-class _NotOneValue(ValueError):
-    def __init__(self, cell: list[Any] | dict[str, Any]) -> None:
-        found = "an object" if isinstance(cell, dict) else f"a list of {len(cell):,}"
-        super().__init__(f"expected one text or number, found {found}")
-        self.cell = cell
-
-    def advice(self, column: str) -> str:
-        paths = [path for path in dict.fromkeys(dotted_paths(self.cell, column)) if path != column]
-        if paths:
-            return f"Name a part of it with a dotted path: {listed(paths)}"
-        return "A row has one label, as Pessimix does not do multi-label classification. Keep one item"
 
 
 def read_chunks(
@@ -107,22 +90,6 @@ def has_empty_text(table: pd.DataFrame, text: Sequence[str]) -> pd.Series:
     return empty
 
 
-def cell_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
-        return ""
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    if isinstance(cell, bytes):
-        return cell.decode()
-    if isinstance(cell, list) and len(cell) <= 1:  # as labelling tools export a label
-        return cell_text(cell[0]) if cell else ""
-    if isinstance(cell, list | dict):
-        raise _NotOneValue(cell)
-    return str(cell)
-
-
 def _read_rows(request: Request) -> Iterator[Row]:
     if request.source.startswith(HUB_PREFIX):
         return read_hub(request)
@@ -159,16 +126,5 @@ def _read_zip(request: Request) -> Iterator[Row]:
 
 def _texts(request: Request, row: Row, converters: list[Converter]) -> list[str]:
     number, cells = row
-    texts = []
-    for column, cell, convert in zip(request.columns, cells, converters, strict=True):
-        try:
-            text = convert(cell)
-            if len(text) > MAX_CELL_CHARACTERS:
-                raise ValueError(f"it has {len(text):,} characters, and the limit is {MAX_CELL_CHARACTERS:,}")
-            text.encode()  # JSON can spell half an emoji, which no tokenizer takes
-        except ValueError as error:
-            problem = "it holds a broken character" if isinstance(error, UnicodeError) else error
-            advice = error.advice(column) if isinstance(error, _NotOneValue) else "Mend or remove the row"
-            raise PessimixError(f'{request.name}, row {number}, column "{column}": {problem}. {advice}.') from None
-        texts.append(text)
-    return texts
+    parts = zip(request.columns, cells, converters, strict=True)
+    return [checked_text(cell, request.name, number, column, convert) for column, cell, convert in parts]

@@ -1,16 +1,16 @@
 """A user's table in memory, read as a file would be: a DataFrame or a `datasets.Dataset` in, text columns out."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from pessimix.data.cells import checked_text
 from pessimix.data.dataset import SEGMENT_COLUMNS
 from pessimix.data.labels import canonical_labels
 from pessimix.data.rows import MissingColumn, column_key
 from pessimix.errors import PessimixError, argument
-from pessimix.limits import MAX_CELL_CHARACTERS
 
 Table = Any  # a pandas DataFrame or a datasets.Dataset
 SOURCE = "source"  # the key in a DataFrame's `attrs` that holds the name of the file that it came from
@@ -33,10 +33,12 @@ def text_table(table: Table, columns: Sequence[str], role: str = "text", name: s
     index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(table))
     cells = {column: _cells(table, _find(table, column, role, name)) for column in columns}
     texts = {
-        column: [_text(cell, name, row, column) for row, cell in zip(index, values, strict=True)]
+        column: [checked_text(cell, name, row, column) for row, cell in zip(index, values, strict=True)]
         for column, values in cells.items()
     }
-    return pd.DataFrame(texts, index, dtype=str)
+    result = pd.DataFrame(texts, index, dtype=str)
+    result.attrs = dict(getattr(table, "attrs", {}))
+    return result
 
 
 def labelled_table(
@@ -52,13 +54,21 @@ def labelled_table(
     return texts.assign(label=labels.array)
 
 
-def require_labels(labels: pd.Series, name: str) -> None:
+def require_labels(labels: pd.Series, name: str, what: str = "label") -> None:
     if (unlabelled := labels.str.strip() == "").any():
-        raise PessimixError(f"{name}, row {unlabelled.idxmax()}, has no label. Label the row or remove it.")
+        raise PessimixError(f"{name}, row {unlabelled.idxmax()}, has no {what}. Fill it in, or remove the row.")
+
+
+def has_column(table: Table, column: str) -> bool:
+    return column_key(column) in map(column_key, _header(table))
+
+
+def _header(table: Table) -> list[Any]:
+    return list(table.columns if isinstance(table, pd.DataFrame) else table.column_names)
 
 
 def _find(table: Table, column: str, role: str, name: str) -> Any:
-    header = list(table.columns if isinstance(table, pd.DataFrame) else table.column_names)
+    header = _header(table)
     found = [cell for cell in header if cell == column] or [c for c in header if column_key(c) == column_key(column)]
     if not found:
         raise PessimixError(f"{MissingColumn(name, column, header)} Name the right one with {argument(role)}.")
@@ -69,20 +79,8 @@ def _find(table: Table, column: str, role: str, name: str) -> Any:
 
 def _cells(table: Table, column: Any) -> list[Any]:
     if isinstance(table, pd.DataFrame):
-        return table[column].astype(object).where(table[column].notna(), None).tolist()
+        cells = table[column].astype(object).where(table[column].notna(), None)
+        return [list(cell) if isinstance(cell, np.ndarray | tuple | set) else cell for cell in cells]
     cells = table.with_format(None).select_columns([column]).to_dict()[column]
     names = dict(enumerate(getattr(table.features[column], "names", ())))  # a ClassLabel's
     return [names.get(cell, cell) for cell in cells] if names else cells
-
-
-def _text(cell: Any, name: str, row: Any, column: str) -> str:
-    problem = None
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
-        return ""
-    if not pd.api.types.is_scalar(cell) or isinstance(cell, bytes):
-        problem = f"expected one text or number, found a {type(cell).__name__}"
-    elif len(text := str(cell).lower() if isinstance(cell, bool) else str(cell)) > MAX_CELL_CHARACTERS:
-        problem = f"it has {len(text):,} characters, and the limit is {MAX_CELL_CHARACTERS:,}"
-    if problem:
-        raise PessimixError(f'{name}, row {row}, column "{column}": {problem}. Mend or remove the row.')
-    return text

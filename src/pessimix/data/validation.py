@@ -1,6 +1,8 @@
 """The rules that labelled tables must meet, as Great Expectations suites."""
 
+import logging
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -181,7 +183,11 @@ def _frames(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 def _batch_definition() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    show_warning = warnings.showwarning
     import great_expectations as gx
+
+    if warnings.showwarning is not show_warning:  # importing it sends every warning to a logger that shows none
+        logging.captureWarnings(False)
     from great_expectations.data_context.types.base import (
         DataContextConfig,
         InMemoryStoreBackendDefaults,

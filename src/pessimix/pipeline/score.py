@@ -14,7 +14,7 @@ def score(task: str, seed: int, method: str = "mos") -> None:
     settings = ScoringSettings(**read_json(paths.stamp(task, "scoring")))
     mined, out = Mined.read(paths.result(task, "mined")), paths.result(task, "shortcuts")
     datasets = {kind: Dataset.open(paths.tables(task, kind)) for kind in ("iid", "ood")}
-    labels = datasets["iid"].labels
+    labels, columns = datasets["iid"].labels, datasets["iid"].text_columns
 
     def answered(kind: str, name: str) -> AnsweredSet:
         info, predictor = datasets[kind].sets[name], saved_predictor(task, method, seed, kind, name, labels, mined.rule)
@@ -26,6 +26,6 @@ def score(task: str, seed: int, method: str = "mos") -> None:
 
     test = answered("iid", "test")
     for name in datasets["ood"].sets:
-        judge(mined, test, answered("ood", name), settings).write(out / name)
+        judge(mined, test, answered("ood", name), settings, columns).write(out / name)
     if not datasets["ood"].sets:
-        judge(mined, test, None, settings).write(out / "test")
+        judge(mined, test, None, settings, columns).write(out / "test")

@@ -72,6 +72,7 @@ def _stamp_task(task: str, params: TaskParams, compute: ComputeParams) -> None:
     sections["training"] = {"settings": sections["training"], **compute.model_dump(include={"devices", "precision"})}
     train_source = read_json(paths.source_stamp(task, "iid"))["sets"]["train"]["source"]
     sections["export"]["label_column"] = train_source.get("columns", {}).get("label", "label")
+    sections["mining"]["cues"] = card.cues
     sections["methods/erm"] = _describe_method("erm", {})
     sections["methods/mos"] = _describe_method("mos", {"penalty": asdict(params.penalty)})
     for name, values in params.methods.items():

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pessimix.cues.texts import Texts
+from pessimix.errors import PessimixError, argument
 
 if TYPE_CHECKING:
     from pessimix.predictors.network import NetworkPredictor
@@ -28,6 +29,12 @@ class Scores:
     expert_votes: np.ndarray  # (rows, experts), of label numbers
     truncated: np.ndarray  # (rows,): whether the row was longer than the predictor reads
 
+    @classmethod
+    def of_probabilities(cls, probabilities: np.ndarray) -> Scores:
+        """Those of a predictor that has one rule, and reads the whole of a text."""
+        rows, log_probs = len(probabilities), np.log(probabilities.clip(min=np.finfo(probabilities.dtype).tiny))
+        return cls({"mixture": log_probs}, np.ones((rows, 1)), probabilities.argmax(-1)[:, None], np.zeros(rows, bool))
+
     def distinct_rules(self, preferred: str = "mixture") -> list[str]:
         """With one expert, all the ways of combining experts are one rule, which takes the preferred name."""
         if self.router_weights.shape[1] > 1:
@@ -39,6 +46,7 @@ class Scores:
 class Predictor(ABC):
     labels: list[str]
     rule: str = "mixture"  # the one that gives its answers
+    takes_new_texts = True  # and so can be probed
 
     @abstractmethod
     def score(self, texts: Texts, advance: Advance = int) -> Scores:
@@ -47,6 +55,10 @@ class Predictor(ABC):
     def probabilities(self, texts: Texts) -> np.ndarray:
         """(rows, labels) under its own rule."""
         return np.exp(self.score(texts).by_rule[self.rule])
+
+    def with_max_length(self, max_length: int) -> Predictor:
+        """The same predictor, reading this many tokens of each row."""
+        raise PessimixError(f"Only a model with a tokenizer can be given a {argument('max_length')}.")
 
     @property
     def identity(self) -> str | None:

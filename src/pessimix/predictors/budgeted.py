@@ -34,6 +34,9 @@ class Budgeted(Predictor):
         discounted = log_softmax(scores.by_rule["mixture"] - self.discount.on(texts), axis=-1)
         return replace(scores, by_rule=scores.by_rule | {"budgeted": discounted})
 
+    def with_max_length(self, max_length: int) -> Predictor:
+        return replace(self, wrapped=self.wrapped.with_max_length(max_length))
+
     @property
     def identity(self) -> str | None:
         return self.wrapped.identity and fingerprint([self.wrapped.identity, self.discount.to_json()])

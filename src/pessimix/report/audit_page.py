@@ -4,18 +4,19 @@ from pathlib import Path
 
 from pessimix.errors import PessimixError
 from pessimix.report.pages import render
-from pessimix.shortcuts import cache
+from pessimix.shortcuts import cache, cue_file
 from pessimix.shortcuts.findings import KINDS, Findings
 from pessimix.shortcuts.wording import headline
 
 PAGE_NAME = "report.html"
-RESULTS = {PAGE_NAME, "summary.json", "examples.json", *(f"{kind}.json" for kind in KINDS)}
+RESULTS = {PAGE_NAME, "summary.json", "examples.json", cue_file.FILE_NAME, *(f"{kind}.json" for kind in KINDS)}
 PATTERNS_SHOWN = 30
 
 
 def audit_page(found: Findings, model: str, examples: bool = True) -> str:
-    context = {"audit": found, "headline": headline(found), "model": model}
-    return render("audit.html", **context, limit=PATTERNS_SHOWN, examples=examples)
+    return render(
+        "audit.html", audit=found, headline=headline(found), model=model, limit=PATTERNS_SHOWN, examples=examples
+    )
 
 
 def write_audit_page(found: Findings, model: str, folder: Path) -> None:
@@ -27,6 +28,11 @@ def require_audit_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise PessimixError(f"{folder} is a file. Name a folder.")
     names = {path.name for path in folder.glob("*")} - {".DS_Store"}
-    is_audit = (folder / cache.FOLDER_NAME / cache.FILE_NAME).is_file() or names >= RESULTS
+    is_audit = (folder / cache.FOLDER_NAME / cache.FILE_NAME).is_file() or names >= {
+        PAGE_NAME,
+        "summary.json",
+        "patterns.json",
+        "examples.json",
+    }
     if others := sorted(names - RESULTS - {cache.FOLDER_NAME} if is_audit else names):
         raise PessimixError(f"{folder} holds {others[0]}, which is not an audit's. Name a new folder.")

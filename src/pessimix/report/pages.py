@@ -6,6 +6,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from pessimix.shortcuts.wording import tests_allowed
+
 
 def points(fraction: float | None) -> str:
     return "–" if fraction is None else f"{100 * fraction:.1f}"
@@ -29,4 +31,5 @@ def render(template_name: str, **context: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["points"] = points
+    environment.globals["tests_allowed"] = tests_allowed
     return environment.get_template(template_name).render(context)

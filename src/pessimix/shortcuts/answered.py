@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pessimix.cues.texts import Row, Texts
+from pessimix.data.clusters import CLUSTER, cluster_numbers, likeness, worth_of_a_row
 from pessimix.data.dataset import segments
 from pessimix.data.label_map import LabelMap
 from pessimix.errors import PessimixError
@@ -34,6 +35,7 @@ class AnsweredSet:
     rule: str
     router_weights: np.ndarray
     truncated: np.ndarray
+    clusters: np.ndarray | None = None  # each row's template or source, by number
 
     @classmethod
     def of(
@@ -67,6 +69,7 @@ class AnsweredSet:
             predictor.rule,
             np.array(weights),
             np.array(truncated),
+            cluster_numbers(table[CLUSTER]) if CLUSTER in table else None,
         )
 
     def without(self, seen: set[Row]) -> AnsweredSet:
@@ -80,7 +83,8 @@ class AnsweredSet:
             )
         arrays = {name: getattr(self, name)[rows] for name in ("gold", "router_weights", "truncated")}
         by_rule = {rule: answers[rows] for rule, answers in self.by_rule.items()}
-        return replace(self, texts=self.texts.take(rows), by_rule=by_rule, **arrays)
+        clusters = None if self.clusters is None else self.clusters[rows]
+        return replace(self, texts=self.texts.take(rows), by_rule=by_rule, clusters=clusters, **arrays)
 
     @property
     def answers(self) -> np.ndarray:
@@ -90,6 +94,29 @@ class AnsweredSet:
     def class_of(self) -> np.ndarray:
         """The class that each of the model's labels stands for, or one past the last if this set has none."""
         return self.label_map.targets
+
+    def worth(self, rows: np.ndarray, label: int, of_answers: bool) -> tuple[float, float]:
+        """How many independent rows one of these counts for, and one of the others.
+
+        That is for the share of counter-examples that get the label as their answer, or else for the share of rows that
+        have it as their gold label.
+        """
+        if self.clusters is None:
+            return 1.0, 1.0
+        if (label, of_answers) not in self._likeness:
+            everyone, values = np.arange(len(self.gold)), 1.0 * (self.gold == self.class_of[label])
+            if of_answers:
+                everyone = self.counter_examples(everyone, label)
+                values = (self.answers == label) - (self.counts[:, label] / self.class_sizes.clip(1))[self.gold]
+            correlation = likeness(values[everyone], self.clusters[everyone])
+            self._likeness[label, of_answers] = correlation, worth_of_a_row(self.clusters[everyone], correlation)
+        correlation, of_others = self._likeness[label, of_answers]
+        rows = self.counter_examples(rows, label) if of_answers else rows
+        return worth_of_a_row(self.clusters[rows], correlation), of_others
+
+    @cached_property
+    def _likeness(self) -> dict[tuple[int, bool], tuple[float, float]]:
+        return {}
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -110,6 +137,17 @@ class AnsweredSet:
 
     def counter_examples(self, rows: np.ndarray, label: int) -> np.ndarray:
         return rows[self.gold[rows] != self.class_of[label]]
+
+    def excess_errors(self, rows: np.ndarray) -> np.ndarray:
+        """For each label, roughly how many standard errors too often it is the wrong answer on these rows."""
+        wrong = rows[self.class_of[self.answers[rows]] != self.gold[rows]]
+        expected = self.by_class(rows) @ self._error_rates
+        return (np.bincount(self.answers[wrong], minlength=len(expected)) - expected) / np.sqrt(expected + 0.5)
+
+    @cached_property
+    def _error_rates(self) -> np.ndarray:
+        is_wrong = np.arange(len(self.counts))[:, None] != self.class_of
+        return is_wrong * self.counts / self.class_sizes.clip(1)[:, None]
 
     def macro_f1(self, rows: np.ndarray) -> float:
         """Over the classes that occur. scikit-learn's checks alone would cost more than a cue's tests."""

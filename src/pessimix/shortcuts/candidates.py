@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from pessimix.config.audit import MiningSettings
 from pessimix.files import read_json, write_json
-from pessimix.shortcuts.findings import Intervention, StoredCue
+from pessimix.shortcuts.findings import StoredCue
 
 FILE_NAME = "mined.json"
 
@@ -26,12 +26,26 @@ class SearchedRow:
     steps: int
 
 
+@dataclass(frozen=True)
+class Effects:
+    """What one probe found the cue to add to each label's probability, as means and their standard errors."""
+
+    rows: int
+    change: list[float]  # against the unedited row
+    change_error: list[float]
+    effect: list[float]  # against the same edit with control words
+    effect_error: list[float]
+
+
 @dataclass
 class Candidate:
     cue: StoredCue
-    label: str | None = None  # None: the one that the cue goes with in distribution
+    proposers: list[str]
+    label: str | None = None  # None: judging picks it
     sources: list[int] = field(default_factory=list)  # the searched rows that gave it
-    intervention: Intervention | None = None
+    name: str | None = None  # the user's
+    part_of: str | None = None  # the name of the list that it is one word of
+    probes: dict[str, Effects] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,7 @@ class Mined:
     candidates: list[Candidate]
     searched: list[SearchedRow]
     rule: str
+    tests: list[str]  # what this kind of predictor allowed
     settings: MiningSettings
 
     def write(self, folder: Path) -> None:

@@ -9,29 +9,27 @@ import numpy as np
 
 from pessimix.config.audit import ScoringSettings
 from pessimix.shortcuts.answered import AnsweredSet
-from pessimix.shortcuts.findings import Reliance, Spuriousness
-from pessimix.shortcuts.statistics import reliance_test, spuriousness_test
+from pessimix.shortcuts.findings import Reliance
+from pessimix.shortcuts.statistics import Link, reliance_test
 
 
 def reliance(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> Reliance | None:
+    worth = []
     strata = []  # (with the cue and without, classes other than the label's, answered as the label and all)
     for each, held in zip(sets, rows, strict=True):
         holders = np.column_stack([each.by_class(held[each.answers[held] == label]), each.by_class(held)])
         others = np.column_stack([each.counts[:, label], each.class_sizes]) - holders
         strata.append(np.array([holders, others])[:, np.arange(len(holders)) != each.class_of[label]])
+        worth += [each.worth(held, label, of_answers=True)] * strata[-1].shape[1]
     holders, others = np.concatenate(strata, axis=1)
     # A stratum in which nearly every row holds the cue says little, and would swamp the estimate.
     usable = (holders[:, 1] > 0) & (others[:, 1] >= np.minimum(holders[:, 1], settings.min_support))
     if holders[usable, 1].sum() < settings.min_counter_examples:
         return None
-    return reliance_test(holders[usable], others[usable])
+    return reliance_test(holders[usable], others[usable], np.transpose(worth)[:, usable])
 
 
-def spuriousness(
-    sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings
-) -> Spuriousness | None:
-    if len(sets) < 2:
-        return None
+def link(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> Link | None:
     # Compare like with like: only the labels that both sets have, and as one those that either merges.
     shared = np.logical_and(*(each.class_of < len(each.class_sizes) for each in sets))
     alike = shared & np.logical_or(*(each.class_of == each.class_of[label] for each in sets))
@@ -45,7 +43,10 @@ def spuriousness(
     iid, ood = tables
     if min(iid[0].sum(), iid[1].sum(), ood[0].sum()) < settings.min_support:
         return None
-    return spuriousness_test(iid, ood, borrow_others=bool(ood[1].sum() < settings.min_support))
+    worth = [
+        np.array(each.worth(held, label, of_answers=False))[:, None] for each, held in zip(sets, rows, strict=True)
+    ]
+    return Link.of(iid * worth[0], ood * worth[1], borrow_others=bool(ood[1].sum() < settings.min_support))
 
 
 def poster_scores(

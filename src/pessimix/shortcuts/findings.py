@@ -13,7 +13,7 @@ from pessimix.cues.kinds import Cue, cue_from_json
 from pessimix.files import read_json, write_json
 
 VERDICTS = ("shortcut", "relied on", "no evidence", "undecided")
-KINDS = ("patterns", "features")
+KINDS = ("patterns", "features", "cues")
 
 StoredCue = Annotated[Cue, PlainValidator(cue_from_json), PlainSerializer(lambda cue: cue.to_json())]
 Piece = tuple[str, float, bool]  # some of a text, its attribution from -1 to 1, and whether it is in the cue
@@ -44,14 +44,14 @@ class Spuriousness:
 
 
 @dataclass(frozen=True)
-class Intervention:
-    """How far the label's probability falls without the cue, and without as many other words."""
+class Probe:
+    """What the cue adds to the label's probability when rows are edited."""
 
     rows: int
-    trigger_drop: float
-    control_drop: float
-    effect: float
-    interval: list[float]
+    change: float  # against the unedited row
+    effect: float  # against the same edit with control words
+    interval: list[float]  # of the effect
+    p_value: float
 
 
 @dataclass(frozen=True)
@@ -77,18 +77,27 @@ class Finding:
     """A cue, the label that it may pull towards, and the evidence."""
 
     cue: StoredCue
+    name: str | None = None  # of a cue that the user named
+    part_of: str | None = None  # the name of the list that this is one word of
     label: str
     description: str
     meaning: str = ""
     verdict: str = "undecided"
     relied_on: bool = False
     shortcut: bool | None = None
+    cleared: bool = False
+    evidence: list[str] = field(default_factory=list)  # the tests that show reliance
+    by_words_alone: bool = False  # a list's verdict holds for some of its words, and not for the whole
     relied_on_q: float | None = None
     shortcut_q: float | None = None
+    labels_tried: int = 1
+    rows_needed: int | None = None  # with the cue, if too few are counter-examples
+    proposed_by: list[str] = field(default_factory=list)
     found_in: int = 0
+    twins: list[str] = field(default_factory=list)
     reliance: Reliance | None = None
     spuriousness: Spuriousness | None = None
-    intervention: Intervention | None = None
+    probes: dict[str, Probe] = field(default_factory=dict)
     iid: Presence
     ood: Presence | None = None
     # The scores of Haraguchi et al.
@@ -97,6 +106,7 @@ class Finding:
     delta: float | None = None
     support: int = 0
     poster_shortcut: bool | None = None
+    words: list[Finding] = field(default_factory=list)  # of a list
     examples: list[Excerpt] = field(default_factory=list)
 
     def __repr__(self) -> str:
@@ -107,14 +117,30 @@ class Finding:
         """The fewest errors that the cue is likely to have caused."""
         return max(0, self.reliance.interval[0]) * self.reliance.counter_examples if self.reliance else 0
 
+    @property
+    def strongest_effect(self) -> float:
+        return max([self.reliance.pull if self.reliance else 0, *(probe.effect for probe in self.probes.values())])
+
     def to_json(self) -> dict[str, Any]:
         """Without the examples, which have a file of their own because they quote the data."""
-        entry = _FINDING.dump_python(self, mode="json", exclude={"examples"})
-        return entry.pop("cue") | entry
+        entry = _FINDING.dump_python(self, mode="json", exclude={"examples", "words"})
+        if not self.name:
+            entry = {key: value for key, value in entry.items() if key not in ("name", "part_of", "by_words_alone")}
+        intervention = None
+        if probe := self.probes.get("delete"):  # under the keys that version 0.1 gave it
+            intervention = {
+                "rows": probe.rows,
+                "trigger_drop": probe.change,
+                "control_drop": probe.change - probe.effect,
+            }
+            intervention |= {"effect": probe.effect, "interval": probe.interval}  # type: ignore[dict-item]
+        words = {"words": [word.to_json() for word in self.words]} if self.words else {}
+        return entry.pop("cue") | entry | {"intervention": intervention} | words
 
     @staticmethod
     def from_json(entry: dict[str, Any], examples: list[Any]) -> Finding:
-        return _FINDING.validate_python(entry | {"cue": entry, "examples": examples})
+        words = [word | {"cue": word} for word in entry.get("words", ())]
+        return _FINDING.validate_python(entry | {"cue": entry, "words": words, "examples": examples})
 
 
 @dataclass(frozen=True)
@@ -136,21 +162,30 @@ class CompletenessError:
 @dataclass(frozen=True)
 class Summary:
     rule: str
+    text_columns: list[str]
+    tests: list[str]  # what this kind of model allowed: counter-examples, attribution, probes
     iid: SetSummary
     ood: SetSummary | None
+    candidates: int  # how many the correction ran over: a list's words too, and twins that were folded afterwards
+    proved: int
+    cleared: int
+    inconclusive: int
+    untestable: int
+    general_retention: float | None  # the share of its link with the label that a typical cue keeps
     examples: int
     examples_without_trigger: int
-    completeness_error: CompletenessError
+    completeness_error: CompletenessError | None
     mining: MiningSettings
     scoring: ScoringSettings
 
 
 @dataclass(repr=False)
 class Findings:
-    """Each list is ranked, worst first."""
+    """Patterns and features are ranked, worst first."""
 
     patterns: list[Finding]
     features: list[Finding]
+    cues: list[Finding]  # the named ones, in the user's order
     summary: Summary
 
     @property
@@ -159,7 +194,9 @@ class Findings:
 
     @property
     def shortcuts(self) -> list[Finding]:
-        return self.with_verdict("shortcut")
+        """Of a list that is convicted only through some of its words, those words."""
+        parts = (found.words if found.by_words_alone else [found] for found in self.with_verdict("shortcut"))
+        return [finding for some in parts for finding in some if finding.shortcut]
 
     def with_verdict(self, verdict: str) -> list[Finding]:
         return sorted((found for found in self.all if found.verdict == verdict), key=lambda found: -found.harm)

@@ -1,99 +1,183 @@
-"""Judging the mined candidates from a predictor's answers, with no model loaded."""
+"""Judging the candidates from a predictor's answers and its probes, with no model loaded."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from pessimix.config.audit import ScoringSettings
 from pessimix.cues.kinds import Trigger
-from pessimix.shortcuts import evidence
+from pessimix.cues.words import words
+from pessimix.shortcuts import evidence, twins
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import Candidate, Mined
 from pessimix.shortcuts.excerpts import SHOWN, misled_excerpts, source_excerpt
 from pessimix.shortcuts.findings import VERDICTS, CompletenessError, Finding, Findings, Summary
+from pessimix.shortcuts.statistics import Z, general_retention, probe_test, spuriousness_test
+from pessimix.shortcuts.verdicts import decide, reliance_p_value, share_with_list
 from pessimix.shortcuts.wording import explain
 
 
-def judge(mined: Mined, iid: AnsweredSet, ood: AnsweredSet | None, settings: ScoringSettings) -> Findings:
+def judge(
+    mined: Mined, iid: AnsweredSet, ood: AnsweredSet | None, settings: ScoringSettings, text_columns: list[str]
+) -> Findings:
     # The tests are fair only on rows that did not suggest the pattern.
     seen = {row.texts for row in mined.searched}
-    sets = [each.without(seen) for each in (iid, ood) if each is not None]
-    findings = [_measure(candidate, mined, sets, settings) for candidate in _distinct(mined, sets[0], settings)]
+    judging = _Judging(mined, [each.without(seen) for each in (iid, ood) if each is not None], settings)
+    findings = twins.fold_equal_rows(judging.findings())
+    retention = judging.test_spuriousness(findings)
     decide(findings, ood is not None, settings)
-    for finding in findings:
-        finding.meaning = explain(finding)
-    findings.sort(key=lambda f: (VERDICTS.index(f.verdict), -f.harm, -f.support, f.description, f.label))
-    errors = np.array([row.completeness_error for row in mined.searched])
-    summary = Summary(
-        rule=mined.rule,
-        iid=sets[0].summary(),
-        ood=None if ood is None else sets[1].summary(),
-        examples=len(mined.searched),
-        examples_without_trigger=sum(not any(word[4] for word in row.words) for row in mined.searched),
-        completeness_error=CompletenessError(
-            float(np.median(errors)), float(errors.max()), int((errors > mined.settings.tolerance).sum())
-        ),
-        mining=mined.settings,
-        scoring=settings,
+    tested, findings = len(findings), twins.fold_explained(findings)
+    findings.sort(
+        key=lambda f: (VERDICTS.index(f.verdict), -f.harm, -f.strongest_effect, -f.support, f.description, f.label)
     )
-    patterns = [finding for finding in findings if isinstance(finding.cue, Trigger)]
-    return Findings(patterns, [finding for finding in findings if not isinstance(finding.cue, Trigger)], summary)
+
+    named = [each.name for each in mined.candidates if not each.part_of]
+    cues = sorted((f for f in findings if f.name and not f.part_of), key=lambda f: named.index(f.name))
+    for whole in cues:
+        whole.words = [finding for finding in findings if finding.part_of == whole.name]
+        share_with_list(whole)
+    for finding in findings:
+        finding.meaning = explain(finding, judging.sets[0].label_map, settings)
+        if not finding.part_of:
+            judging.add_excerpts(finding)
+    patterns = [f for f in findings if not f.name and isinstance(f.cue, Trigger)]
+    features = [f for f in findings if not f.name and not isinstance(f.cue, Trigger)]
+    return Findings(
+        patterns, features, cues, judging.summary([*patterns, *features, *cues], tested, retention, text_columns)
+    )
 
 
-def decide(findings: list[Finding], has_ood: bool, settings: ScoringSettings) -> None:
-    """Add the verdicts, with Benjamini-Hochberg over all candidates. One that could not be tested has p = 1."""
-    relies = np.array([finding.reliance.p_value if finding.reliance else 1.0 for finding in findings])
-    spurious = np.array([finding.spuriousness.p_value if finding.spuriousness else 1.0 for finding in findings])
-    # A shortcut needs both claims, so its p-value is the larger of the two.
-    q_values = false_discovery_control(relies), false_discovery_control(np.maximum(relies, spurious))
-    for finding, relied_on_q, shortcut_q in zip(findings, *(q.tolist() for q in q_values), strict=True):
-        finding.shortcut = False if has_ood else None
-        if finding.reliance:
-            level = settings.false_discovery_rate
-            finding.relied_on = relied_on_q <= level and finding.reliance.pull >= settings.min_pull
-            finding.shortcut = (finding.relied_on and shortcut_q <= level) if has_ood else None
-            finding.verdict = "shortcut" if finding.shortcut else "relied on" if finding.relied_on else "no evidence"
-            finding.relied_on_q, finding.shortcut_q = relied_on_q, shortcut_q if finding.spuriousness else None
+class _Judging:
+    def __init__(self, mined: Mined, sets: list[AnsweredSet], settings: ScoringSettings) -> None:
+        self.mined, self.sets, self.settings = mined, sets, settings
+        self.labels = list(sets[0].label_map.model_labels)
+
+    def findings(self) -> list[Finding]:
+        """One for each mined cue and label, however many proposers gave it, and one for each named cue."""
+        merged: dict[object, Finding] = {}
+        for candidate in (each for each in self.mined.candidates if not each.name):
+            cue = candidate.cue
+            cue = Trigger.of(cue.parts, self.settings.ordered) if isinstance(cue, Trigger) else cue
+            key = cue.key if isinstance(cue, Trigger) else cue
+            for found in self._measure_mined(replace(candidate, cue=cue)):
+                if (first := merged.setdefault((key, found.label), found)) is not found:
+                    first.found_in += found.found_in
+                    first.examples = [*first.examples, *found.examples][:SHOWN]
+                    first.proposed_by = list(dict.fromkeys([*first.proposed_by, *found.proposed_by]))
+        return [*merged.values(), *(self._measure_named(each) for each in self.mined.candidates if each.name)]
+
+    def _measure_mined(self, candidate: Candidate) -> list[Finding]:
+        rows = [candidate.cue.rows(each.texts) for each in self.sets]
+        if candidate.label:
+            return [self._finding(candidate, rows, self.labels.index(candidate.label))]
+        # Half of the error rate goes to the label that the cue goes with, and half is shared by the others.
+        favoured = self._favoured_labels(rows[0])
+        found = [self._finding(candidate, rows, label, labels_tried=2) for label in favoured]
+        pulls = sum(each.excess_errors(held) for each, held in zip(self.sets, rows, strict=True))
+        if (pulled := int(np.argmax(pulls))) not in favoured and np.max(pulls) > Z:
+            other = self._finding(candidate, rows, pulled, labels_tried=2 * (len(self.labels) - 1))
+            if reliance_p_value(other) < min([self.settings.false_discovery_rate, *map(reliance_p_value, found)]):
+                return [other]
+        return found
+
+    def _measure_named(self, candidate: Candidate) -> Finding:
+        """The user names no label, so all are tried."""
+        rows, count = [candidate.cue.rows(each.texts) for each in self.sets], len(self.labels)
+        tried = [self._finding(candidate, rows, label, labels_tried=count) for label in range(count)]
+        best, favoured = min(tried, key=reliance_p_value), self._favoured_labels(rows[0])
+        # If nothing points anywhere, report the label that the data would teach.
+        return tried[favoured[0]] if favoured and reliance_p_value(best) > 0.5 else best
+
+    def test_spuriousness(self, findings: list[Finding]) -> float | None:
+        """Returns the share of its link that a typical cue keeps, which the test allows for."""
+        if len(self.sets) < 2:
+            return None
+        links = [
+            evidence.link(
+                self.sets, [f.cue.rows(each.texts) for each in self.sets], self.labels.index(f.label), self.settings
+            )
+            for f in findings
+        ]
+        single = [link for f, link in zip(findings, links, strict=True) if link and _is_mined_word(f)]
+        retention = general_retention(single, self.settings.max_retention)
+        for finding, link in zip(findings, links, strict=True):
+            if link:
+                test = spuriousness_test(link, self.settings.max_retention * retention)
+                # Unless other rows gave its label, these rows' gold labels did. That cannot bias the test of
+                # reliance, which takes them as given, but this one pays for every class that could have been picked.
+                choices = 1 if "attribution" in finding.proposed_by else len(self.sets[0].class_sizes)
+                finding.spuriousness = replace(test, p_value=min(1, test.p_value * choices))
+        return retention
+
+    def add_excerpts(self, finding: Finding) -> None:
+        if finding.relied_on or finding.name:
+            rows, label = [finding.cue.rows(each.texts) for each in self.sets], self.labels.index(finding.label)
+            finding.examples += misled_excerpts(self.sets, rows, finding.cue, label)
+
+    def summary(self, findings: list[Finding], tested: int, retention: float | None, columns: list[str]) -> Summary:
+        searched, completeness = self.mined.searched, None
+        if searched:
+            errors = np.array([row.completeness_error for row in searched])
+            over = int((errors > self.mined.settings.tolerance).sum())
+            completeness = CompletenessError(float(np.median(errors)), float(errors.max()), over)
+        proved, cleared = sum(f.relied_on for f in findings), sum(f.cleared for f in findings)
+        untestable = sum(finding.verdict == "undecided" for finding in findings)
+        return Summary(
+            rule=self.mined.rule,
+            text_columns=columns,
+            tests=self.mined.tests,
+            iid=self.sets[0].summary(),
+            ood=self.sets[1].summary() if self.sets[1:] else None,
+            candidates=tested,
+            proved=proved,
+            cleared=cleared,
+            inconclusive=len(findings) - proved - cleared - untestable,
+            untestable=untestable,
+            general_retention=retention,
+            examples=len(searched),
+            examples_without_trigger=sum(not any(word[4] for word in row.words) for row in searched),
+            completeness_error=completeness,
+            mining=self.mined.settings,
+            scoring=self.settings,
+        )
+
+    def _favoured_labels(self, rows: np.ndarray) -> list[int]:
+        """The model's labels for the class that these rows over-represent most clearly."""
+        iid = self.sets[0]
+        shares = iid.class_sizes / len(iid.gold)
+        excess = (iid.by_class(rows) - len(rows) * shares) / np.sqrt(shares * (1 - shares) + 1e-12)
+        return np.flatnonzero(iid.class_of == excess.argmax()).tolist()
+
+    def _finding(self, candidate: Candidate, rows: list[np.ndarray], label: int, labels_tried: int = 1) -> Finding:
+        sets, settings = self.sets, self.settings
+        presences = [each.presence(held, label) for each, held in zip(sets, rows, strict=True)]
+        reliance = evidence.reliance(sets, rows, label, settings)
+        held, counter = sum(each.rows for each in presences), sum(each.counter_examples for each in presences)
+        return Finding(
+            cue=candidate.cue,
+            name=candidate.name,
+            part_of=candidate.part_of,
+            label=self.labels[label],
+            description=candidate.cue.describe(len(sets[0].texts.segments) == 2),
+            labels_tried=labels_tried,
+            proposed_by=candidate.proposers,
+            found_in=len(candidate.sources),
+            reliance=reliance,
+            probes={
+                kind: probe_test(each, label, settings.min_probe_effect) for kind, each in candidate.probes.items()
+            },
+            # At the share of counter-examples seen so far, with one row of each kind added.
+            rows_needed=None if reliance else math.ceil(settings.min_counter_examples * (held + 2) / (counter + 1)),
+            iid=presences[0],
+            ood=presences[1] if presences[1:] else None,
+            **evidence.poster_scores(sets, rows, label, settings),
+            examples=[source_excerpt(self.mined.searched[row]) for row in candidate.sources[:SHOWN]],
+        )
 
 
-def _distinct(mined: Mined, iid: AnsweredSet, settings: ScoringSettings) -> list[Candidate]:
-    """One for each cue and label."""
-    merged: dict[object, Candidate] = {}
-    for candidate in mined.candidates:
-        cue = candidate.cue
-        cue = Trigger.of(cue.parts, settings.ordered) if isinstance(cue, Trigger) else cue
-        for label in [candidate.label] if candidate.label else _favoured_labels(iid, cue.rows(iid.texts)):
-            key = (cue.key if isinstance(cue, Trigger) else cue, label)
-            merged.setdefault(key, replace(candidate, cue=cue, label=label, sources=[])).sources += candidate.sources
-    return list(merged.values())
-
-
-def _favoured_labels(iid: AnsweredSet, rows: np.ndarray) -> list[str]:
-    """The model's labels for the class that these rows most over-represent."""
-    favoured = (iid.by_class(rows) - len(rows) * iid.class_sizes / len(iid.gold)).argmax()
-    return [iid.label_map.model_labels[label] for label in np.flatnonzero(iid.class_of == favoured).tolist()]
-
-
-def _measure(candidate: Candidate, mined: Mined, sets: list[AnsweredSet], settings: ScoringSettings) -> Finding:
-    cue, iid = candidate.cue, sets[0]
-    label, rows = iid.label_map.model_labels.index(candidate.label), [cue.rows(each.texts) for each in sets]
-    spuriousness = evidence.spuriousness(sets, rows, label, settings)
-    if spuriousness and not candidate.sources:
-        # Its label was picked by these rows' gold labels. That cannot bias the test of reliance, which takes them as
-        # given, but this one pays for every class that could have been picked.
-        spuriousness = replace(spuriousness, p_value=min(1, spuriousness.p_value * len(iid.class_sizes)))
-    sources = [source_excerpt(mined.searched[row]) for row in candidate.sources[:SHOWN]]
-    return Finding(
-        cue=cue,
-        label=iid.label_map.model_labels[label],
-        description=cue.describe(len(iid.texts.segments) == 2),
-        found_in=len(candidate.sources),
-        reliance=evidence.reliance(sets, rows, label, settings),
-        spuriousness=spuriousness,
-        intervention=candidate.intervention,
-        iid=iid.presence(rows[0], label),
-        ood=sets[1].presence(rows[1], label) if len(sets) == 2 else None,
-        **evidence.poster_scores(sets, rows, label, settings),
-        examples=sources + misled_excerpts(sets, rows, cue, label),
+def _is_mined_word(finding: Finding) -> bool:
+    return (
+        "vocabulary" in finding.proposed_by
+        and len(words(" ".join([*finding.cue.phrases(0), *finding.cue.phrases(1)]))) == 1
     )

@@ -1,64 +1,133 @@
-"""The audit's two tests, on counts. P-values are one-sided, and intervals two-sided at 95%."""
+"""The audit's tests. P-values are one-sided, and intervals two-sided at 95%."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
-from pessimix.shortcuts.findings import Reliance, Spuriousness
+from pessimix.shortcuts.candidates import Effects
+from pessimix.shortcuts.findings import Probe, Reliance, Spuriousness
 
 Z = float(special.ndtri(0.975))
 
+# Weakening that all cues share is allowed for down to this. Any more, and the OOD set would excuse everything.
+LEAST_GENERAL_RETENTION = 0.5
+CLEAR_Z = 4
+MIN_CUES_TO_COMPARE = 3
 
-def reliance_test(holders: np.ndarray, others: np.ndarray) -> Reliance:
-    """Is the label predicted more often on counter-examples than on like rows without the trigger?
 
-    Both arrays are (strata, 2): the rows predicted as the label, and all rows. A stratum is one gold label of
-    one corpus. The p-value is the exact Cochran-Mantel-Haenszel one, so it holds for small counts too.
+def reliance_test(holders: np.ndarray, others: np.ndarray, worth: np.ndarray | None = None) -> Reliance:
+    """Is the label predicted more often on counter-examples than on like rows without the cue?
+
+    Both arrays are (strata, 2): the rows predicted as the label, and all rows. A stratum is one gold label of one set.
+    `worth` is (2, strata): how many independent rows a holder, and another row, counts for.
+    The p-value is the exact Cochran-Mantel-Haenszel one, so it holds for small counts too.
     """
+    worth = np.ones((2, len(holders))) if worth is None else worth
     (hits, rows), (other_hits, other_rows) = holders.T, others.T
-    null, fewest = np.ones(1), 0
-    for drawn, total_hits, total in zip(rows, hits + other_hits, rows + other_rows, strict=True):
-        chances = np.exp(stats.hypergeom.logpmf(np.arange(min(drawn, total_hits) + 1), total, total_hits, drawn))
-        possible = np.flatnonzero(chances)
-        null, fewest = np.convolve(null, chances[possible]), fewest + possible[0]
     weights = rows / rows.sum()
     rate, expected = float(hits.sum() / rows.sum()), float(weights @ (other_hits / other_rows))
-    # Newcombe's interval. The weighted control rate is as precise as a plain one from this many rows.
-    low, high = wilson(rate, rows.sum())
-    expected_low, expected_high = wilson(expected, 1 / (weights**2 / other_rows).sum())
+    # Newcombe's interval. A weighted rate is as precise as a plain one from this many rows.
+    low, high = wilson(rate, 1 / (weights**2 / (rows * worth[0])).sum())
+    expected_low, expected_high = wilson(expected, 1 / (weights**2 / (other_rows * worth[1])).sum())
     pull = rate - expected
     interval = [
         pull - math.hypot(rate - low, expected_high - expected),
         pull + math.hypot(high - rate, expected - expected_low),
     ]
-    p_value = min(1.0, float(null[max(0, hits.sum() - fewest) :].sum()))
-    return Reliance(int(rows.sum()), rate, expected, pull, interval, p_value)
+    counts = np.array([holders, others])
+    counts = np.round(counts * (np.round(counts[..., 1] * worth) / counts[..., 1])[..., None]).astype(int)
+    return Reliance(int(rows.sum()), rate, expected, pull, interval, _exact_p_value(*counts))
 
 
-def spuriousness_test(iid: np.ndarray, ood: np.ndarray, borrow_others: bool = False) -> Spuriousness:
-    """Does the trigger go with the gold label in distribution, and less so outside it?
+def _exact_p_value(holders: np.ndarray, others: np.ndarray) -> float:
+    null, fewest = np.ones(1), 0
+    for drawn, hits, total in zip(holders[:, 1], *(holders + others).T, strict=True):
+        # The hypergeometric distribution, up to a factor. SciPy's spends longer checking its arguments.
+        counts = np.arange(max(0, drawn + hits - total), min(drawn, hits) + 1)
+        cells = np.array([counts, hits - counts, drawn - counts, total - hits - drawn + counts])
+        logs = -special.gammaln(cells + 1).sum(0)
+        chances = np.exp(logs - logs.max())
+        possible = np.flatnonzero(chances)
+        null, fewest = np.convolve(null, chances[possible] / chances.sum()), fewest + counts[possible[0]]
+    return min(1.0, float(null[max(0, holders[:, 0].sum() - fewest) :].sum()))
 
-    Each table is (with the trigger, without) by (the label, another). `borrow_others` takes the rows without
-    the trigger from `iid`, for a set such as HANS that has none. They then cancel out of the comparison.
+
+@dataclass(frozen=True)
+class Link:
+    """The log odds ratio of a cue and a gold label, in distribution and outside it."""
+
+    inside: float
+    outside: float
+    variances: tuple[float, float, float]  # of each, and their covariance
+
+    @classmethod
+    def of(cls, iid: np.ndarray, ood: np.ndarray, borrow_others: bool = False) -> "Link":
+        """Each table is (with the cue, without) by (the label, another).
+
+        `borrow_others` takes the rows without the cue from `iid`, for a set such as HANS that has none.
+        """
+        cells = np.array([iid, [ood[0], iid[1]] if borrow_others else ood]) + 0.5  # Haldane's correction
+        inside, outside = np.log(cells[:, 0, 0] * cells[:, 1, 1] / (cells[:, 0, 1] * cells[:, 1, 0])).tolist()
+        first, second = (1 / cells).sum((1, 2)).tolist()
+        return cls(inside, outside, (first, second, float((1 / cells[0, 1]).sum()) if borrow_others else 0.0))
+
+    def error(self, share: float) -> float:
+        """The standard error of `share` × inside − outside."""
+        first, second, both = self.variances
+        return math.sqrt(share**2 * first + second - 2 * share * both)
+
+    @property
+    def inside_z(self) -> float:
+        return self.inside / math.sqrt(self.variances[0])
+
+    def z_below(self, share: float) -> float:
+        return (share * self.inside - self.outside) / self.error(share)
+
+
+def spuriousness_test(link: Link, bar: float) -> Spuriousness:
+    """Does the cue go with the gold label in distribution, and keep less than the share `bar` of that outside it?
+
+    An odds ratio is not moved by a change in the labels' shares. Noisier labels shrink its logarithm by a modest
+    share however large it is, so the margin is a share too.
     """
-    cells = np.array([iid, [ood[0], iid[1]] if borrow_others else ood]) + 0.5  # Haldane's correction
-    inside, outside = np.log(cells[:, 0, 0] * cells[:, 1, 1] / (cells[:, 0, 1] * cells[:, 1, 0]))
-    error = math.sqrt((1 / (cells[:, 0] if borrow_others else cells)).sum())
-    # Both claims must hold, so the weaker one gives the p-value.
-    z = min((inside - outside) / error, inside / math.sqrt((1 / cells[0]).sum()))
-    interval = [math.exp(inside - outside + side * Z * error) for side in (-1, 1)]
-    iid_odds, ood_odds = math.exp(inside), math.exp(outside)
-    return Spuriousness(iid_odds, ood_odds, iid_odds / ood_odds, interval, borrow_others, float(special.ndtr(-z)))
+    gap = link.inside - link.outside
+    return Spuriousness(
+        iid_odds_ratio=math.exp(link.inside),
+        ood_odds_ratio=math.exp(link.outside),
+        weakening=math.exp(gap),
+        interval=[math.exp(min(700, gap + side * Z * link.error(1))) for side in (-1, 1)],
+        borrowed_controls=link.variances[2] > 0,
+        p_value=float(special.ndtr(-min(link.z_below(bar), link.inside_z))),  # both claims must hold
+    )
+
+
+def general_retention(links: Sequence[Link], max_retention: float) -> float:
+    """The share of its link that a typical strong cue keeps out of distribution.
+
+    Cues that would be shortcuts under any allowance are left out, so that many shortcuts do not excuse each other.
+    """
+    strong = [link for link in links if link.inside_z >= CLEAR_Z]
+    kept = [link.outside / link.inside for link in strong if link.z_below(max_retention * LEAST_GENERAL_RETENTION) < Z]
+    return float(np.clip(np.median(kept), LEAST_GENERAL_RETENTION, 1)) if len(kept) >= MIN_CUES_TO_COMPARE else 1.0
+
+
+def probe_test(effects: Effects, label: int, margin: float) -> Probe:
+    """Does the cue add more than `margin` to the label's probability, against the unedited row and the controls?
+
+    Any word moves a model a little, and does so every time, so with no margin all would pass.
+    """
+    change, effect, degrees = effects.change[label], effects.effect[label], effects.rows - 1
+    errors = effects.change_error[label], effects.effect_error[label]
+    t = min((mean - margin) / max(error, 1e-9) for mean, error in zip((change, effect), errors, strict=True))
+    half = float(special.stdtrit(degrees, 0.975)) * errors[1]
+    return Probe(effects.rows, change, effect, [effect - half, effect + half], float(special.stdtr(degrees, -t)))
 
 
 def wilson(rate: float, rows: float) -> tuple[float, float]:
     """SciPy's takes whole counts only."""
     centre = rate + Z**2 / (2 * rows)
     half = Z * math.sqrt(max(0, rate * (1 - rate)) / rows + (Z / (2 * rows)) ** 2)
-    return (centre - half) / (1 + Z**2 / rows), (centre + half) / (1 + Z**2 / rows)
-
-
-def mean_interval(values: np.ndarray) -> list[float]:
-    half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-    return [float(values.mean() - half), float(values.mean() + half)]
+    return float((centre - half) / (1 + Z**2 / rows)), float((centre + half) / (1 + Z**2 / rows))

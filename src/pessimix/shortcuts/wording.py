@@ -1,63 +1,132 @@
 """Findings in plain sentences."""
 
-from pessimix.shortcuts.findings import VERDICTS, Finding, Findings
+from pessimix.config.audit import ScoringSettings
+from pessimix.data.label_map import LabelMap
+from pessimix.shortcuts.findings import Finding, Findings
+
+EVIDENCE = {
+    "counter-examples": "its counter-examples",
+    "insert": "inserting it",
+    "delete": "deleting it",
+    "swap": "swapping it in",
+}
+WORDS_NAMED = 5
 
 
 def headline(found: Findings, limit: int = 3) -> list[str]:
-    """A sentence that counts the findings, then one for each of the worst."""
-    shortcuts, relied_on, _, undecided = map(found.with_verdict, VERDICTS)
-    total, ood = len(found.all), found.summary.ood
-    if ood is None:
+    """Sentences that count the findings, then one for each named cue and each of the worst others."""
+    summary = found.summary
+    shortcuts, relied_on = found.with_verdict("shortcut"), found.with_verdict("relied on")
+    total = f"{len(found.all):,} candidates"
+    if summary.ood is None:
         first = (
-            f"The model relies on {len(relied_on)} of {total} candidates. "
+            f"The model relies on {len(relied_on):,} of {total}. "
             "Only a person or an out-of-distribution set can tell whether it should."
         )
-        worst = relied_on
     else:
-        verb = "is a shortcut" if len(shortcuts) == 1 else "are shortcuts"
-        first = f"Against {ood.name}, {len(shortcuts)} of {total} candidates {verb}."
-        if not shortcuts:
-            first = f"Against {ood.name}, none of {total} candidates was shown to be a shortcut."
+        first = f"Against {summary.ood.name}, none of {total} was shown to be a shortcut."
+        if shortcuts:
+            verb = "is a shortcut" if len(shortcuts) == 1 else "are shortcuts"
+            first = f"Against {summary.ood.name}, {len(shortcuts):,} of {total} {verb}."
         if relied_on:
-            first += f" The model relies on {len(relied_on)} {'more ' if shortcuts else ''}that may be fair."
-        worst = shortcuts
-    if undecided:
-        first += f" Undecided, for want of rows: {len(undecided)}."
-    return [first, *map(_pull, _without_twins(worst)[:limit])]
+            first += f" The model relies on {len(relied_on):,} {'more ' if shortcuts else ''}that may be fair."
+    first += (
+        f" Of the rest, {summary.cleared:,} are cleared, {summary.inconclusive:,} were tested with no clear result, "
+        f"and {summary.untestable:,} have too few rows to test."
+    )
+    worst = [finding for finding in (shortcuts if summary.ood else relied_on) if not finding.name][:limit]
+    named = [f"{cue.name}: {'cleared' if cue.cleared else cue.verdict}. {cue.meaning}" for cue in found.cues]
+    return [first, *named, *map(_what_it_does, worst)]
 
 
-def _without_twins(findings: list[Finding]) -> list[Finding]:
-    """Of findings with the very same evidence, as “not” and “not” + “.” often have, the one that is shortest to say."""
-    twins: dict[str, list[Finding]] = {}
-    for finding in findings:
-        twins.setdefault(repr([finding.label, finding.support, finding.reliance]), []).append(finding)
-    return [min(group, key=lambda finding: len(finding.description)) for group in twins.values()]
-
-
-def explain(finding: Finding) -> str:
-    test = finding.spuriousness
-    if finding.verdict == "undecided":
-        return "Too few held-out rows have it with another label, or lack it, to tell whether the model relies on it."
-    if finding.verdict == "no evidence":
-        ending = "That is not enough to show reliance."
-    elif finding.ood is None:
-        ending = "Only a person or an out-of-distribution set can tell whether it should."
-    elif test is None:
-        ending = "There are too few comparable rows to tell whether the link holds out of distribution."
-    elif finding.shortcut:
-        ending = (
-            f"The link weakens out of distribution: its odds ratio falls from {test.iid_odds_ratio:.1f} "
-            f"to {test.ood_odds_ratio:.1f}."
-        )
+def tests_allowed(found: Findings) -> str:
+    tests = found.summary.tests
+    if "attribution" in tests:
+        kind = "This model has gradients, so attribution proposed candidates, beside every common word and phrase."
     else:
-        ending = "The link was not shown to weaken out of distribution, so it may be a fair cue."
-    return f"{_pull(finding)} {ending}"
+        kind = "This model has no gradients, so there was no attribution. Every common word and phrase was a candidate."
+    if "probes" in tests:
+        return f"{kind} They were tested on counter-examples and by probes, which edit a row and ask the model again."
+    return f"{kind} The model was not asked about edited rows, so they were tested on counter-examples alone."
 
 
-def _pull(finding: Finding) -> str:
-    test = finding.reliance
-    assert test
+def explain(finding: Finding, label_map: LabelMap, settings: ScoringSettings) -> str:
+    others = [label for label in label_map.labels if label != label_map.names.get(finding.label)]
+    sentences = [_counter_examples(finding, others[0] if len(others) == 1 else None), _probes(finding)]
+    if finding.rows_needed and (finding.name or not finding.probes):
+        sentences.append(_too_few(finding))
+    flagged = [word for word in finding.words if word.verdict == finding.verdict and word.relied_on]
+    if flagged:
+        listed = ", ".join(f"“{word.name}” → {word.label}" for word in flagged[:WORDS_NAMED])
+        more = f" and {len(flagged) - WORDS_NAMED} more" * (len(flagged) > WORDS_NAMED)
+        scope = "some of its words, not on the list as a whole" if finding.by_words_alone else "these words alone too"
+        sentences.append(
+            f"The verdict {'rests on' if finding.by_words_alone else 'holds for'} {scope}: {listed}{more}."
+        )
+    if finding.evidence:
+        sentences.append(f"Reliance is shown by {' and by '.join(EVIDENCE[name] for name in finding.evidence)}.")
+    if finding.relied_on and not finding.by_words_alone:
+        sentences.append(_link(finding, settings))
+    elif finding.cleared:
+        sentences.append(f"That rules out a pull of {100 * settings.pull_that_matters:g} points or more.")
+    elif finding.verdict == "no evidence":
+        sentences.append("That neither shows reliance nor rules it out.")
+    return " ".join(filter(None, sentences))
+
+
+def _what_it_does(finding: Finding) -> str:
+    return _counter_examples(finding) if "counter-examples" in finding.evidence else _probes(finding)
+
+
+def _counter_examples(finding: Finding, other_label: str | None = None) -> str:
+    if not (test := finding.reliance):
+        return ""
+    rows = f"{other_label} rows" if other_label else "rows that have another label"
+    rates = " Those are its false-positive rates with and without it." * bool(other_label and finding.name)
     return (
         f"With {finding.description}, the model wrongly answers {finding.label} on {test.rate:.0%} of "
-        f"the {test.counter_examples:,} rows that have another label, against {test.control_rate:.0%} without."
+        f"the {test.counter_examples:,} {rows}, against {test.control_rate:.0%} without.{rates}"
     )
+
+
+def _probes(finding: Finding) -> str:
+    if not finding.probes:
+        return ""
+    kind = min(finding.probes, key=lambda kind: finding.probes[kind].p_value)
+    probe = finding.probes[kind]
+    edit = {
+        "insert": "Inserting {} into",
+        "delete": "Deleting {} from",
+        "swap": "Putting {} in place of another of its list in",
+    }
+    rises = (probe.effect >= 0) == (kind != "delete")
+    return (
+        f"{edit[kind].format(finding.description)} {probe.rows} rows leaves the probability of {finding.label} "
+        f"{abs(100 * probe.effect):.0f} points {'higher' if rises else 'lower'} than the same edit of other words."
+    )
+
+
+def _too_few(finding: Finding) -> str:
+    held = finding.iid.rows + (finding.ood.rows if finding.ood else 0)
+    start = (
+        "There are too few rows to test it on counter-examples"
+        if finding.probes
+        else "There are too few rows to test it"
+    )
+    if held >= (finding.rows_needed or 0):
+        return f"{start}: nearly every row with another label has it, so you need more rows without it."
+    return f"{start}: you need about {finding.rows_needed:,} that hold it, and there are {held:,}."
+
+
+def _link(finding: Finding, settings: ScoringSettings) -> str:
+    if finding.ood is None:
+        return "Only a person or an out-of-distribution set can tell whether the model should rely on it."
+    if not (test := finding.spuriousness):
+        return (
+            "There are too few comparable rows to tell whether its link with the true label holds out of "
+            f"distribution: each file needs {settings.min_support} that hold it."
+        )
+    odds = f"its odds ratio is {test.iid_odds_ratio:.1f} in distribution and {test.ood_odds_ratio:.1f} outside it"
+    if finding.shortcut:
+        return f"Its link with the true label breaks: {odds}."
+    return f"Its link with the true label was not shown to break, so it may be a fair cue: {odds}."

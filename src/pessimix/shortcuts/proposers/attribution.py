@@ -55,7 +55,7 @@ def propose(searched: Sequence[SearchedRow]) -> Iterator[Candidate]:
         for segment, start, end, _, in_trigger in row.words:
             parts[segment] += [normalize(row.texts[segment][start:end])] * in_trigger
         if any(parts):  # in the row's order, which judging may ignore
-            yield Candidate(Trigger.of(parts, ordered=True), row.label, [number])
+            yield Candidate(Trigger.of(parts, ordered=True), ["attribution"], row.label, [number])
 
 
 @contextmanager

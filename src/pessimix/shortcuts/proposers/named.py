@@ -1,0 +1,15 @@
+"""The user's own cues. A list is a candidate as a whole, so that its rare words borrow strength, and word by word."""
+
+from collections.abc import Iterator, Mapping
+
+from pessimix.cues.kinds import AnyWord, Cue
+from pessimix.shortcuts.candidates import Candidate
+
+
+def propose(cues: Mapping[str, Cue]) -> Iterator[Candidate]:
+    for name, cue in cues.items():
+        yield Candidate(cue, ["user"], name=name)
+        if isinstance(cue, AnyWord) and len(cue.words) > 1:
+            yield from (
+                Candidate(AnyWord((word,), cue.segment), ["user"], name=word, part_of=name) for word in cue.words
+            )

@@ -1,0 +1,78 @@
+"""From each finding's tests to its verdict, corrected over all the candidates together."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import false_discovery_control
+
+from pessimix.config.audit import ScoringSettings
+from pessimix.shortcuts.findings import VERDICTS, Finding
+
+
+class Test(NamedTuple):
+    """One test of reliance."""
+
+    name: str
+    effect: float
+    interval: list[float]
+    p_value: float
+
+
+def tests_of(finding: Finding) -> list[Test]:
+    found = [Test(kind, probe.effect, probe.interval, probe.p_value) for kind, probe in finding.probes.items()]
+    if test := finding.reliance:
+        found.insert(0, Test("counter-examples", test.pull, test.interval, test.p_value))
+    return found
+
+
+def reliance_p_value(finding: Finding) -> float:
+    """Any of its tests may show reliance, on any of the labels that were tried, so it pays for them all."""
+    tests = tests_of(finding)
+    return min([1.0, *(test.p_value * len(tests) * finding.labels_tried for test in tests)])
+
+
+def decide(findings: list[Finding], has_ood: bool, settings: ScoringSettings) -> None:
+    """Corrected over all candidates. One that could not be tested has p = 1."""
+    if not findings:
+        return
+    relies = np.array(list(map(reliance_p_value, findings)))
+    spurious = np.array([finding.spuriousness.p_value if finding.spuriousness else 1.0 for finding in findings])
+    q_values = false_discovery_control(relies), both_claims_q_values(relies, spurious)
+    level = settings.false_discovery_rate
+    cut_off = relies[q_values[0] <= level].max(initial=-1)
+    for finding, relied_on_q, shortcut_q in zip(findings, *(q.tolist() for q in q_values), strict=True):
+        tests = tests_of(finding)
+        passed = [test for test in tests if test.p_value * len(tests) * finding.labels_tried <= cut_off]
+        finding.evidence = [test.name for test in passed if test.effect >= settings.min_pull]
+        finding.relied_on = bool(finding.evidence)
+        finding.shortcut = (finding.relied_on and shortcut_q <= level) if has_ood else None
+        unflagged = "no evidence" if tests else "undecided"
+        finding.verdict = "shortcut" if finding.shortcut else "relied on" if finding.relied_on else unflagged
+        finding.relied_on_q = relied_on_q if tests else None
+        finding.shortcut_q = shortcut_q if tests and finding.spuriousness else None
+        # A swap compares a word with its list, so a small one does not show that the word is harmless.
+        direct, limit = [test for test in tests if test.name != "swap"], settings.pull_that_matters
+        disputed = any(test.interval[0] > 0 and test.effect >= limit for test in direct)
+        finding.cleared = any(test.interval[1] < limit for test in direct) and not (disputed or finding.relied_on)
+
+
+def both_claims_q_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Benjamini-Hochberg on the larger of two independent p-values, with adaptive filtering (AdaFilter).
+
+    Most words pass neither test, and could not pass both by chance. So at each threshold the correction counts only the
+    candidates that pass at least one.
+    """
+    larger, smaller = np.maximum(first, second), np.sort(np.minimum(first, second))
+    order = np.argsort(larger, kind="stable")
+    rates = larger[order] * smaller.searchsorted(larger[order], "right") / np.arange(1, len(order) + 1)
+    q_values = np.empty(len(order))
+    q_values[order] = np.minimum.accumulate(rates[::-1])[::-1].clip(max=1)
+    return q_values
+
+
+def share_with_list(whole: Finding) -> None:
+    """A list is as bad as its worst word, and is cleared only if none of its words is relied on."""
+    worst = min(whole.words, key=lambda word: VERDICTS.index(word.verdict), default=None)
+    if worst and worst.relied_on and VERDICTS.index(worst.verdict) < VERDICTS.index(whole.verdict):
+        whole.verdict, whole.relied_on, whole.shortcut = worst.verdict, True, worst.shortcut
+        whole.cleared, whole.by_words_alone = False, True
