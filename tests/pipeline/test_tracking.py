@@ -6,10 +6,11 @@ import pytest
 
 from pessimix import installation
 from pessimix.files import write_json
-from pessimix.model.manifest import Manifest
 from pessimix.tracking import models, store
 from pessimix.tracking.publishing import publish_model, publish_report
 from pessimix.tracking.store import Experiment, tolerating_failure
+
+MODEL = Path(__file__).parents[1] / "fixtures/model-v1"
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +56,8 @@ def test_a_model_needs_no_path_of_this_machine_and_its_upload_has_a_long_timeout
     monkeypatch.setattr(
         models, "log_model", lambda *given: (timeouts.append(MLFLOW_HTTP_REQUEST_TIMEOUT.get()), log_model(*given))
     )
-    Manifest(["no", "yes"], ["text"], 8, {}).write(root / "model")
     experiment = Experiment("d")
-    publish_model(experiment, experiment.start("chosen", "abc", {}, {}), root / "model", "d")
+    publish_model(experiment, experiment.start("chosen", "abc", {}, {}), MODEL, "d")
     assert timeouts[0] >= 600 > MLFLOW_HTTP_REQUEST_TIMEOUT.get()
 
     logged = Path(mlflow.artifacts.download_artifacts("models:/d/latest", dst_path=str(root / "downloaded")))
