@@ -16,14 +16,16 @@ def read_file(
     reading: ReadOptions,
     text: Sequence[str],
     prefix: str = "",
-    optional: str | None = None,
+    optional: str | Sequence[str] | None = None,
     **others: str | None,
 ) -> pd.DataFrame:
     """`others` are further columns, each under the name of the argument that chose it. The file may lack `optional`."""
-    try:
-        return pd.concat(_chunks(file, reading, text, prefix, {"optional": optional, **others}))
-    except MissingColumn:
-        return pd.concat(_chunks(file, reading, text, prefix, others))
+    wanted = [optional] if isinstance(optional, str) else list(optional or ())
+    while True:
+        try:
+            return pd.concat(_chunks(file, reading, text, prefix, others, wanted))
+        except MissingColumn as error:
+            wanted.remove(error.column)
 
 
 def spool_file(file: str, reading: ReadOptions, text: Sequence[str], **others: str | None) -> Spool:
@@ -32,10 +34,15 @@ def spool_file(file: str, reading: ReadOptions, text: Sequence[str], **others: s
 
 
 def _chunks(
-    file: str, reading: ReadOptions, text: Sequence[str], prefix: str, others: dict[str, str | None]
+    file: str,
+    reading: ReadOptions,
+    text: Sequence[str],
+    prefix: str,
+    others: dict[str, str | None],
+    optional: Sequence[str] = (),
 ) -> Iterator[pd.DataFrame]:
     roles = {column: role for role, column in others.items() if column is not None} | dict.fromkeys(text, "text")
-    columns = list(dict.fromkeys([*text, *roles]))
+    columns = list(dict.fromkeys([*text, *roles, *optional]))
     try:
         chunks = read_chunks(file, columns, reading, text=text)
         chunk: pd.DataFrame | None = next(chunks, pd.DataFrame(columns=columns, dtype=str))
@@ -44,7 +51,7 @@ def _chunks(
             yield chunk
             chunk = next(chunks, None)
     except MissingColumn as error:
-        if (role := roles[error.column]) == "optional":
+        if (role := roles.get(error.column)) is None:
             raise
         flag = argument(prefix + role if role in ("text", "label") else role)
         raise PessimixError(f"{error} Name the right one with {flag}.") from None
