@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pessimix.api.audit import Audit, audit
     from pessimix.api.calibrate import calibrate
     from pessimix.api.evaluate import Evaluation, evaluate
+    from pessimix.api.fix import fix
     from pessimix.api.train import train
     from pessimix.predictors.classifier import Classifier
     from pessimix.shortcuts.findings import Finding
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Audit", "Classifier", "Evaluation", "Finding", "PessimixError", "PessimixWarning",
-    "audit", "calibrate", "evaluate", "load", "router_penalty", "train",
+    "audit", "calibrate", "evaluate", "fix", "load", "router_penalty", "train",
 ]  # fmt: skip
 
 # Each import waits for its first use, so that `import pessimix` and `pessimix --help` load no heavy library.
@@ -31,6 +32,7 @@ _MODULES = {
     "calibrate": "api.calibrate",
     "evaluate": "api.evaluate",
     "Evaluation": "api.evaluate",
+    "fix": "api.fix",
     "audit": "api.audit",
     "Audit": "api.audit",
     "Finding": "shortcuts.findings",

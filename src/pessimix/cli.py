@@ -5,6 +5,7 @@ import typer
 from pessimix.commands.audit import audit
 from pessimix.commands.calibrate import calibrate
 from pessimix.commands.evaluate import evaluate
+from pessimix.commands.fix import fix
 from pessimix.commands.init import init
 from pessimix.commands.predict import predict
 from pessimix.commands.sweep import sweep
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (validate, train, calibrate, predict, evaluate, audit, init, sweep):
+for command in (validate, train, calibrate, predict, evaluate, audit, fix, init, sweep):
     app.command()(command)
 
 

@@ -6,6 +6,8 @@ import stat
 from pathlib import Path
 from typing import Any
 
+from pessimix.errors import PessimixError
+
 PARTIAL = ".partial-"
 
 
@@ -41,3 +43,9 @@ def give_usual_mode(folder: Path) -> None:
     for path in folder.rglob("*"):
         if stat.S_ISREG(found := path.lstat().st_mode) and found != mode:
             path.chmod(stat.S_IMODE(mode))
+
+
+def require_empty(folder: str | Path) -> Path:
+    if Path(folder).exists() and any(Path(folder).iterdir()):
+        raise PessimixError(f"{folder} is not empty. Save the model in a new folder.")
+    return Path(folder)

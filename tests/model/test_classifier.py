@@ -54,7 +54,7 @@ def test_saving_and_loading_changes_no_answer(tmp_path, family):
 def test_a_rows_answer_does_not_depend_on_its_neighbours(saved, monkeypatch):
     model = pessimix.load(saved)
     alone = [model.predict([pair])[0]["scores"] for pair in PAIRS]
-    monkeypatch.setattr("pessimix.predictors.classifier.ROWS_PER_CHUNK", 4)
+    monkeypatch.setattr("pessimix.predictors.model.ROWS_PER_CHUNK", 4)
     together = model.predict(iter(PAIRS * 3))
     assert [answer["scores"] for answer in together] == [pytest.approx(scores, abs=1e-5) for scores in alone * 3]
     assert model.predict([]) == []

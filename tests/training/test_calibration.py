@@ -152,7 +152,7 @@ def test_a_discount_of_format_1_still_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
         ({"weights": [[1, 2]]}, "damaged"),
         ({"words": 3}, "damaged"),
         ({"max_words": "9"}, "damaged"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from pessimix.api.calibrator import fit_calibrator
 from pessimix.api.training_sets import training_sets
 from pessimix.config.settings import DEFAULT_BUDGET, DeviceSettings, require_range, require_rule
+from pessimix.cues.kinds import cue_from_json
 from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument
 from pessimix.model.devices import announce
@@ -45,7 +46,10 @@ def calibrate(
     if not isinstance(model, Classifier):
         announce(DeviceSettings(device, precision))
         model = Classifier.from_pretrained(model, device, precision)
-    calibrator = fit_calibrator(sets.tables["train"], sets.tables["dev"], manifest.labels, budget, manifest.max_length)
+    removed = map(cue_from_json, manifest.fixed_cues)
+    calibrator = fit_calibrator(
+        sets.tables["train"], sets.tables["dev"], manifest.labels, budget, manifest.max_length, removed
+    )
     with progress("Scoring dev", len(calibrator.dev)) as advance:
         discount = calibrator.discount(model.predictor("mixture"), advance)
     return replace(model, manifest=replace(manifest, rule=rule), discount=discount)

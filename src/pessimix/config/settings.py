@@ -9,6 +9,7 @@ from pessimix.errors import PessimixError
 
 RULE_NAMES = ("mixture", "uniform", "argmin", "budgeted")
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
+FIX_REMEDIES = ("auto", "scramble", "contrast", "reweight", "subtract")
 DEFAULT_BUDGET = 1.0  # points of dev accuracy
 
 

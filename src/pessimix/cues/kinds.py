@@ -37,6 +37,15 @@ class Cue(ABC):
         """The words and phrases that it looks for in that text of a row."""
         return ()
 
+    @property
+    def has_words(self) -> bool:
+        """And so can be put into a row, or taken out of one."""
+        return bool(self.phrases(0) or self.phrases(1))
+
+    def single_words(self) -> list[Cue]:
+        """A list's words as cues of their own. Any other cue has none."""
+        return []
+
     def short_name(self) -> str:
         return " + ".join(dict.fromkeys([*self.phrases(0), *self.phrases(1)]))
 
@@ -72,6 +81,9 @@ class AnyWord(Cue):
 
     def phrases(self, segment: int) -> Sequence[str]:
         return self.words if self.segment in (None, segment) else ()
+
+    def single_words(self) -> list[Cue]:
+        return [AnyWord((word,), self.segment) for word in self.words] if len(self.words) > 1 else []
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from pessimix.cues.kinds import Feature
+from pessimix.cues.kinds import Feature, cue_from_json
 from pessimix.cues.lexicon import Lexicon
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
 from pessimix.files import read_json, write_json
 from pessimix.model.manifest import DISCOUNT_FILE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which adds `others`. A discount with none is written as version 1
 CLASSES_NAMED = 3
 
 
@@ -93,15 +93,17 @@ class Discount:
         shallow = self.shallow
         numbers = {"weights": shallow.weights.tolist(), "bias": shallow.bias.tolist()}
         optional = {
+            "others": [cue.to_json() for cue in shallow.cues.others],
             "max_words": shallow.max_words,
             "costly_classes": list(map(asdict, self.costly_classes)),
             "unmeasured_classes": self.unmeasured_classes,
         }
         present = {key: value for key, value in optional.items() if value}
-        return {"calibration": asdict(self.calibration), **present, **asdict(shallow.cues), **numbers}
+        cues = {"words": shallow.cues.words, "features": list(map(asdict, shallow.cues.features))}
+        return {"calibration": asdict(self.calibration), **present, **cues, **numbers}
 
     def write(self, path: Path) -> None:
-        write_json(path, {"format_version": FORMAT_VERSION, **self.to_json()})
+        write_json(path, {"format_version": FORMAT_VERSION if self.shallow.cues.others else 1, **self.to_json()})
 
     @classmethod
     def read(cls, path: Path) -> Discount | None:
@@ -110,8 +112,9 @@ class Discount:
             return None
         try:
             fields = read_json(path)
-            if (version := fields["format_version"]) == FORMAT_VERSION:
-                cues = Lexicon(fields["words"], [Feature(**feature) for feature in fields["features"]])
+            if (version := fields["format_version"]) in (1, FORMAT_VERSION):
+                others = list(map(cue_from_json, fields["others"] if version > 1 else []))
+                cues = Lexicon(fields["words"], [Feature(**feature) for feature in fields["features"]], others)
                 bias = np.array(fields["bias"], float)
                 weights = np.array(fields["weights"], float).reshape(len(cues), len(bias))
                 max_words = fields.get("max_words")
@@ -126,7 +129,7 @@ class Discount:
         except (ValueError, TypeError, KeyError) as error:
             raise PessimixError(f"{path} is damaged ({error!r}). Copy the model again.") from error
         raise PessimixError(
-            f"{path} has format_version {version!r}, and this release reads {FORMAT_VERSION}. Upgrade Pessimix."
+            f"{path} has format_version {version!r}, and this release reads up to {FORMAT_VERSION}. Upgrade Pessimix."
         )
 
     @classmethod

@@ -14,6 +14,7 @@ from pessimix.files import write_json
 
 FORMAT_VERSION = 1
 FILE_NAME = "pessimix.json"
+FIX_FILE = "fix.json"  # in a fixed Hugging Face folder, what a manifest has under training.fix
 DISCOUNT_FILE = "discount.json"  # what the budgeted rule needs. A model may lack it
 
 
@@ -27,6 +28,11 @@ class Manifest:
     rule: str = "mixture"
     training: dict[str, Any] = field(default_factory=dict)  # for the model card; predictions never depend on it
 
+    @property
+    def fixed_cues(self) -> list[dict[str, Any]]:
+        """What `fix` recorded of each cue that it removed."""
+        return self.training.get("fix", {}).get("cues", [])
+
     def describe(self) -> str:
         """A few lines for a person."""
         lines = [f"A classifier of {' and '.join(self.text_columns)} into {', '.join(self.labels)}."]
@@ -34,7 +40,8 @@ class Manifest:
             lines.append(f"Method: {params['method']}, on {params['encoder']['name']}. Default rule: {self.rule}.")
         if dev := self.training.get("dev"):
             balanced = f", balanced {dev['balanced_accuracy']:.1%}" if dev.get("balanced_accuracy") is not None else ""
-            lines.append(f"Epoch {self.training['epoch']}, with dev accuracy {dev['accuracy']:.1%}{balanced}.")
+            name = "cue-neutral dev" if self.training.get("fix", {}).get("tried") else "dev"
+            lines.append(f"Epoch {self.training['epoch']}, with {name} accuracy {dev['accuracy']:.1%}{balanced}.")
         return "\n".join(lines)
 
     def write(self, folder: Path) -> None:

@@ -46,11 +46,11 @@ pessimix.load("this-folder").predict([{example}])
 ```
 
 {budgeted}
-
+{_fix_section(manifest)}
 ## Training
 
 ```json
-{json.dumps(manifest.training, indent=2, ensure_ascii=False)}
+{_training(manifest)}
 ```
 
 ## Limits
@@ -59,3 +59,41 @@ The dev figures come from the rows that chose the epoch, so they flatter the mod
 nothing of other data. Measure it on yours with `pessimix evaluate`, and look for its shortcuts with
 `pessimix audit`. The licences of the encoder and of the training data still apply.
 """
+
+
+def stock_model_card(manifest: Manifest) -> str:
+    """For a Hugging Face classifier that `fix` trained further."""
+    return f"""\
+---
+library_name: transformers
+pipeline_tag: text-classification
+---
+
+# A text classifier, fixed with Pessimix
+
+It has the architecture and the labels of the model that it was made from, whose licence still applies.
+{_fix_section(manifest)}
+## Training
+
+```json
+{_training(manifest)}
+```
+"""
+
+
+def _training(manifest: Manifest) -> str:
+    return json.dumps(
+        {key: value for key, value in manifest.training.items() if key != "fix"}, indent=2, ensure_ascii=False
+    )
+
+
+def _fix_section(manifest: Manifest) -> str:
+    if not (record := manifest.training.get("fix")):
+        return ""
+    removed = [
+        f"{cue['name']}: {', '.join(cue.get('any_of', ())) or cue['description']}. {cue['how']}"
+        for cue in record["cues"]
+    ]
+    # Indented, each on one line, so that a user's words cannot be read as Markdown.
+    blocks = ("\n".join(f"    {' '.join(line.split())}" for line in lines) for lines in (removed, record["summary"]))
+    return "\n## What was removed, and how\n\n{}\n\nThe checks on dev:\n\n{}\n".format(*blocks)

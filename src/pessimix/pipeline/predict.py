@@ -22,7 +22,8 @@ def predict(task: str, kind: str, seed: int | None = None, model: list[str] | No
 
     from pessimix.model.devices import announce, place
     from pessimix.model.stored_rows import read_rows
-    from pessimix.predictors.classifier import ROWS_PER_CHUNK, Classifier
+    from pessimix.predictors.classifier import Classifier
+    from pessimix.predictors.model import ROWS_PER_CHUNK
     from pessimix.predictors.stored import write_predictions
 
     device = DeviceSettings(**read_json(paths.shared_stamp("device")))

@@ -8,13 +8,14 @@ from typing import Any, cast
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 from transformers import AutoModelForSequenceClassification, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import has_file
 
 from pessimix.config.settings import DeviceSettings
 from pessimix.errors import PessimixError, warn
 from pessimix.model import packed
-from pessimix.model.devices import place
+from pessimix.model.devices import autocast, place
 from pessimix.model.encoder import Encoder
 from pessimix.model.layout import to_device
 from pessimix.model.lengths import longest_input
@@ -33,6 +34,13 @@ from pessimix.model.tokens import TokenRows
 from pessimix.predictors.network import NetworkPredictor, input_embeddings
 
 MAX_LENGTH = 512
+PADDED_ON_THE_RIGHT = (
+    "albert",
+    "deberta-v2",
+    "distilbert",
+    "electra",
+    "mpnet",
+)  # and not moved by what is masked there
 SETFIT_HEAD = "model_head.pkl"
 
 
@@ -122,14 +130,33 @@ class _WholeModel(nn.Module):
         logits = [self._run(rows, rows.token_index(group).reshape(len(group), -1), word_embeddings) for group in groups]
         return torch.cat(logits)[np.argsort(np.concatenate(groups))]
 
+    def by_micro_batch(self, rows: TokenRows, size: int | None) -> Tensor:
+        """For training, where a random batch has few rows of one length. So it is padded, if the model allows."""
+        run = self._padded if self.transformer.config.model_type in PADDED_ON_THE_RIGHT else self
+        with autocast(self):
+            if size is None or len(rows) <= size:
+                return run(rows).float()
+            anchor = torch.empty(0, device=self.device)  # tells `checkpoint` whose generator to restore
+            parts = np.split(np.arange(len(rows)), range(size, len(rows), size))
+            return torch.cat(
+                [checkpoint(lambda some, _: run(some), rows.take(part), anchor, use_reentrant=False) for part in parts]
+            ).float()
+
+    def _padded(self, rows: TokenRows) -> Tensor:
+        mask = np.arange(rows.lengths.max()) < rows.lengths[:, None]
+        tokens = rows.starts[:, None] + mask * np.arange(mask.shape[1])
+        return self._run(rows, tokens, None, mask)
+
     def _end_tokens(self, rows: TokenRows) -> np.ndarray:
         """T5 and BART want as many in each row of a batch, and T5's tokenizer makes one of a "</s>" in a text."""
         config = self.transformer.config
         is_end = np.isin(rows.ids, getattr(config, "eos_token_id", []) if config.is_encoder_decoder else [])
         return np.add.reduceat(is_end.astype(int), rows.starts)
 
-    def _run(self, rows: TokenRows, tokens: np.ndarray, word_embeddings: Tensor | None) -> Tensor:
-        inputs = {"input_ids": rows.ids[tokens], "attention_mask": np.ones_like(tokens)}
+    def _run(
+        self, rows: TokenRows, tokens: np.ndarray, word_embeddings: Tensor | None, mask: np.ndarray | None = None
+    ) -> Tensor:
+        inputs = {"input_ids": rows.ids[tokens], "attention_mask": np.ones_like(tokens) if mask is None else mask}
         if rows.type_ids.any():
             inputs["token_type_ids"] = rows.type_ids[tokens]
 

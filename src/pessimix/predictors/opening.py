@@ -9,7 +9,8 @@ from typing import Any
 
 from pessimix.config.settings import DeviceSettings
 from pessimix.errors import PessimixError, argument
-from pessimix.model.manifest import Manifest
+from pessimix.files import read_json
+from pessimix.model.manifest import FIX_FILE, Manifest
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.budgeted import under_rule
 from pessimix.predictors.function import FunctionPredictor, from_scikit_learn
@@ -23,6 +24,15 @@ def manifest_of(model: Any) -> Manifest | None:
         return Manifest.saved_in(Path(model))
     manifest = getattr(model, "manifest", None)
     return manifest if isinstance(manifest, Manifest) else None
+
+
+def fix_record_of(model: Any) -> dict[str, Any] | None:
+    """What `fix` recorded in a model, if it made it."""
+    if manifest := manifest_of(model):
+        return manifest.training.get("fix")
+    return (
+        read_json(Path(model, FIX_FILE)) if isinstance(model, str | Path) and Path(model, FIX_FILE).is_file() else None
+    )
 
 
 def as_predictor(

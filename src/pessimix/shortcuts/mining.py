@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -84,11 +85,7 @@ def _probe(
     jobs = []
     for candidate in candidates:
         cue, peers = candidate.cue, lists.get(candidate.part_of or "")
-        if (
-            (cue.phrases(0) or cue.phrases(1))
-            if candidate.name
-            else isinstance(cue, Trigger) and _plain(cue) in promising
-        ):
+        if cue.has_words if candidate.name else isinstance(cue, Trigger) and _plain(cue) in promising:
             jobs.append((candidate, [(cue if candidate.name else _plain(cue)).to_json(), peers and peers.to_json()]))
 
     def run(some: list[Any]) -> list[Any]:
@@ -104,23 +101,25 @@ def _probe(
 
 
 def _most_linked(cues: list[Cue], texts: Texts, gold: np.ndarray) -> list[Trigger]:
-    """Short triggers, by the lower end of their log odds ratio with any label: strong links first, however rare."""
+    """Short triggers by their link with a label: in turn the strongest, however rare, and the clearest."""
     totals = np.bincount(gold)
 
-    def strength(cue: Cue) -> float:
+    def link(cue: Cue) -> tuple[float, float]:
+        """The lower end of the log odds ratio, and its z-score."""
         holders = np.bincount(gold[cue.rows(texts)], minlength=len(totals))
         others = totals - holders
         cells = np.array([holders, holders.sum() - holders, others, others.sum() - others]) + 0.5
-        log_odds = np.log(cells[0] * cells[3] / (cells[1] * cells[2]))
-        return float((log_odds - Z * np.sqrt((1 / cells).sum(0))).max())
+        log_odds, error = np.log(cells[0] * cells[3] / (cells[1] * cells[2])), np.sqrt((1 / cells).sum(0))
+        return float((log_odds - Z * error).max()), float((log_odds / error).max())
 
-    ranked = {}
+    links = {}
     for cue in dict.fromkeys(_plain(cue) for cue in cues if isinstance(cue, Trigger)):
         single = [Trigger.of([*[()] * n, [word]]) for n in (0, 1) for part in cue.parts[n] for word in words(part)]
         # A pair of words that says no more than one of them does would only take the place of another candidate.
-        if len(single) == 1 or (len(single) <= MAX_PROBED_WORDS and strength(cue) > max(map(strength, single))):
-            ranked[cue] = strength(cue)
-    return sorted(ranked, key=lambda cue: -ranked[cue])
+        if len(single) == 1 or (len(single) <= MAX_PROBED_WORDS and link(cue) > max(map(link, single))):
+            links[cue] = link(cue)
+    strongest, clearest = sorted(links, key=lambda cue: -links[cue][0]), sorted(links, key=lambda cue: -links[cue][1])
+    return list(dict.fromkeys(chain.from_iterable(zip(strongest, clearest, strict=True))))
 
 
 def _plain(trigger: Any) -> Trigger:

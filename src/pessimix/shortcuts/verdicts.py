@@ -44,6 +44,8 @@ def decide(findings: list[Finding], has_ood: bool, settings: ScoringSettings) ->
         tests = tests_of(finding)
         passed = [test for test in tests if test.p_value * len(tests) * finding.labels_tried <= cut_off]
         finding.evidence = [test.name for test in passed if test.effect >= settings.min_pull]
+        if _only_keeps_company(finding, settings) and not finding.name:
+            finding.evidence = [name for name in finding.evidence if name != "counter-examples"]
         finding.relied_on = bool(finding.evidence)
         finding.shortcut = (finding.relied_on and shortcut_q <= level) if has_ood else None
         unflagged = "no evidence" if tests else "undecided"
@@ -53,7 +55,14 @@ def decide(findings: list[Finding], has_ood: bool, settings: ScoringSettings) ->
         # A swap compares a word with its list, so a small one does not show that the word is harmless.
         direct, limit = [test for test in tests if test.name != "swap"], settings.pull_that_matters
         disputed = any(test.interval[0] > 0 and test.effect >= limit for test in direct)
-        finding.cleared = any(test.interval[1] < limit for test in direct) and not (disputed or finding.relied_on)
+        ruled_out = any(test.interval[1] < limit for test in direct) and not disputed
+        finding.cleared = (ruled_out or _only_keeps_company(finding, settings)) and not finding.relied_on
+
+
+def _only_keeps_company(finding: Finding, settings: ScoringSettings) -> bool:
+    """Errors gather where "the" is, since long rows have it. Then neither inserting nor deleting it moves the model."""
+    probes = [finding.probes.get(kind) for kind in ("insert", "delete")]
+    return all(probe and probe.interval[1] < settings.pull_that_matters for probe in probes)
 
 
 def both_claims_q_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ def explain(finding: Finding, label_map: LabelMap, settings: ScoringSettings) ->
     if finding.relied_on and not finding.by_words_alone:
         sentences.append(_link(finding, settings))
     elif finding.cleared:
-        sentences.append(f"That rules out a pull of {100 * settings.pull_that_matters:g} points or more.")
+        sentences.append(f"It is unlikely to pull by as much as {100 * settings.pull_that_matters:g} points.")
     elif finding.verdict == "no evidence":
         sentences.append("That neither shows reliance nor rules it out.")
     return " ".join(filter(None, sentences))

@@ -1,11 +1,12 @@
 """Setting the budgeted rule: a shallow model from train, and its strength from dev."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from pessimix.cues.kinds import Cue
 from pessimix.cues.texts import Texts
 from pessimix.data.dataset import segments
 from pessimix.errors import warn
@@ -31,9 +32,11 @@ class Calibrator:
         budget: float,
         max_words: int | None = None,
         advance: Advance = int,
+        ignored: Iterable[Cue] = (),
     ) -> None:
+        """`ignored` are cues that a fix removed. To discount them again would count them against their own labels."""
         train_gold, self.gold = (table["label"].map(labels.index).to_numpy(np.int64) for table in (train, dev))
-        self.shallow = fit_shallow(Texts(segments(train)), train_gold, len(labels), max_words, advance)
+        self.shallow = fit_shallow(Texts(segments(train)), train_gold, len(labels), max_words, advance, ignored)
         self.dev = Texts(segments(dev))
         self.dev_logits = self.shallow.logits(self.dev)
         self.labels, self.budget, self.trained_classes = labels, budget, np.unique(train_gold)

@@ -82,12 +82,12 @@ class Learner(nn.Module):
         labels: np.ndarray,
         row_numbers: np.ndarray,
         progress: float,
-        class_weights: np.ndarray | None = None,
+        row_weights: np.ndarray | None = None,
     ) -> dict[str, Tensor]:
         encode = self.network.encoder.by_micro_batch
         (features,) = over_processes(self.accelerator, lambda share: [encode(share, self.micro_batch_size)], rows)
         device = features.device
-        weights = None if class_weights is None else to_device(class_weights[labels], device, torch.float32)
+        weights = None if row_weights is None else to_device(row_weights, device, torch.float32)
         batch = Batch(
             features, to_device(labels, device, torch.long), to_device(row_numbers, device), progress, weights
         )

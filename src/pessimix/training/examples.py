@@ -11,10 +11,16 @@ from pessimix.model.tokens import TokenRows
 class Examples:
     rows: TokenRows
     labels: np.ndarray  # (rows,): class numbers
-    weights: np.ndarray | None = None  # (rows,): how much each dev row counts in the scores. Training ignores them
+    weights: np.ndarray | None = None  # (rows,): how much each row counts, in the loss or in dev's scores
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def loss_weights(self, classes: int, balance_classes: bool) -> np.ndarray | None:
+        """(rows,), or None if all count alike."""
+        if not balance_classes:
+            return self.weights
+        return class_weights(self.labels, classes)[self.labels] * (1 if self.weights is None else self.weights)
 
 
 def class_weights(labels: np.ndarray, classes: int) -> np.ndarray:

@@ -23,7 +23,7 @@ from pessimix.model.rules import mixture
 from pessimix.model.tokens import TokenRows
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.devices import Learner, new_accelerator, over_processes
-from pessimix.training.examples import Examples, class_weights
+from pessimix.training.examples import Examples
 from pessimix.training.objective import Objective
 from pessimix.training.optimizer import new_optimizer
 from pessimix.training.scores import score_dev
@@ -128,13 +128,14 @@ class Trainer:
                 if order is None or position == 0:
                     order = np.random.default_rng([self.seed, epoch]).permutation(row_numbers)
                     train = train if data else self._training_set(epoch)
-                    weights = class_weights(train.labels, self.classes) if settings.balance_classes else None
+                    weights = train.loss_weights(self.classes, settings.balance_classes)
                     learner.train()
                 torch.manual_seed(hash((self.seed, state.step, accelerator.process_index)))
                 batch = order[position * settings.batch_size :][: settings.batch_size]
                 progress = state.step / max(1, steps - 1)
 
-                losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress, weights)
+                batch_weights = None if weights is None else weights[batch]
+                losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress, batch_weights)
                 state.update(losses["loss"], settings.max_grad_norm)
                 for name, value in losses.items():
                     terms[name].append(value.detach())

@@ -16,7 +16,7 @@ class Batch:
     labels: Tensor  # (rows,)
     row_numbers: Tensor  # (rows,): where these rows lie in the training set
     progress: float  # 0 at the phase's first step, 1 at its last
-    weights: Tensor | None = None  # (rows,): the weight of each row's class, under `balance_classes`
+    weights: Tensor | None = None  # (rows,): each row's own weight, times its class's under `balance_classes`
 
     def cross_entropy(self, logits: Tensor, targets: Tensor | None = None) -> Tensor:
         """The weighted mean over the rows, against their labels or against (rows, classes) `targets`."""

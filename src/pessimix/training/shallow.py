@@ -1,9 +1,12 @@
 """Fitting the shallow model: a lasso, which keeps only the cues that clearly go with a label."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
 
+from pessimix.cues.kinds import Cue
 from pessimix.cues.lexicon import common_lexicon
 from pessimix.cues.texts import Texts
 from pessimix.model.discount import ShallowModel
@@ -18,13 +21,18 @@ STEPS_BEFORE_FITTING = 3  # each a pass over the words. Then each class is a ste
 
 
 def fit_shallow(
-    texts: Texts, gold: np.ndarray, classes: int, max_words: int | None = None, advance: Advance = int
+    texts: Texts,
+    gold: np.ndarray,
+    classes: int,
+    max_words: int | None = None,
+    advance: Advance = int,
+    ignored: Iterable[Cue] = (),
 ) -> ShallowModel:
     """Classes weigh the same, so the model holds what the text says and not which label is common."""
     rows = np.sort(np.random.default_rng(0).permutation(len(gold))[:MAX_ROWS])
     texts, gold = texts.take(rows).cut_to(max_words), gold[rows]
     advance(1)
-    cues, present = common_lexicon(texts, MIN_ROWS_OF_A_WORD, MAX_VOCABULARY), np.unique(gold)
+    cues, present = common_lexicon(texts, MIN_ROWS_OF_A_WORD, MAX_VOCABULARY).without(ignored), np.unique(gold)
     advance(1)
     weights, bias = np.zeros((len(cues), classes)), np.zeros(classes)
     held, balance = cues.held_by(texts), compute_sample_weight("balanced", gold)

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from pessimix.cues.kinds import AnyWord, Cue
+from pessimix.cues.kinds import Cue
 from pessimix.shortcuts.candidates import Candidate
 
 
 def propose(cues: Mapping[str, Cue]) -> Iterator[Candidate]:
     for name, cue in cues.items():
         yield Candidate(cue, ["user"], name=name)
-        if isinstance(cue, AnyWord) and len(cue.words) > 1:
-            yield from (
-                Candidate(AnyWord((word,), cue.segment), ["user"], name=word, part_of=name) for word in cue.words
-            )
+        yield from (Candidate(word, ["user"], name=word.short_name(), part_of=name) for word in cue.single_words())

@@ -16,6 +16,11 @@ class Method(ABC):
 
     title: ClassVar[str]  # its row in the report
     can_balance_classes: ClassVar[bool] = False  # whether its losses use `Batch.weights`, or weigh classes already
+    sets_own_weights: ClassVar[bool] = False  # in place of `Batch.weights`
+
+    @property
+    def uses_row_weights(self) -> bool:
+        return self.can_balance_classes and not self.sets_own_weights
 
     def check(self, settings: TrainingSettings) -> None:
         """Refuse training settings that this method would ignore, or that would leave it nothing to do."""

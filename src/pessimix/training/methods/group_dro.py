@@ -18,6 +18,7 @@ from pessimix.training.objective import Batch, Objective
 class GroupDro(Method):
     title = "GroupDRO (label groups)"
     can_balance_classes = True
+    sets_own_weights = True
 
     step_size: float = 0.01
 

@@ -18,6 +18,7 @@ from pessimix.training.objective import Batch, Objective
 class ReweightCrt(Method):
     title = "ReWeightCRT"
     can_balance_classes = True
+    sets_own_weights = True
 
     def fit(self, trainer: Trainer) -> Network:
         encoder = trainer.erm().encoder

@@ -1,0 +1,71 @@
+"""`pessimix fix`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import pessimix
+from pessimix.commands import options
+from pessimix.commands.model_folder import claim_model_folder
+from pessimix.commands.read_flags import with_read_flags
+from pessimix.config.settings import FIX_REMEDIES
+from pessimix.data.rows import ReadOptions
+from pessimix.errors import PessimixError
+from pessimix.files import fingerprint
+from pessimix.model.manifest import Manifest, choose_columns
+from pessimix.model.trust import obeys_trust_remote_code
+
+
+def _setting(help: str) -> Any:
+    return Option(help=help, rich_help_panel="Training. Default: as the model was trained")
+
+
+@with_read_flags
+@obeys_trust_remote_code
+def fix(
+    model: options.AnyModel,
+    train: Annotated[str, Argument(help="Labelled rows to train on, such as those that the model was trained on.")],
+    cues: Annotated[Path, Option(metavar="FILE", help="What to remove: an audit's cues.yaml, or your own.")],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the fixed model.")],
+    dev: Annotated[str | None, Option(help="Rows that choose the remedy and epoch. Default: a tenth of TRAIN.")] = None,
+    text: options.TextOrDefault = None,
+    label: options.LabelOrDefault = None,
+    map_: options.Map = None,
+    remedy: Annotated[str, Option(metavar="NAME", help=", ".join(FIX_REMEDIES))] = "auto",
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in --out.")] = False,
+    epochs: Annotated[int | None, _setting("Passes over TRAIN.")] = None,
+    lr: Annotated[float | None, _setting("The peak learning rate.")] = None,
+    batch_size: Annotated[int | None, _setting("Rows a step.")] = None,
+    micro_batch_size: Annotated[int | None, _setting("Rows to encode at once, to save memory.")] = None,
+    max_length: Annotated[int | None, _setting("Tokens a row.")] = None,
+    frozen_layers: Annotated[str | None, _setting('How many lower layers to freeze, or "all".')] = None,
+    seed: Annotated[int | None, _setting("Of the order of the rows, and of the remedies' edits.")] = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    trust_remote_code: options.TrustRemoteCode = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Make a model stop relying on some cues, and check that it has."""
+    from pessimix.commands.inputs import read_file
+    from pessimix.pipeline.code_hash import source_hashes
+
+    manifest = Manifest.saved_in(Path(model))
+    text, label = choose_columns(manifest, text, label)
+    if remedy == "subtract" and not manifest:
+        raise PessimixError(
+            "A Hugging Face folder cannot hold a subtraction. Leave out --remedy to change its weights, or call "
+            "pessimix.fix from Python."
+        )
+    with claim_model_folder(out, overwrite) as folder:
+        table = read_file(train, reading, text, label=label)
+        dev_table = read_file(dev, reading, text, label=label) if dev else None
+        fixed = pessimix.fix(
+            model, table, cues=cues, dev=dev_table, text=text, label=label, map=options.parse_pairs("--map", map_),
+            remedy=remedy, epochs=epochs, lr=lr, batch_size=batch_size, micro_batch_size=micro_batch_size,
+            max_length=max_length, frozen_layers=frozen_layers, seed=seed, device=device, precision=precision,
+            checkpoints=folder.checkpoints(fingerprint(source_hashes("pessimix.api.fix"))),
+        )  # fmt: skip
+        folder.save(fixed)
+    print(*fixed.manifest.training["fix"]["summary"], sep="\n")

@@ -1,0 +1,59 @@
+"""What a fix works on: the rows, and the cues to remove."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pessimix.cues.kinds import Cue
+from pessimix.cues.texts import Texts
+from pessimix.fixing.cue_model import fit_cue_model, neutral_weights
+from pessimix.model.discount import ShallowModel
+
+
+@dataclass(frozen=True)
+class Rows:
+    texts: Texts
+    gold: np.ndarray  # the model's label numbers
+    weights: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    labels: list[str]
+    cues: Mapping[str, Cue]
+    train: Rows
+    dev: Rows
+    balance_classes: bool = False
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return np.bincount(self.train.gold, minlength=len(self.labels)) / len(self.train.gold)
+
+    @cached_property
+    def cue_model(self) -> ShallowModel:
+        return self.model_of(self.cues.values())
+
+    @cached_property
+    def neutral_dev(self) -> Rows:
+        """Weighted so that the cues say nothing of the label. Ordinary dev rows would reward the shortcut."""
+        return Rows(self.dev.texts, self.dev.gold, self.neutral_weights(self.cue_model, self.dev))
+
+    def model_of(self, cues: Iterable[Cue]) -> ShallowModel:
+        return fit_cue_model(cues, self.train.texts, self.train.gold, len(self.labels))
+
+    def neutral_weights(self, cue_model: ShallowModel, rows: Rows) -> np.ndarray:
+        return neutral_weights(cue_model, rows.texts, rows.gold, self.shares)
+
+    def favoured_label(self, cue: Cue) -> int:
+        """The one that the cue's training rows over-represent most clearly."""
+        counts = np.bincount(self.train.gold[cue.rows(self.train.texts)], minlength=len(self.labels))
+        return int(((counts - counts.sum() * self.shares) / np.sqrt(self.shares * (1 - self.shares) + 1e-12)).argmax())
+
+    def row_weights(self, rows: Rows) -> np.ndarray:
+        """What each row counts for in an accuracy. They sum to 1."""
+        weights = np.ones(len(rows.gold)) if rows.weights is None else rows.weights
+        if self.balance_classes:
+            weights = weights / np.bincount(rows.gold, weights)[rows.gold]
+        return weights / weights.sum()

@@ -1,0 +1,60 @@
+"""What a fixed model keeps of its fix: for its card, for `compare`, and for a later fix."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pessimix.fixing.costs import Cost
+from pessimix.fixing.outcomes import Outcome
+from pessimix.fixing.problem import Problem
+
+
+@dataclass(frozen=True)
+class Applied:
+    remedy: str
+    how: Mapping[str, str]  # for each cue
+    tried: Mapping[str, float] = field(default_factory=dict)  # each remedy's accuracy on cue-neutral dev
+
+
+def fix_record(
+    problem: Problem,
+    applied: Applied,
+    costs: Mapping[str, Cost],
+    outcomes: Mapping[str, Outcome],
+    answers_before: np.ndarray,
+    answers_after: np.ndarray,
+) -> dict[str, Any]:
+    accuracy = {
+        name: [float(problem.row_weights(rows) @ (answers == rows.gold)) for answers in (answers_before, answers_after)]
+        for name, rows in (("dev", problem.dev), ("neutral_dev", problem.neutral_dev))
+    }
+    (before, after), (neutral_before, neutral_after) = accuracy.values()
+    summary = [
+        f"Fixed by {applied.remedy}. {'Balanced accuracy' if problem.balance_classes else 'Accuracy'} went from "
+        f"{before:.1%} to {after:.1%} on dev, and from {neutral_before:.1%} to {neutral_after:.1%} with dev weighted "
+        "so that the cues say nothing of the label."
+    ]
+    cues = []
+    for name, cue in problem.cues.items():
+        summary += filter(None, [*outcomes[name].sentences(name), costs[name].caution(name)])
+        about = {"description": cue.describe(len(problem.train.texts.segments) == 2), "how": applied.how[name]}
+        about_rows = {"train_rows": len(cue.rows(problem.train.texts)), "expected_cost": costs[name].points}
+        cues.append(
+            {
+                "name": name,
+                **cue.to_json(),
+                **about,
+                **about_rows,
+                "looks_fair": costs[name].looks_fair,
+                **asdict(outcomes[name]),
+            }
+        )
+    return {
+        "remedy": applied.remedy,
+        "summary": summary,
+        "cues": cues,
+        "accuracy": accuracy,
+        "tried": dict(applied.tried),
+    }

@@ -1,0 +1,23 @@
+"""For any cue: weigh the training rows so that it says nothing of the label."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pessimix.cues.kinds import Cue
+from pessimix.fixing.problem import Rows
+from pessimix.fixing.remedies.base import Remedy
+
+
+class Reweight(Remedy):
+    name = "reweight"
+    how = "The training rows were weighted so that it says nothing of the label."
+
+    @staticmethod
+    def suits(cue: Cue) -> bool:
+        return True
+
+    def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
+        problem = self.problem
+        weights = problem.neutral_weights(problem.model_of(self.cues.values()), problem.train)
+        return replace(rows, weights=np.append(weights, np.ones(len(rows.gold) - len(weights))))

@@ -1,0 +1,133 @@
+"""Training a model on from its own weights, by its own method, on the rows that a treatment makes."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import gettempdir
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from pessimix.config.settings import DeviceSettings
+from pessimix.cues.texts import Row, Texts
+from pessimix.errors import PessimixError, argument
+from pessimix.fixing.problem import Problem, Rows
+from pessimix.fixing.remedies.choices import Treatment
+from pessimix.model.encoder import Encoder
+from pessimix.model.network import Network, with_frozen_states
+from pessimix.model.rules import mixture
+from pessimix.model.stored_rows import allocate_states
+from pessimix.model.tokens import TokenRows, tokenize
+from pessimix.predictors.network import NetworkPredictor
+from pessimix.progress import progress
+from pessimix.training.checkpoints import Checkpoints
+from pessimix.training.examples import Examples
+from pessimix.training.fitting import Plan
+from pessimix.training.loop import Monitor, Trainer
+from pessimix.training.run import Run, run_method
+
+ROWS_PER_COPY = 1024
+
+
+@dataclass(frozen=True)
+class Retrained:
+    predictor: NetworkPredictor
+    run: Run
+    right_on_dev: np.ndarray
+
+
+class Retrainer:
+    """It leaves `start` as it is, and runs the frozen layers over the unchanged rows once for all treatments."""
+
+    def __init__(
+        self, start: NetworkPredictor, plan: Plan, problem: Problem, device: DeviceSettings, scratch: Path | None
+    ) -> None:
+        self.start, self.plan, self.problem, self.device = _copy(start), plan, problem, device
+        self.scratch = scratch or Path(gettempdir())
+        if isinstance(encoder := self.start.network.encoder, Encoder):
+            encoder.freeze(plan.encoder.frozen_layers)
+        elif plan.encoder.frozen_layers:
+            raise PessimixError(f"This kind of model cannot be frozen in part. Leave out {argument('frozen_layers')}.")
+        self.start.network.head.requires_grad_(True)
+        self._places: dict[Row, int] = {}
+        known = Texts.from_rows([*problem.train.texts.rows, *problem.dev.texts.rows])
+        self._known = self._encode(known)
+        self._places = {row: place for place, row in enumerate(known.rows)}
+
+    def retrain(self, treatment: Treatment, monitor: Monitor, checkpoints: Checkpoints | None) -> Retrained:
+        rows = self.problem.train
+        for number, remedy in enumerate(treatment):
+            rows = remedy.prepare(rows, np.random.default_rng([self.plan.seed, number]))
+
+        def rewritten(epoch: int) -> Rows:
+            result = rows
+            for number, remedy in enumerate(treatment):
+                result = remedy.rewrite(result, np.random.default_rng([self.plan.seed, number, epoch + 1]))
+            return result
+
+        first_rows = rewritten(0)
+        first = self._examples(first_rows)
+        trainer = _WarmTrainer(
+            load_encoder=lambda: self.start.network.encoder,
+            train=first,
+            dev=self._examples(self.problem.neutral_dev),
+            classes=len(self.problem.labels),
+            settings=self.plan.training,
+            seed=self.plan.seed,
+            monitor=monitor,
+            checkpoints=checkpoints,
+            device=self.device,
+            labels=self.problem.labels,
+            train_for_epoch=lambda epoch: (
+                self._examples(rewritten(epoch)) if epoch and first_rows is not rows else first
+            ),
+            start=self.start,
+            keeps_any_head=self.plan.method_name == "erm",
+        )
+        run = run_method(self.plan.method, trainer)
+        answers = mixture(trainer.predict(run.network, trainer.dev.rows)).argmax(-1).numpy()
+        return Retrained(replace(trainer.latest, network=run.network), run, answers == self.problem.dev.gold)
+
+    def _examples(self, rows: Rows) -> Examples:
+        return Examples(self._encode(rows.texts), rows.gold, rows.weights)
+
+    def _encode(self, texts: Texts) -> TokenRows:
+        rows, _ = tokenize(self.start.tokenizer, texts.segments, self.start.max_length)
+        if not self.plan.encoder.frozen_layers:
+            return rows
+        encoder = self.start.network.encoder
+        kept = rows.first_tokens() if encoder.wholly_frozen else rows
+        states = allocate_states("fix", self.scratch, False, (len(kept.ids), encoder.hidden_size))
+        places = np.array([self._places.get(row, -1) for row in texts.rows])
+        with progress("Frozen layers", int((places < 0).sum())) as advance:
+            for chunk in np.split(np.arange(len(rows)), range(ROWS_PER_COPY, len(rows), ROWS_PER_COPY)):
+                if len(old := chunk[places[chunk] >= 0]):
+                    states[kept.token_index(old)] = self._known.take(places[old]).states
+                if len(new := chunk[places[chunk] < 0]):
+                    states[kept.token_index(new)] = with_frozen_states(encoder, rows.take(new), advance=advance).states
+        return replace(kept, states=states)
+
+
+@dataclass
+class _WarmTrainer(Trainer):
+    """Each network that a method asks for starts as a copy of the model, head and all where the head fits."""
+
+    start: Any = None
+    keeps_any_head: bool = False
+    latest: Any = field(default=None, init=False)
+
+    def new_network(self, make_head: Any = None) -> Network:
+        self.latest = _copy(self.start)
+        network = self.latest.network
+        if not self.keeps_any_head:
+            head: nn.Module = super().new_network(make_head).head
+            if getattr(head, "spec", None) != network.head.spec:
+                network.head = head
+        return network
+
+
+def _copy(predictor: NetworkPredictor) -> NetworkPredictor:
+    """In one step, so that the network and a stock model go on sharing their weights."""
+    network, stock = deepcopy((predictor.network, predictor.stock))
+    return replace(predictor, network=network, stock=stock)
