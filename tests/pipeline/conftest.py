@@ -17,7 +17,7 @@ from pessimix.data import demo
 
 CARD = {
     "text": ["premise", "hypothesis"],
-    "labels": list(demo.LABELS),
+    "labels": sorted(demo.LABELS),  # as `pessimix.train` orders them
     "train": {"file": "data/train.csv"},
     "ood": {"shifted": {"file": "data/shifted.csv"}},
 }

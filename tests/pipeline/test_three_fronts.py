@@ -1,0 +1,69 @@
+"""The Python call, the command and the pipeline give the same model and the same figures."""
+
+import json
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from typer.testing import CliRunner
+
+import pessimix
+from pessimix.cli import app
+from pessimix.data.dataset import Dataset
+
+pytestmark = pytest.mark.pipeline
+
+TEXT = ["premise", "hypothesis"]
+
+
+@pytest.fixture
+def _one_thread():
+    """As the pipeline had. The last bits of a CPU's results depend on it."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.mark.usefixtures("_one_thread")
+def test_the_same_rows_and_settings_give_the_same_weights_rule_and_figures(built, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    dataset = Dataset.open(built.root / "data/iid/tiny")
+    tables = {name: dataset.table(name).set_axis([*TEXT, "label"], axis=1) for name in dataset.sets}
+    for name, table in tables.items():
+        table.to_csv(f"{name}.csv", index=False)
+    settings = {name: built.read(f"models/tiny/choices/{name}.json") for name in ("experts", "alpha")}
+    settings |= {"encoder": built.root / "encoder", "max_length": 32, "epochs": 1, "batch_size": 16, "lr": 0.01}
+
+    model = pessimix.train(tables["train"], dev=tables["dev"], text=TEXT, label="label", **settings)
+    model.save_pretrained("called")
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    run(
+        "train",
+        "train.csv",
+        "--dev=dev.csv",
+        *(f"--text={name}" for name in TEXT),
+        "--label=label",
+        *flags,
+        "--out=typed",
+    )
+
+    chosen = built.root / "models/tiny/chosen"
+    for folder in (tmp_path / "called", tmp_path / "typed"):
+        for name in ("model.safetensors", "head.safetensors"):
+            torch.testing.assert_close(load_file(folder / name), load_file(chosen / name), rtol=0, atol=0)
+        assert json.loads((folder / "discount.json").read_text()) == built.read("models/tiny/chosen/discount.json")
+
+    called = pessimix.evaluate(model, tables["test"]).to_json()
+    assert json.loads(run("evaluate", "typed", "test.csv", "--json")) == called
+    piped = built.read("results/tiny/evaluation.json")["models"]["mos"]["rules"]
+    assert called["rules"].keys() == piped.keys() == {"mixture", "uniform", "argmin", "budgeted"}
+    for rule, figures in called["rules"].items():
+        for metric in ("accuracy", "balanced_accuracy", "macro_f1", "auc"):
+            assert figures[metric] == pytest.approx(piped[rule]["test"][metric]["mean"], abs=1e-9)
