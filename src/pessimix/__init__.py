@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from pessimix.api.audit import Audit, audit
     from pessimix.api.calibrate import calibrate
+    from pessimix.api.compare import Comparison, compare
     from pessimix.api.evaluate import Evaluation, evaluate
     from pessimix.api.fix import fix
     from pessimix.api.train import train
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Audit", "Classifier", "Evaluation", "Finding", "PessimixError", "PessimixWarning",
-    "audit", "calibrate", "evaluate", "fix", "load", "router_penalty", "train",
+    "Audit", "Classifier", "Comparison", "Evaluation", "Finding", "PessimixError", "PessimixWarning",
+    "audit", "calibrate", "compare", "evaluate", "fix", "load", "router_penalty", "train",
 ]  # fmt: skip
 
 # Each import waits for its first use, so that `import pessimix` and `pessimix --help` load no heavy library.
@@ -35,6 +36,8 @@ _MODULES = {
     "fix": "api.fix",
     "audit": "api.audit",
     "Audit": "api.audit",
+    "compare": "api.compare",
+    "Comparison": "api.compare",
     "Finding": "shortcuts.findings",
     "Classifier": "predictors.classifier",
 }

@@ -4,6 +4,7 @@ import typer
 
 from pessimix.commands.audit import audit
 from pessimix.commands.calibrate import calibrate
+from pessimix.commands.compare import compare
 from pessimix.commands.evaluate import evaluate
 from pessimix.commands.fix import fix
 from pessimix.commands.init import init
@@ -21,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (validate, train, calibrate, predict, evaluate, audit, fix, init, sweep):
+for command in (validate, train, calibrate, predict, evaluate, audit, fix, compare, init, sweep):
     app.command()(command)
 
 

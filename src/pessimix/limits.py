@@ -3,6 +3,7 @@
 MAX_CELL_CHARACTERS = 100_000
 MIN_CLASSES = 2
 MAX_CLASSES = 200
+MAX_GROUPS = 1_000  # in one column that a comparison slices by
 MAX_EXPERTS = 64
 MAX_SEED = 2**32 - 1
 

@@ -30,12 +30,13 @@ def misled_excerpts(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue, l
     for each, held in zip(sets[::-1], rows[::-1], strict=True):
         counter, names = each.counter_examples(held, label), each.label_map
         for row in counter[each.answers[counter] == label][: SHOWN - len(found)]:
-            segments = [
-                _pieces(text, [(*span, 0, True) for span in occurrences(text, cue.phrases(number))])
-                for number, text in enumerate(each.texts.rows[row])
-            ]
+            segments = [marked_pieces(text, cue.phrases(number)) for number, text in enumerate(each.texts.rows[row])]
             found.append(Excerpt(each.name, names.labels[each.gold[row]], names.model_labels[label], segments))
     return found
+
+
+def marked_pieces(text: str, phrases: Iterable[str]) -> list[Piece]:
+    return _pieces(text, [(*span, 0, True) for span in occurrences(text, phrases)])
 
 
 def _pieces(text: str, marks: Iterable[tuple[int, int, float, bool]]) -> list[Piece]:
