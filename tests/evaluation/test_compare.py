@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
+import simulated
 from scipy import stats
 from scipy.special import expit, softmax
 from sklearn.metrics import accuracy_score, roc_auc_score, roc_curve
@@ -134,6 +135,15 @@ def test_an_honest_fix_passes_and_its_cost_is_shown():
     assert compare(LEANING, HONEST, tables["usual"]).regressions  # with no cue named, no loss is expected
 
 
+def test_a_fixed_model_brings_its_own_cues_and_columns():
+    model = simulated.weighing(zorp=3, rude=2)
+    train, test = (simulated.rows(2000, seed, {"zorp": (0.05, 0.5), "rude": (0.1, 0.8)}) for seed in (0, 1))
+    fixed = pessimix.fix(model, train, cues={"planted": ["zorp"]}, text="text", labels=LABELS, remedy="subtract")
+    found = pessimix.compare(model, fixed, test, labels=LABELS)
+    assert [(cue.name, cue.label) for cue in found.sets[0].cues] == [("planted", "toxic")]
+    assert found.verdict == "better"
+
+
 def test_the_cues_label_does_not_come_from_a_file_that_reverses_it():
     found = compare(LEANING, HONEST, rows(2000, 1, (0.5, 0.05)), cues=CUES)
     assert (found.sets[0].cues[0].label, found.verdict) == ("toxic", "better")
@@ -148,6 +158,7 @@ def test_each_word_of_a_list_may_have_pulled_its_own_way():
 def test_a_fix_that_overshoots_on_one_word_is_caught(chances):
     found = compare(LEANING, Model({"wug": -5}), rows(2000, chances=chances), cues=CUES)
     assert find(found, "word", "toxic", "wug").verdict == "turned round"
+    assert find(found, "word", None, "wug").verdict != "cost"
     assert not find(found, "word", "toxic", "dax").is_regression
     assert repr(found).startswith("Do not ship yet: AFTER is clearly worse on “toxic” rows with “wug”")
     assert ("Every “toxic” row holds a cue" in repr(found)) == (chances == (1, 1))

@@ -47,7 +47,7 @@ class Slice:
     agreeing: Change | None  # on the others
     spilled: int
     reference: Reference | None
-    verdict: str = "no clear change"  # or worse, turned round, better, cost, slightly worse
+    verdict: str = "no clear change"  # or worse, turned round, partly worse, better, cost, slightly worse
     q_value: float = 1.0  # of the tests for a regression, corrected for the number of slices
 
     @property
@@ -140,3 +140,8 @@ def judge(slices: Sequence[Slice], tolerance: float) -> None:
         each.q_value = min(each.q_value, q_value)
         if q_value <= SIGNIFICANCE and size > tolerance:
             each.verdict = verdict
+    # A subset's loss is not called expected when one of its labels has a regression.
+    harmed = {(each.set, each.kind, each.name, each.value) for each in slices if each.is_regression}
+    for each in slices:
+        if each.verdict == "cost" and each.label is None and (each.set, each.kind, each.name, each.value) in harmed:
+            each.verdict = "partly worse"

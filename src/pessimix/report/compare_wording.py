@@ -135,8 +135,7 @@ def _finding(each: Slice) -> str:
         others = "such rows without a cue" if each.reference.kind == "without cue" else f"the other “{each.label}” rows"
         return (
             f"on {rows}{' that hold a cue' * (change.rows < each.accuracy.rows)}, accuracy goes {_from_to(change)} "
-            f"({change.rows:,} rows). AFTER gets {each.reference.accuracy:.0%} of {others} right, so this is more "
-            "than the cost of removing the cue."
+            f"({change.rows:,} rows). That overshoots: AFTER gets {each.reference.accuracy:.0%} on {others}."
         )
     sentence = f"on {rows}, accuracy goes {_from_to(change)} ({change.rows:,} rows)."
     if each.verdict == "worse" and each.tested and (each.agreeing or each.spilled):
