@@ -11,6 +11,7 @@ stages:
       - stamps/params: {cache: false}
       - stamps/code: {cache: false}
       - stamps/iid: {cache: false}
+      - stamps/diagnosis: {cache: false}
 
   stamp_ood:
     desc: OOD data has its own stages and folders, so no path leads from it to a model.
@@ -23,7 +24,7 @@ stages:
   download:
     matrix: &each_task_and_kind
       task: ${tasks}
-      kind: [iid, ood]
+      kind: [iid, diagnosis, ood]
     cmd: python stages/download.py ${item.task} ${item.kind}
     deps:
       - stamps/code/download.json
@@ -45,7 +46,9 @@ stages:
 
   encode:
     desc: Tokenise, and run any frozen layers, once for all runs.
-    matrix: *each_task_and_kind
+    matrix:
+      task: ${tasks}
+      kind: [iid, ood]
     cmd: python stages/encode.py ${item.task} ${item.kind}
     params: [encoder, compute.precision]
     deps:
@@ -191,17 +194,52 @@ stages:
       - models/${item.task}/runs/${item.method}/seed-${item.seed}
 
   choose_model:
-    desc: The model to audit and export, which is the first seed's run of export.method.
+    desc: The runs of export.method. The first seed's is audited and exported, and each seed's is fixed.
     matrix:
       task: ${tasks}
     cmd: python stages/choose.py ${item.task} model
     params: [export.method, seeds]
     deps:
       - stamps/code/choose.json
-      - stamps/params/${item.task}/method.txt
+      - stamps/params/${item.task}/method.json
       - models/${item.task}/runs
     outs:
       - models/${item.task}/choices/model.json
+      - models/${item.task}/choices/seeds
+
+  choose_cues:
+    desc: The card's cues, and the shortcuts that an audit on dev against the card's diagnosis set confirms.
+    matrix:
+      task: ${tasks}
+    cmd: python stages/choose_cues.py ${item.task}
+    params: [mining, scoring, compute.precision]
+    deps:
+      - stamps/code/choose_cues.json
+      - stamps/params/${item.task}/cues.json
+      - stamps/params/${item.task}/mining.json
+      - stamps/params/${item.task}/scoring.json
+      - data/iid/${item.task}
+      - data/diagnosis/${item.task}
+      - models/${item.task}/choices/model.json
+    outs:
+      - models/${item.task}/choices/cues.json
+      - results/${item.task}/diagnosis
+
+  fix:
+    desc: Remove those cues from each seed's model. With no cues, this and the other stages of the fix do nothing.
+    matrix:
+      task: ${tasks}
+      seed: ${seeds}
+    cmd: python stages/fix.py ${item.task} ${item.seed}
+    params: [fix, compute.precision]
+    deps:
+      - stamps/code/fix.json
+      - stamps/params/${item.task}/fix.json
+      - data/iid/${item.task}
+      - models/${item.task}/choices/seeds/seed-${item.seed}.json
+      - models/${item.task}/choices/cues.json
+    outs:
+      - models/${item.task}/fixed/seed-${item.seed}
 
   predict:
     desc: One seed's ERM, MoS and ablation, in one process.
@@ -237,6 +275,20 @@ stages:
     outs:
       - predictions/${item.kind}/${item.task}/${item.method}/seed-${item.seed}
 
+  predict_fixed:
+    matrix:
+      task: ${tasks}
+      seed: ${seeds}
+      kind: [iid, ood]
+    cmd: python stages/predict.py ${item.task} ${item.kind} --seed ${item.seed} --model fixed
+    params: [compute.precision]
+    deps:
+      - stamps/code/predict.json
+      - data/encoded/${item.kind}/${item.task}
+      - models/${item.task}/fixed/seed-${item.seed}
+    outs:
+      - predictions/fixed/${item.task}/${item.kind}/seed-${item.seed}
+
   calibrate:
     desc: Set the budgeted rule of ERM, MoS and the exported method, on train and dev.
     matrix:
@@ -246,7 +298,8 @@ stages:
     deps:
       - stamps/code/calibrate.json
       - stamps/params/runs.json
-      - stamps/params/${item.task}/method.txt
+      - stamps/params/${item.task}/method.json
+      - stamps/params/${item.task}/encoder.json
       - stamps/params/${item.task}/budget.json
       - data/iid/${item.task}
       - predictions/iid/${item.task}
@@ -257,7 +310,7 @@ stages:
     desc: Find the patterns that the chosen model uses, on in-distribution rows.
     matrix:
       task: ${tasks}
-    cmd: python stages/mine.py ${item.task} ${seeds[0]} --method $(cat stamps/params/${item.task}/method.txt)
+    cmd: python stages/mine.py ${item.task} ${seeds[0]}
     params: [mining, export.method, compute.precision]
     deps:
       - stamps/code/mine.json
@@ -266,6 +319,19 @@ stages:
       - models/${item.task}/choices/model.json
     outs:
       - results/${item.task}/mined
+
+  mine_fixed:
+    matrix:
+      task: ${tasks}
+    cmd: python stages/mine_fixed.py ${item.task} ${seeds[0]}
+    params: [mining, compute.precision]
+    deps:
+      - stamps/code/mine_fixed.json
+      - stamps/params/${item.task}/mining.json
+      - data/iid/${item.task}
+      - models/${item.task}/fixed/seed-${seeds[0]}
+    outs:
+      - results/${item.task}/mined_fixed
 
   evaluate:
     matrix:
@@ -281,15 +347,17 @@ stages:
       - data/ood/${item.task}
       - predictions/iid/${item.task}
       - predictions/ood/${item.task}
+      - predictions/fixed/${item.task}
       - models/${item.task}/discounts
+      - models/${item.task}/fixed
     outs:
       - results/${item.task}/evaluation.json
 
   score:
-    desc: Test each pattern on the saved predictions.
+    desc: Test each pattern of the chosen model and of the fixed one, on the saved predictions.
     matrix:
       task: ${tasks}
-    cmd: python stages/score.py ${item.task} ${seeds[0]} --method $(cat stamps/params/${item.task}/method.txt)
+    cmd: python stages/score.py ${item.task} ${seeds[0]}
     params: [scoring, export.method]
     deps:
       - stamps/code/score.json
@@ -298,11 +366,15 @@ stages:
       - data/ood/${item.task}
       - predictions/iid/${item.task}
       - predictions/ood/${item.task}
+      - predictions/fixed/${item.task}
       - models/${item.task}/discounts
       - models/${item.task}/choices/model.json
+      - models/${item.task}/fixed/seed-${seeds[0]}
       - results/${item.task}/mined
+      - results/${item.task}/mined_fixed
     outs:
       - results/${item.task}/shortcuts
+      - results/${item.task}/shortcuts_fixed
 
   export:
     matrix:
@@ -324,6 +396,7 @@ stages:
       - stamps/code/report.json
       - stamps/params
       - data/iid
+      - data/diagnosis
       - data/ood
       - models
       - results

@@ -73,6 +73,12 @@ export:
   method: mos # or erm, or any of `methods`
   rule: mixture
 
+# Removes the card's cues, and the shortcuts that its diagnosis set confirms.
+fix:
+  remedy: scramble # auto would also try reweight, which trains a second time
+  epochs: null
+  learning_rate: null
+
 report:
   examples: true
   patterns: 10

@@ -78,6 +78,12 @@ export:
   method: mos # or erm, or any of `methods`
   rule: mixture
 
+# Removes the card's cues, and the shortcuts that its diagnosis set confirms.
+fix:
+  remedy: auto # or scramble, contrast, reweight, subtract, none
+  epochs: null
+  learning_rate: null
+
 report:
   examples: false # these data sets' licences do not let a report that gets passed around quote them
   patterns: 10

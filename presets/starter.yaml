@@ -74,6 +74,12 @@ export:
   method: mos # or erm, or any of `methods`
   rule: mixture
 
+# Removes the card's cues, and the shortcuts that its diagnosis set confirms.
+fix:
+  remedy: auto # or scramble, contrast, reweight, subtract, none
+  epochs: null
+  learning_rate: null
+
 report:
   examples: true
   patterns: 10

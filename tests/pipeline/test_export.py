@@ -36,7 +36,7 @@ def test_a_baseline_is_trained_audited_exported_and_published(project, built, mo
         for model, rule in (("erm", "mixture"), ("group-dro", "budgeted"))
     )
     page = (project.root / "reports/report.md").read_text()
-    assert f"| ERM | {title}, budgeted | Gain |" in page
+    assert f"| ERM | {title}, budgeted | Gain (95% interval) |" in page
     assert f"| In distribution | {erm:.1f} | {ours:.1f} |" in page
 
     monkeypatch.chdir(project.root)

@@ -12,6 +12,7 @@ from pessimix.console import exit_on_mistake
 from pessimix.errors import PessimixError
 from pessimix.files import write_json
 from pessimix.folders import new_folder
+from pessimix.pipeline.stamp import stamp
 from pessimix.pipeline.summary import check_floors
 from pessimix.training.checkpoints import Checkpoints
 
@@ -70,6 +71,8 @@ def test_floors(tmp_path, monkeypatch, capsys):
     ("line", "message"),
     [
         ("floors: {demo.erm.mixture.dev.accuracy: 80}", "less than or equal to 1"),
+        ("fix: {remedy: off}", r"fix\.remedy"),
+        ("fix: {remedy: delete}", "or none to fix nothing"),
         ("compute: {devices: 0}", r"compute\.devices"),
         ("compute: {slurm: {options: {time: 12:00:00}}}", r"with compute\.slurm\.minutes"),
         ("compute: {slurm: {options: {array: 3}}}", "sets array itself"),
@@ -80,3 +83,18 @@ def test_a_wrong_setting_is_refused(tmp_path, line, message):
     (tmp_path / "params.yaml").write_text(yaml.safe_dump(least) + line)
     with pytest.raises(PessimixError, match=message):
         Params.load(tmp_path / "params.yaml")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"training": {"batch_size": 9}}, "cannot train mos .* always 0 on a batch of 9"),
+        ({"training": {"balance_classes": True}, "methods": {"group-dro": {}}}, "cannot weight the classes"),
+    ],
+)
+def test_what_a_method_would_refuse_is_refused_before_any_work(tmp_path, monkeypatch, settings, message):
+    monkeypatch.chdir(tmp_path)
+    least = {"tasks": ["demo"], "seeds": [0], "methods": {}, "sweep": {"experts": [2], "alphas": [0, 1]}}
+    Path("params.yaml").write_text(yaml.safe_dump(least | settings))
+    with pytest.raises(PessimixError, match=message):
+        stamp()

@@ -27,6 +27,10 @@ def test_it_runs_to_its_report_with_the_same_metrics(project, built):
         shutil.rmtree(project.root / folder)
     shutil.copytree(FIRST, project.root, dirs_exist_ok=True)
 
+    # Its dvc.yaml has no fix, so only the audit reads these.
+    with (project.root / "data/tasks/tiny.yaml").open("a") as card:
+        card.write("cues: {rare: [zebra]}\ndiagnosis: {file: data/absent.csv}\n")
+
     log = project.run("dvc", "repro", "report")
     assert {"predict@tiny-iid", "mine@tiny", "score@tiny", "report"} <= log.stages
     metrics = project.read("reports/metrics.json")

@@ -30,7 +30,9 @@ def test_status_and_params_diff_name_an_edit_under_the_stages_that_read_it(proje
             named.setdefault(key, set()).add(stage.partition("@")[0])
     assert named["penalty"] == {"train_experts", "train_alpha", "train_ablation", "train_mos"}
     assert named["budget"] == {"calibrate", "evaluate", "report"}
-    assert named["compute.precision"] == named["penalty"] | {"encode", "train_erm", "predict", "mine"}
+    assert named["compute.precision"] == named["penalty"] | {
+        "encode", "train_erm", "predict", "mine", "choose_cues", "fix", "predict_fixed", "mine_fixed",
+    }  # fmt: skip
     diff = json.loads(project.run("dvc", "params", "diff", "--deps", "--json").text)["params.yaml"]
     assert {key: (row["old"], row["new"]) for key, row in diff.items()} == {
         "penalty.s": (8, 4),
@@ -42,8 +44,9 @@ def test_status_and_params_diff_name_an_edit_under_the_stages_that_read_it(proje
 def test_a_new_seed_trains_and_predicts_only_its_own_runs(project, monkeypatch):
     project.set_params(seeds=[0, 1])
     project.run("dvc", "repro", "--single-item", "stamp", "choose_model")
-    assert {stage for stage in project.stale() if stage.startswith(("encode", "train", "predict", "mine"))} == {
+    assert {stage for stage in project.stale() if stage.startswith(("encode", "train", "fix", "predict", "mine"))} == {
         "train_erm@tiny-1", "train_ablation@tiny-1", "train_mos@tiny-1", "predict@tiny-1-iid", "predict@tiny-1-ood",
+        "fix@tiny-1", "predict_fixed@tiny-1-iid", "predict_fixed@tiny-1-ood",
     }  # fmt: skip
 
     monkeypatch.chdir(project.root)

@@ -65,15 +65,18 @@ def test_no_path_leads_from_an_ood_stage_to_a_model_or_a_pattern(built):
     def ood_upstream(stage):
         return {name for name in networkx.descendants(graph, stage) if name.endswith("ood")}
 
-    blind = [stage for stage in graph if stage.startswith(("train", "choose", "mine", "calibrate", "export"))]
-    assert len(blind) == 13
+    blind = [stage for stage in graph if stage.startswith(("train", "choose", "fix", "mine", "calibrate", "export"))]
+    assert len(blind) == 16
     assert not any(map(ood_upstream, blind))
-    assert len(ood_upstream("evaluate@tiny")) == 5
+    assert len(ood_upstream("evaluate@tiny")) == 6
+    assert {stage for stage in blind if "validate@tiny-diagnosis" in networkx.descendants(graph, stage)} == {
+        "choose_cues@tiny", "fix@tiny-0", "mine_fixed@tiny",
+    }  # fmt: skip
 
 
 def test_a_changed_threshold_or_budget_trains_nothing(project):
     project.set_params(overrides={"tiny": {"scoring": {"min_support": 6}}})
-    assert project.run("dvc", "repro", "score", "export").stages == {"score@tiny"}
+    assert project.run("dvc", "repro", "score", "export").stages == {"choose_cues@tiny", "score@tiny"}
     project.set_params(budget=30, export={"rule": "budgeted"})
     assert project.run("dvc", "repro", "export").stages == {"calibrate@tiny", "export@tiny"}
     assert project.read("models/tiny/chosen/discount.json")["calibration"]["budget"] == 30
@@ -92,6 +95,7 @@ def test_a_changed_ood_file_changes_neither_the_rule_nor_any_model(project):
     assert stages == {
         *(f"{stage}@tiny-ood" for stage in ("download", "validate", "encode")),
         "predict@tiny-0-ood",
+        "predict_fixed@tiny-0-ood",
         "evaluate@tiny",
     }
     # DVC's graph could be wrong, so set the rule again with the new file in place.
@@ -151,7 +155,7 @@ def test_a_committed_change_of_alpha_reruns_what_depends_on_it_and_is_in_the_sum
     assert log.trained == [f"mos K={experts} α=0.5"]
     assert {stage.partition("@")[0] for stage in log.stages} == {
         "train_alpha", "choose_alpha", "train_mos", "choose_model", "predict", "calibrate", "mine", "evaluate",
-        "score", "export", "report",
+        "score", "export", "report", "choose_cues", "fix",
     }  # fmt: skip
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in summary.read_text().splitlines()]
     table = {row[0]: row[1:] for row in rows if row}

@@ -15,7 +15,7 @@ from pessimix.evaluation.seeds import GoldSet, SeedTable
 from pessimix.model.predictions import Predictions
 from pessimix.report.budgeted import counter_example_table
 from pessimix.report.build import write_report
-from pessimix.report.results import TaskResults
+from pessimix.report.results import Diagnosis, Fix, TaskResults
 from pessimix.shortcuts.findings import Finding, Findings, Presence, SetSummary, Summary
 
 LABELS = ["<script>x</script>", "a|b $^$"]
@@ -123,6 +123,36 @@ def test_the_first_screen_warns_of_advice_that_turned_out_badly(task, tmp_path):
     first_screen = pages([task], tmp_path)[1].partition("###")[0]
     for words in ("clearly worse than ERM", "(the shift control) does at least as well", "Pass --rule argmin"):
         assert words in first_screen
+
+
+def test_the_first_screen_says_what_the_fix_removed_gained_and_cost(task, tmp_path):
+    diagnosis = Diagnosis(replace(task.ood.sets["later"], title="March"), [], audit_of([], "March"), {"later": 0.25})
+    assert "against March confirmed no shortcut" in pages([replace(task, diagnosis=diagnosis)], tmp_path)[1]
+
+    gold = GoldSet(LabelMap(LABELS, LABELS, task.ood.sets["later"].label_map), GOLD, pd.DataFrame())
+    table = SeedTable(dict.fromkeys(("dev", "test", "later"), gold), [0, 1], scores, favoured=0)
+    task.evaluation["models"]["fixed"], task.runs["fixed"] = table.run_fixed("fixed", "mos"), [record("Fixed MoS")]
+    cues = [{"name": "<b>names", "description": "any of 3 words"}, {"name": "so", "description": "“so”"}]
+    fix = Fix("models/f", "mixture", {"cues": cues, "summary": ["It is gone."]}, ["<b>names"], task.audits)
+    html, markdown = pages([replace(task, diagnosis=diagnosis, fix=fix)], tmp_path)
+    first_screen = markdown.partition("###")[0]
+    assert re.search(r"\| 79.0 \| 94.0 \| \+15.0 \(.+\) \| \+45.0 \(", first_screen)
+    for words in ("is models/f.", "March confirmed them: “so”.", "- It is gone.", "25% of the rows"):
+        assert words in first_screen
+    assert "card names them: &lt;b&gt;names." in html
+    assert "| Fixed MoS | 94.0 ± 1.4 | 94.0 ± 1.4 | 7 |" in markdown
+    metrics = json.loads((tmp_path / "metrics.json").read_text())["reviews"]
+    assert metrics["fixed"]["mixture"]["later"]["accuracy"] == 0.94
+
+
+def test_another_exported_method_has_its_gain_with_an_interval(task, tmp_path):
+    gold = GoldSet(LabelMap(LABELS, LABELS, task.ood.sets["later"].label_map), GOLD, pd.DataFrame())
+    table = SeedTable(dict.fromkeys(("dev", "test", "later"), gold), [0, 1], scores, favoured=0)
+    task.runs["jtt"], evaluation = [record("JTT")], table.run(["erm", "mos", "ablation", "jtt"], budget=1)
+    markdown = pages([replace(task, evaluation=evaluation, exported_method="jtt")], tmp_path)[1]
+    low, high = map(float, re.search(r"\| 49.0 \| 94.0 \| \+45.0 \((\S+) to (\S+)\)", markdown).groups())
+    # 45 of 100 rows differ, so two standard errors are about 10 points.
+    assert (low, high) == pytest.approx((35, 55), abs=2)
 
 
 def test_users_text_stays_text_and_the_page_stands_alone(task, tmp_path):

@@ -19,6 +19,7 @@ from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CLASSES, MIN_CLASSES
 
 SPLITS = ("train", "dev", "test")
+DIAGNOSIS = "diagnosis"
 SOURCE_KINDS = ("file", "hub", "url", "offline", "demo")
 # A colon inside the brackets of a slice, as in train[:1000], separates nothing.
 HUB_ADDRESS = r"^([^:\[]+):(?:([^:\[]+):)?((?:[^:\[]|\[[^\]]*\])+)$"
@@ -169,6 +170,7 @@ class TaskCard(Section):
     train: Split
     dev: Split | None = None
     test: Split | None = None
+    diagnosis: OodSet | None = None  # rows from elsewhere that may choose cues, and so are never reported as OOD
     ood: dict[SetName, OodSet] = {}
 
     @property
@@ -184,13 +186,15 @@ class TaskCard(Section):
         for name, split in self.splits.items():
             self._check_sources(name, split, self.labels, [])
         for name, ood in self.ood.items():
-            self._check_ood(name, ood)
+            if name in SPLITS:
+                raise ValueError(f'an OOD set cannot be called "{name}", which is the name of a split')
+            self._check_ood(f"ood.{name}", ood)
+        if self.diagnosis:
+            self._check_ood(DIAGNOSIS, self.diagnosis)
         return self
 
-    def _check_ood(self, name: str, ood: OodSet) -> None:
-        place, labels = f"ood.{name}", ood.labels or self.labels
-        if name in SPLITS:
-            raise ValueError(f'an OOD set cannot be called "{name}", which is the name of a split')
+    def _check_ood(self, place: str, ood: OodSet) -> None:
+        labels = ood.labels or self.labels
         _require_distinct(f"{place}.labels", labels)
         reserved = dict.fromkeys([*self.text, "text_a", "text_b", "label"])
         _require_distinct(f"{place}.groups and the other columns", [*ood.extra_columns, *reserved])

@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PositiveFloat,
     PositiveInt,
     ValidationError,
     create_model,
@@ -19,6 +20,7 @@ from pydantic import (
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.config.settings import (
     DEFAULT_BUDGET,
+    FIX_REMEDIES,
     DeviceSettings,
     EncoderSettings,
     PenaltySettings,
@@ -79,6 +81,20 @@ class ExportParams(Section):
         return rule
 
 
+class FixParams(Section):
+    remedy: str = "auto"
+    # None: as the model was trained.
+    epochs: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+
+    @field_validator("remedy")
+    @classmethod
+    def _check_remedy(cls, remedy: str) -> str:
+        if remedy not in (*FIX_REMEDIES, "none"):
+            raise ValueError(f"expected {', '.join(FIX_REMEDIES)}, or none to fix nothing")
+        return remedy
+
+
 class ReportParams(Section):
     examples: bool = True  # whether the page may quote rows of the data
     patterns: PositiveInt = 10
@@ -129,6 +145,7 @@ class TaskParams(Section):
     scoring: ScoringSettings = ScoringSettings()
     budget: float = Field(DEFAULT_BUDGET, ge=0, le=100)  # points of dev accuracy that a rule may cost
     export: ExportParams = ExportParams()
+    fix: FixParams = FixParams()
 
     @model_validator(mode="after")
     def _check_exported_method(self) -> Self:

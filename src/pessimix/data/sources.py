@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from pessimix.config.cards import Source, Split, TaskCard
+from pessimix.config.cards import DIAGNOSIS, Source, Split, TaskCard
 from pessimix.data import demo
 from pessimix.data.class_folders import class_files, copy_class_folders
 from pessimix.errors import PessimixError
@@ -19,8 +19,10 @@ WAY_ROUND = "With no connection, give a folder that holds the card's offline fil
 
 
 def sets_of(card: TaskCard, kind: str) -> Mapping[str, Split]:
-    if kind not in ("iid", "ood"):
-        raise ValueError(f'kind is "iid" or "ood", not "{kind}"')
+    if kind not in ("iid", "ood", DIAGNOSIS):
+        raise ValueError(f'kind is "iid", "ood" or "{DIAGNOSIS}", not "{kind}"')
+    if kind == DIAGNOSIS:
+        return {DIAGNOSIS: card.diagnosis} if card.diagnosis else {}
     return card.splits if kind == "iid" else card.ood
 
 

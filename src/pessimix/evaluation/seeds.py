@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,21 +53,38 @@ class SeedTable:
         """`models` starts with ERM, which the others are measured against."""
         results: dict[str, Any] = {"seeds": list(self.seeds), "models": {}}
         for model in models:
-            passes = [{name: self.score(model, seed, name) for name in self.sets} for seed in self.seeds]
-            scores = {
-                rule: [{name: found.by_rule[rule] for name, found in sets.items()} for sets in passes]
-                for rule in passes[0]["dev"].distinct_rules()
-            }
+            passes, scores = self._scores(model)
             result: dict[str, Any] = {"rules": {rule: self._measure(scores[rule]) for rule in scores}}
             results["models"][model] = result
             if model == "erm":
                 erm = scores["mixture"]
+            if model != "ablation":
+                result["gain_over_erm"] = {rule: self._gain(scores[rule], erm) for rule in scores}
             if model in ("mos", "ablation"):
                 result |= self._describe_router(passes) | self._controls(scores)
             if model == "mos":
-                result["gain_over_erm"] = {rule: self._gain(scores[rule], erm) for rule in scores}
                 results["recommended_rule"] = recommend(scores, self.sets["dev"], budget)
         return results
+
+    def run_fixed(self, model: str, made_from: str) -> dict[str, Any]:
+        """A fixed model is also measured against the one that it was made from, and against that one's control."""
+        scores = self._scores(model)[1]
+        erm, before = (self._scores(name)[1]["mixture"] for name in ("erm", made_from))
+        controlled = [] if self.favoured is None else list(scores)
+        return {
+            "rules": {rule: self._measure(scores[rule]) for rule in scores},
+            "gain_over_erm": {rule: self._gain(scores[rule], erm) for rule in scores},
+            "gain_over_unfixed": {rule: self._gain(scores[rule], before) for rule in scores},
+            "controls": {rule: self._measure(self._control(before, scores[rule])) for rule in controlled},
+        }
+
+    def _scores(self, model: str) -> tuple[list[dict[str, Scores]], dict[str, list[LogProbs]]]:
+        """Each seed's pass over the sets, and the same by rule."""
+        passes = [{name: self.score(model, seed, name) for name in self.sets} for seed in self.seeds]
+        return passes, {
+            rule: [{name: found.by_rule[rule] for name, found in sets.items()} for sets in passes]
+            for rule in passes[0]["dev"].distinct_rules()
+        }
 
     def _measure(self, by_seed: list[LogProbs]) -> dict[str, Any]:
         return {
@@ -89,16 +107,9 @@ class SeedTable:
 
     def _controls(self, scores: dict[str, list[LogProbs]]) -> dict[str, Any]:
         """The control at each rule's dev accuracy, and along a range of costs."""
-        if (favoured := self.favoured) is None:
+        if self.favoured is None:
             return {"controls": {}, "control_curve": []}
-        dev = self.sets["dev"]
-
-        def control(matched: list[LogProbs], cost: float = 0) -> list[LogProbs]:
-            by_seed = []
-            for base, target in zip(scores["mixture"], matched, strict=True):
-                shift = shift_for_accuracy(base["dev"], dev.gold, favoured, dev.right(target["dev"]).mean() - cost)
-                by_seed.append({name: shifted(values, favoured, shift) for name, values in base.items()})
-            return by_seed
+        control = partial(self._control, scores["mixture"])
 
         def curve_point(by_seed: list[LogProbs]) -> dict[str, Any]:
             return {
@@ -109,6 +120,15 @@ class SeedTable:
             "controls": {rule: self._measure(control(scores[rule])) for rule in scores if rule != "mixture"},
             "control_curve": [curve_point(control(scores["mixture"], cost)) for cost in CONTROL_COSTS],
         }
+
+    def _control(self, unshifted: list[LogProbs], matched: list[LogProbs], cost: float = 0) -> list[LogProbs]:
+        """Each seed's scores, shifted until their dev accuracy is that of `matched`, less the cost."""
+        dev, favoured, by_seed = self.sets["dev"], self.favoured, []
+        assert favoured is not None
+        for base, target in zip(unshifted, matched, strict=True):
+            shift = shift_for_accuracy(base["dev"], dev.gold, favoured, dev.right(target["dev"]).mean() - cost)
+            by_seed.append({name: shifted(values, favoured, shift) for name, values in base.items()})
+        return by_seed
 
 
 def recommend(scores: dict[str, list[LogProbs]], dev: GoldSet, budget: float) -> str:

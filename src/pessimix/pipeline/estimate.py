@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from pessimix.errors import warn
-from pessimix.files import read_json
+from pessimix.files import read_json, show_size
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import Recipe, final_runs, first_seed, read_record
+from pessimix.pipeline.fixes import fix_fingerprint, is_fixed, may_have_cues
+from pessimix.pipeline.runs import Recipe, final_runs, first_seed, holds_run, read_record, seeds
 from pessimix.training import selection
 
 CHECKPOINT_COPIES = 4  # the weights, the best epoch's weights, and AdamW's two moments
@@ -27,16 +28,30 @@ def estimate() -> None:
             trained = {recipe.fingerprint for folder, recipe in plan.items() if recipe.is_in(folder)}
             trainings.append(len({recipe.fingerprint for recipe in missing} - trained))
             folders.append(len(missing))
-        if not max(trainings):
+        if fixes := _fixes(task, is_training=max(trainings) > 0):
+            print(f"{task}: up to {fixes} model(s) to fix, each by one or two more trainings.", file=sys.stderr)
+        if not max(trainings) and not fixes:
             print(f"{task}: no training needed.", file=sys.stderr)
             continue
         count = f"{min(trainings)} to {max(trainings)}" if min(trainings) < max(trainings) else max(trainings)
         size = _weight_bytes(read_json(paths.stamp(task, "encoder"))["settings"]["name"])
-        needed += size * max(folders)
-        disk = f"about {_show(size * max(folders))}, and {_show(size * CHECKPOINT_COPIES)} more for each as it runs"
+        needed += (kept := size * (max(folders) + fixes))
+        disk = f"about {show_size(kept)}, and {show_size(size * CHECKPOINT_COPIES)} more for each as it runs"
         print(f"{task}: {count} training(s) needed. Disk: {disk if size else 'unknown'}.", file=sys.stderr)
     if needed > (free := shutil.disk_usage(".").free):
-        warn(f"The models need about {_show(needed)}, but the disk has {_show(free)} free.")
+        warn(f"The models need about {show_size(needed)}, but the disk has {show_size(free)} free.")
+
+
+def _fixes(task: str, is_training: bool) -> int:
+    """It cannot foresee that an edit of the diagnosis set will confirm other cues."""
+    if not may_have_cues(task):
+        return 0
+    with suppress(FileNotFoundError):  # until the cues are chosen
+        chosen = read_json(paths.choice(task, "cues"))
+        if not is_training and chosen["card"] == read_json(paths.stamp(task, "cues"))["card"]:
+            folders = {seed: paths.run(task, paths.FIXED, seed) for seed in seeds() if is_fixed(task)}
+            return sum(not holds_run(folder, fix_fingerprint(task, seed)) for seed, folder in folders.items())
+    return len(seeds())
 
 
 def _plans(task: str) -> Iterator[Plan]:
@@ -79,7 +94,3 @@ def _weight_bytes(encoder: str) -> int:
         with suppress(OSError):
             return Path(hf_hub_download(encoder, name)).stat().st_size
     return 0
-
-
-def _show(size: float) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"

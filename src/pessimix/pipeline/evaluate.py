@@ -9,7 +9,8 @@ from pessimix.evaluation.seeds import GoldSet, SeedTable
 from pessimix.files import read_json, write_json
 from pessimix.model.discount import Discount
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import final_runs
+from pessimix.pipeline.fixes import evaluated_runs, is_fixed
+from pessimix.pipeline.runs import exported_method
 from pessimix.pipeline.saved import saved_predictor
 from pessimix.predictors.base import Scores
 
@@ -30,7 +31,9 @@ def evaluate(task: str) -> None:
     runs, favoured = read_json(paths.shared_stamp("runs")), read_json(paths.stamp(task, "favoured_label"))
     table_of_seeds = SeedTable(sets, runs["seeds"], score, labels.index(favoured) if favoured in labels else None)
     results = table_of_seeds.run(runs["models"], read_json(paths.stamp(task, "budget")))
-    for model, seed in final_runs():
+    if is_fixed(task):
+        results["models"][paths.FIXED] = table_of_seeds.run_fixed(paths.FIXED, made_from=exported_method(task))
+    for model, seed in evaluated_runs(task):
         if discount := Discount.read(paths.discount(task, model, seed)):
             results["models"][model].setdefault("calibration", []).append(asdict(discount.calibration))
     write_json(paths.result(task, "evaluation.json"), results)

@@ -3,11 +3,14 @@
 import os
 from pathlib import Path
 
+from pessimix.model.manifest import DISCOUNT_FILE
+
 STAMPS = Path("stamps")
 RESUME = Path(".resume")
 SWEEP_LOGS = Path(".sweep")
 MODELS = Path("models")
 REPORTS = Path("reports")
+FIXED = "fixed"  # the name of the model that the fix stage makes
 
 
 def offline_folder() -> Path | None:
@@ -23,11 +26,6 @@ def card(task: str) -> Path:
 
 def stamp(task: str, name: str) -> Path:
     return STAMPS / "params" / task / f"{name}.json"
-
-
-def method_stamp(task: str) -> Path:
-    """The exported method's name as plain text, for a stage's command line."""
-    return stamp(task, "method").with_suffix(".txt")
 
 
 def shared_stamp(name: str) -> Path:
@@ -63,12 +61,20 @@ def choice(task: str, setting: str) -> Path:
     return MODELS / task / "choices" / f"{setting}.json"
 
 
+def chosen_run(task: str, seed: int) -> Path:
+    """The file that names one seed's run of the exported method."""
+    return choice(task, f"seeds/seed-{seed}")
+
+
 def run(task: str, model: str, seed: int) -> Path:
-    """`model` is a method's name, or "ablation": MoS at the chosen K with α = 0."""
-    return MODELS / task / "runs" / model / f"seed-{seed}"
+    """`model` is a method's name, FIXED, or "ablation": MoS at the chosen K with α = 0."""
+    # Stages that come before the fix depend on whole folders, so its model and predictions lie outside those.
+    return MODELS / task / (FIXED if model == FIXED else f"runs/{model}") / f"seed-{seed}"
 
 
 def discount(task: str, model: str, seed: int) -> Path:
+    if model == FIXED:  # only the remedy `subtract` gives it one
+        return run(task, model, seed) / DISCOUNT_FILE
     return MODELS / task / "discounts" / model / f"seed-{seed}.json"
 
 
@@ -81,7 +87,8 @@ def prediction_folder(task: str, kind: str) -> Path:
 
 
 def run_predictions(task: str, kind: str, model: str, seed: int) -> Path:
-    return prediction_folder(task, kind) / model / f"seed-{seed}"
+    folder = Path("predictions", FIXED, task, kind) if model == FIXED else prediction_folder(task, kind) / model
+    return folder / f"seed-{seed}"
 
 
 def predictions(task: str, kind: str, model: str, seed: int, name: str) -> Path:
@@ -90,3 +97,8 @@ def predictions(task: str, kind: str, model: str, seed: int, name: str) -> Path:
 
 def result(task: str, name: str) -> Path:
     return Path("results") / task / name
+
+
+def audit_result(task: str, name: str, model: str) -> Path:
+    """`name` is "mined" or "shortcuts", and `model` the exported method or FIXED."""
+    return result(task, f"{name}_{FIXED}" if model == FIXED else name)

@@ -5,6 +5,7 @@ import numpy as np
 from pessimix.config.settings import DeviceSettings
 from pessimix.files import read_json, write_json
 from pessimix.pipeline import paths
+from pessimix.pipeline.fixes import evaluated_runs, leave_empty
 from pessimix.pipeline.runs import final_runs
 from pessimix.progress import progress
 
@@ -12,7 +13,11 @@ from pessimix.progress import progress
 def predict(task: str, kind: str, seed: int | None = None, model: list[str] | None = None) -> None:
     """Predict with every final run, or with those of one --seed and each --model."""
     names = [name for name in read_json(paths.encoded(task, kind, "sets.json")) if name != "train"]
-    runs = [run for run in final_runs() if seed in (None, run[1]) and (not model or run[0] in model)]
+    candidates = evaluated_runs(task) if paths.FIXED in (model or ()) else final_runs()
+    runs = [run for run in candidates if seed in (None, run[1]) and (not model or run[0] in model)]
+    if not runs and seed is not None:
+        leave_empty(paths.run_predictions(task, kind, paths.FIXED, seed))
+        return
     # DVC needs each output to exist, even for a task with no OOD set.
     folders = [paths.run_predictions(task, kind, *run) for run in runs]
     for folder in [paths.prediction_folder(task, kind)] if seed is None else folders:

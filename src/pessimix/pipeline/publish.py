@@ -7,7 +7,8 @@ from typing import Any
 from pessimix.data.dataset import Dataset
 from pessimix.files import PARTIAL, read_json
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import exported_method, final_runs, first_seed, read_record, sweep_records
+from pessimix.pipeline.fixes import evaluated_runs
+from pessimix.pipeline.runs import exported_method, first_seed, read_record, sweep_records
 from pessimix.tracking.publishing import close_abandoned, publish_model, publish_report, publish_run
 from pessimix.tracking.store import Experiment, tolerating_failure
 
@@ -29,7 +30,7 @@ def _publish_task(task: str) -> None:
         for record in sweep_records(task, setting).values():
             records[record["fingerprint"]] = record
             roles[record["fingerprint"]].append(f"{setting} sweep")
-    for model, seed in final_runs():
+    for model, seed in evaluated_runs(task):
         record = read_record(paths.run(task, model, seed))
         records[record["fingerprint"]] = record
         roles[record["fingerprint"]].append(model)

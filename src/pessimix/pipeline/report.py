@@ -1,11 +1,14 @@
 """Build the report from the stages' outputs alone."""
 
-from pessimix.data.dataset import Dataset
+from pessimix.config.cards import DIAGNOSIS
+from pessimix.data.dataset import Dataset, text_keys
 from pessimix.files import read_json
+from pessimix.model.manifest import Manifest
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import exported_method, final_runs, read_record, sweep_records
+from pessimix.pipeline.fixes import evaluated_runs, is_diagnosed, is_fixed
+from pessimix.pipeline.runs import exported_method, first_seed, read_record, sweep_records
 from pessimix.report.build import write_report
-from pessimix.report.results import TaskResults
+from pessimix.report.results import Diagnosis, Fix, TaskResults
 from pessimix.shortcuts.findings import Findings
 
 
@@ -17,7 +20,7 @@ def report() -> None:
 def _gather(task: str) -> TaskResults:
     iid, ood = (Dataset.open(paths.tables(task, kind)) for kind in ("iid", "ood"))
     runs: dict[str, list] = {}
-    for model, seed in final_runs():
+    for model, seed in evaluated_runs(task):
         runs.setdefault(model, []).append(read_record(paths.run(task, model, seed)))
     return TaskResults(
         name=task,
@@ -32,5 +35,28 @@ def _gather(task: str) -> TaskResults:
         sweeps={setting: sweep_records(task, setting) for setting in ("experts", "alpha")},
         runs=runs,
         evaluation=read_json(paths.result(task, "evaluation.json")),
-        audits={name: Findings.read(paths.result(task, "shortcuts") / name) for name in ood.sets or ["test"]},
+        audits=_audits(task, exported_method(task), ood),
+        diagnosis=_diagnosis(task, iid, ood) if is_diagnosed(task) else None,
+        fix=_fix(task, ood) if is_fixed(task) else None,
     )
+
+
+def _audits(task: str, model: str, ood: Dataset) -> dict[str, Findings]:
+    return {name: Findings.read(paths.audit_result(task, "shortcuts", model) / name) for name in ood.sets or ["test"]}
+
+
+def _diagnosis(task: str, iid: Dataset, ood: Dataset) -> Diagnosis:
+    def rows(dataset: Dataset, name: str) -> list[tuple[str, ...]]:
+        return list(zip(*text_keys(dataset.table(name)), strict=True))
+
+    dataset = Dataset.open(paths.tables(task, DIAGNOSIS))
+    used = set(rows(dataset, DIAGNOSIS))
+    scored = {"test": rows(iid, "test")} | {name: rows(ood, name) for name in ood.sets}
+    shared = {name: sum(row in used for row in own) / len(own) for name, own in scored.items()}
+    return Diagnosis(dataset.sets[DIAGNOSIS], dataset.checks, Findings.read(paths.result(task, DIAGNOSIS)), shared)
+
+
+def _fix(task: str, ood: Dataset) -> Fix:
+    folder = paths.run(task, paths.FIXED, first_seed())
+    manifest, named = Manifest.read(folder), list(read_json(paths.choice(task, "cues"))["card"])
+    return Fix(folder.as_posix(), manifest.rule, manifest.training["fix"], named, _audits(task, paths.FIXED, ood))

@@ -52,10 +52,7 @@ class Recipe:
         return f"{self.method}{mixture} seed={self.seed}"
 
     def is_in(self, folder: Path) -> bool:
-        try:
-            return read_record(folder)["fingerprint"] == self.fingerprint
-        except FileNotFoundError:
-            return False
+        return holds_run(folder, self.fingerprint)
 
     def describe(self) -> dict[str, Any]:
         """The part of the record that is known before training."""
@@ -79,19 +76,30 @@ def read_record(folder: Path) -> dict[str, Any]:
     return read_json(folder / RECORD)
 
 
+def holds_run(folder: Path, run_fingerprint: str) -> bool:
+    try:
+        return read_record(folder)["fingerprint"] == run_fingerprint
+    except FileNotFoundError:
+        return False
+
+
 def final_runs() -> Iterator[tuple[str, int]]:
-    """(model, seed) of each run that is evaluated. They come from params, since old runs stay on disk."""
+    """(model, seed) of each method's runs. They come from params, since old runs stay on disk."""
     runs = read_json(paths.shared_stamp("runs"))
     return ((model, seed) for model in runs["models"] for seed in runs["seeds"])
 
 
+def seeds() -> list[int]:
+    return read_json(paths.shared_stamp("runs"))["seeds"]
+
+
 def first_seed() -> int:
     """The seed of the sweep, and so of the chosen model."""
-    return read_json(paths.shared_stamp("runs"))["seeds"][0]
+    return seeds()[0]
 
 
 def exported_method(task: str) -> str:
-    return read_json(paths.stamp(task, "export"))["method"]
+    return read_json(paths.stamp(task, "method"))
 
 
 def sweep_records(task: str, setting: str) -> dict[float, dict[str, Any]]:

@@ -7,25 +7,25 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pessimix.config.cards import load_card
-from pessimix.config.params import ComputeParams, Params, TaskParams
+from pessimix.config.cards import DIAGNOSIS, load_card
+from pessimix.config.params import ComputeParams, Params, TaskParams, parse_settings
 from pessimix.data.sources import describe_inputs
 from pessimix.errors import PessimixError
 from pessimix.files import read_json, write_json
 from pessimix.pipeline import paths
 from pessimix.pipeline.code_hash import PACKAGE, folder_hashes, source_hashes, text_hash
 from pessimix.pipeline.defaults import method_settings, write_defaults
-from pessimix.training.methods.registry import method_path
+from pessimix.training.methods.registry import method_class, method_path
 
 STAGES = (
     "download", "validate", "encode", "train", "choose", "predict", "calibrate", "evaluate", "mine", "score", "export",
-    "report",
+    "choose_cues", "fix", "mine_fixed", "report",
 )  # fmt: skip
 ALWAYS_RUN = ("erm", "mos")
 
 
 def stamp(layout: int = 1) -> None:
-    """--layout is that of the project's dvc.yaml. In the first, stages list no params and only MoS is exported."""
+    """--layout is that of the project's dvc.yaml. The first lists no params, exports only MoS and has no fix."""
     params = Params.load()
     if listed := [name for name in ALWAYS_RUN if name in params.methods]:
         raise PessimixError(f"params.yaml lists {listed[0]} under `methods`, but it always runs. Remove it there.")
@@ -36,7 +36,10 @@ def stamp(layout: int = 1) -> None:
                 f'export.method is "{task_params.export.method}", but this project\'s dvc.yaml can only export mos. '
                 "Copy dvc.yaml and .dvcignore from a new `pessimix init`."
             )
-        _stamp_task(task, task_params, params.compute)
+        _check_methods(task, task_params, max(params.sweep.alphas))
+        _stamp_task(task, task_params, params.compute, fixes=layout > 1 and task_params.fix.remedy != "none")
+        if layout > 1:
+            _stamp_sources(task, DIAGNOSIS)
     if layout > 1:
         write_defaults(params)
     shared = {
@@ -62,7 +65,20 @@ def stamp_ood() -> None:
         _stamp_sources(task, "ood")
 
 
-def _stamp_task(task: str, params: TaskParams, compute: ComputeParams) -> None:
+def _check_methods(task: str, params: TaskParams, alpha: float) -> None:
+    """Refuse now what a method would refuse when its turn came, perhaps hours into the sweep."""
+    methods = {name: method_settings(name, values) for name, values in params.methods.items()}
+    # Loading a method loads PyTorch, on every run. ERM refuses nothing, and MoS only a batch too small for its penalty.
+    if params.training.batch_size < params.penalty.s + 2:
+        methods["mos"] = {"alpha": alpha, "penalty": asdict(params.penalty)}
+    for name, settings in methods.items():
+        try:
+            parse_settings(method_class(name), settings, name).check(params.training)
+        except PessimixError as error:
+            raise PessimixError(f'params.yaml cannot train {name} on the task "{task}". {error}') from None
+
+
+def _stamp_task(task: str, params: TaskParams, compute: ComputeParams, fixes: bool) -> None:
     _stamp_sources(task, "iid")
     card = load_card(paths.card(task))
     sections = params.model_dump(exclude={"methods", "penalty"})
@@ -73,13 +89,15 @@ def _stamp_task(task: str, params: TaskParams, compute: ComputeParams) -> None:
     train_source = read_json(paths.source_stamp(task, "iid"))["sets"]["train"]["source"]
     sections["export"]["label_column"] = train_source.get("columns", {}).get("label", "label")
     sections["mining"]["cues"] = card.cues
+    sections["method"] = params.export.method
+    sections["cues"] = {"card": card.cues if fixes else {}, "diagnose": fixes and card.diagnosis is not None}
+    sections["fix"] |= {"label_column": sections["export"]["label_column"], "precision": compute.precision}
     sections["methods/erm"] = _describe_method("erm", {})
     sections["methods/mos"] = _describe_method("mos", {"penalty": asdict(params.penalty)})
     for name, values in params.methods.items():
         sections[f"methods/{name}"] = _describe_method(name, method_settings(name, values))
     for name, value in sections.items():
         write_json(paths.stamp(task, name), value)
-    paths.method_stamp(task).write_text(params.export.method, encoding="utf-8")
 
 
 def _stamp_sources(task: str, kind: str) -> None:

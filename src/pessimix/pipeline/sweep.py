@@ -1,5 +1,6 @@
 """`dvc repro`, with the heavy stages handed out as jobs. No job writes DVC's files."""
 
+import re
 import shlex
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -9,10 +10,14 @@ from filelock import FileLock, Timeout
 from pessimix.errors import PessimixError, inform
 from pessimix.pipeline import dvc_commands as dvc
 from pessimix.pipeline import paths
+from pessimix.pipeline.fixes import is_diagnosed, is_fixed
 from pessimix.pipeline.jobs import Command, Jobs, Outcome
 
-TRAINING = "train_"
-HEAVY = ("encode@", TRAINING, "predict@", "predict_method@", "mine@")  # the stages that run an encoder
+TRAINING = ("train_", "fix@")
+# The stages that run an encoder.
+HEAVY = ("encode@", *TRAINING, "choose_cues@", "predict@", "predict_method@", "predict_fixed@", "mine@", "mine_fixed@")
+# Whether a stage of the fix has any work in a task. Without, it should not wait in a cluster's queue.
+HAS_WORK = {"choose_cues": is_diagnosed, "fix": is_fixed, "predict_fixed": is_fixed, "mine_fixed": is_fixed}
 
 
 def sweep(jobs: Jobs) -> None:
@@ -40,9 +45,17 @@ def _reproduce(jobs: Jobs) -> None:
                     light.append(stage)
                     order.done(stage)
         dvc.reproduce(light)
-        if heavy and (wave := _to_run(heavy)):
+        busy = [stage for stage in heavy if _has_work(stage, commands[stage])]
+        dvc.reproduce([stage for stage in heavy if stage not in busy])
+        if busy and (wave := _to_run(busy)):
             _run_wave({stage: commands[stage] for stage in wave}, jobs)
         order.done(*heavy)
+
+
+def _has_work(stage: str, command: str) -> bool:
+    has_work = HAS_WORK.get(stage.partition("@")[0])
+    task = re.search(r"stages/\w+\.py (\S+)", command)
+    return has_work(task[1]) if has_work and task else True
 
 
 def _to_run(stages: list[str]) -> list[str]:

@@ -1,9 +1,11 @@
-"""The first screen: what to ship, what that gains and costs, and the worst shortcuts."""
+"""The first screen: what to ship, what that gains and costs, the worst shortcuts, and their fix."""
 
 from collections.abc import Iterator
 
 from pessimix.evaluation.diagnostics import LEAST_USEFUL_CHANGE
-from pessimix.report.blocks import Block, Table, Text, signed, with_interval
+from pessimix.report.blocks import Block, Table, Text, with_interval
+from pessimix.report.control import control_warning
+from pessimix.report.fixed import about_the_fix
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.wording import headline
@@ -26,6 +28,7 @@ def answer(task: TaskResults) -> Iterator[Block]:
         first, *worst = headline(audit)
         yield Text("paragraph", first)
         yield from (Text("item", sentence) for sentence in worst)
+    yield from about_the_fix(task)
 
 
 def _about_another_method(task: TaskResults) -> Iterator[Block]:
@@ -33,19 +36,7 @@ def _about_another_method(task: TaskResults) -> Iterator[Block]:
     yield Text("caption", f"export.method names the model ({title}), and export.rule its rule.")
     rules = task.evaluation["models"][task.exported_method]["rules"]
     rule = task.exported_rule if task.exported_rule in rules else "mixture"  # with one expert, argmin is mixture
-    erm, ours = (
-        {name: sets[name]["balanced_accuracy"]["mean"] for name in task.scored_sets}
-        for sets in (task.evaluation["models"]["erm"]["rules"]["mixture"], rules[rule])
-    )
-    yield Table(
-        ["Mean balanced accuracy", "ERM", f"{title}, {rule}", "Gain"],
-        [
-            [set_title, points(erm[name]), points(ours[name]), signed(ours[name] - erm[name])]
-            for name, set_title in task.scored_sets.items()
-        ],
-    )
-    if worse := [info.title for name, info in task.ood.sets.items() if ours[name] < erm[name]]:
-        yield Text("warning", f"On {', '.join(worse)} its mean is below that of a plain classifier (ERM).")
+    yield from _against_erm(task, task.exported_method, title, rule)
 
 
 def _about_mos(task: TaskResults, rule: str) -> Iterator[Block]:
@@ -59,29 +50,8 @@ def _about_mos(task: TaskResults, rule: str) -> Iterator[Block]:
     how = f" Pass --rule {rule}, or set export.rule." * (rule != task.exported_rule)
     model = f"MoS, K = {chosen['experts']}, α = {chosen['alpha']:g}"
     yield Text("caption", f"Chosen with no OOD data: the model ({model}) by dev loss, and the rule {reason}.{how}")
-    erm, ours = task.evaluation["models"]["erm"]["rules"]["mixture"], task.mos["rules"][rule]
-    gains = {name: gain["balanced_accuracy"] for name, gain in task.mos["gain_over_erm"][rule].items()}
-    yield Table(
-        ["Mean balanced accuracy", "ERM", f"MoS, {rule}", "Gain (95% interval)"],
-        [
-            [
-                title,
-                *(points(side[name]["balanced_accuracy"]["mean"]) for side in (erm, ours)),
-                with_interval(gains[name]),
-            ]
-            for name, title in task.scored_sets.items()
-        ],
-    )
-    if task.ood.sets and not any(gains[name]["low"] > 0 for name in task.ood.sets):
-        yield Text("warning", "On no OOD set is it clearly better than a plain classifier (ERM).")
-    if worse := [info.title for name, info in task.ood.sets.items() if gains[name]["high"] < 0]:
-        yield Text("warning", f"On {', '.join(worse)} it is clearly worse than ERM.")
-    if matched := _matched_by_control(task, rule):
-        yield Text(
-            "warning",
-            f"On {', '.join(matched)}, just answering {task.favoured_label} less often (the shift control) does at "
-            "least as well for the same cost.",
-        )
+    yield from _against_erm(task, "mos", "MoS", rule)
+    yield from control_warning(task, "mos", rule)
     if (changed := task.mos["diagnostics"]["changed_by_argmin"]["mean"]) < LEAST_USEFUL_CHANGE:
         yield Text(
             "warning",
@@ -90,13 +60,26 @@ def _about_mos(task: TaskResults, rule: str) -> Iterator[Block]:
         )
 
 
-def _matched_by_control(task: TaskResults, rule: str) -> list[str]:
-    """The titles of the OOD sets on which the rule is not above its shift control."""
-    if not (control := task.mos["controls"].get(rule)):
-        return []
-    ours = task.mos["rules"][rule]
-    return [
-        info.title
-        for name, info in task.ood.sets.items()
-        if control[name]["balanced_accuracy"]["mean"] >= ours[name]["balanced_accuracy"]["mean"]
-    ]
+def _against_erm(task: TaskResults, model: str, title: str, rule: str) -> Iterator[Block]:
+    result = task.evaluation["models"][model]
+    erm, ours = task.evaluation["models"]["erm"]["rules"]["mixture"], result["rules"][rule]
+    gains = {name: gain["balanced_accuracy"] for name, gain in result["gain_over_erm"][rule].items()}
+    yield Table(
+        ["Mean balanced accuracy", "ERM", f"{title}, {rule}", "Gain (95% interval)"],
+        [
+            [
+                set_title,
+                *(points(side[name]["balanced_accuracy"]["mean"]) for side in (erm, ours)),
+                with_interval(gains[name]),
+            ]
+            for name, set_title in task.scored_sets.items()
+        ],
+    )
+    if (
+        task.ood.sets
+        and (model, rule) != ("erm", "mixture")
+        and not any(gains[name]["low"] > 0 for name in task.ood.sets)
+    ):
+        yield Text("warning", "On no OOD set is it clearly better than a plain classifier (ERM).")
+    if worse := [info.title for name, info in task.ood.sets.items() if gains[name]["high"] < 0]:
+        yield Text("warning", f"On {', '.join(worse)} it is clearly worse than ERM.")

@@ -42,6 +42,9 @@ def _metrics(task: TaskResults) -> dict[str, Any]:
         metrics.setdefault(contender.model, {})[contender.rule] = sets
     if task.ood.sets:
         metrics["shortcuts"] = {name: len(audit.with_verdict("shortcut")) for name, audit in task.audits.items()}
+        if task.fix:
+            audits = task.fix.audits.items()
+            metrics["shortcuts_after_fix"] = {name: len(audit.with_verdict("shortcut")) for name, audit in audits}
     return metrics
 
 

@@ -30,12 +30,14 @@ def trade_off(task: TaskResults, name: str) -> Figure:
     axes = figure.subplots()
     if curve := task.mos["control_curve"]:
         axes.plot(*np.transpose([place(sets, "mean") for sets in curve]), "--", color="#8a94a1", label="shift control")
-    markers = cycle("^vDPX*<>")
+    markers = cycle("^vDPXh<>")
     for contender in contenders:
         if contender.model == "mos":
             marker, colour = "o", COLOURS[contender.rule]
         elif contender.model == "erm":
             marker, colour = "s", "#1c2430" if contender.rule == "mixture" else COLOURS[contender.rule]
+        elif contender.model == "fixed":
+            marker, colour = "*", COLOURS[contender.rule]
         else:
             marker, colour = next(markers), "#8a7a52"
         (x, y), (x_error, y_error) = place(contender.sets, "mean"), place(contender.sets, "std")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pessimix.data.dataset import Dataset
+from pessimix.data.dataset import Check, Dataset, SetInfo
 from pessimix.shortcuts.findings import Findings
 
 
@@ -15,6 +15,25 @@ class Contender(NamedTuple):
     rule: str
     title: str
     sets: dict[str, Any]  # set -> metric -> mean, std and seeds
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    info: SetInfo
+    checks: list[Check]
+    audit: Findings
+    shared: dict[str, float]  # the share of each scored set's rows that are also in this one
+
+
+@dataclass(frozen=True)
+class Fix:
+    """The first seed's fixed model."""
+
+    folder: str
+    rule: str
+    record: dict[str, Any]  # what `pessimix.fix` recorded in it
+    card_cues: list[str]  # the others come from the diagnosis
+    audits: dict[str, Findings]
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,8 @@ class TaskResults:
     audits: dict[str, Findings]
     exported_rule: str = "mixture"
     exported_method: str = "mos"
+    diagnosis: Diagnosis | None = None
+    fix: Fix | None = None
 
     @property
     def scored_sets(self) -> dict[str, str]:

@@ -10,6 +10,7 @@ from pessimix.report.blocks import Block, Folded, Gallery, Patterns, Table, Text
 from pessimix.report.budgeted import budgeted
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
+from pessimix.shortcuts.wording import headline
 from pessimix.training.selection import DevScores, choose, decided_by_penalty
 
 SYMBOLS = {"experts": "K", "alpha": "α"}
@@ -98,8 +99,9 @@ def _one_set(task: TaskResults, name: str) -> Iterator[Block]:
         yield Table(
             ["Gain over ERM (95% interval)", "Accuracy", "Balanced"],
             [
-                [f"MoS, {rule}", *map(with_interval, sets[name].values())]
-                for rule, sets in task.mos["gain_over_erm"].items()
+                [title, *map(with_interval, task.evaluation["models"][model]["gain_over_erm"][rule][name].values())]
+                for model, rule, title, _ in task.contenders()
+                if (model, rule) != ("erm", "mixture")
             ],
         )
     for column, values in first["groups"].items():
@@ -175,17 +177,27 @@ def _shortcuts(task: TaskResults) -> Iterator[Block]:
         against = f"Shortcuts, against {task.ood.sets[name].title}" if task.ood.sets else "What the model relies on"
         yield Text("heading", against)
         yield Patterns(audit)
+        if task.fix:
+            yield Folded("The same audit of the fixed model", [Patterns(task.fix.audits[name])])
+    if task.diagnosis:
+        yield Text("heading", f"The audit that chose the cues, against {task.diagnosis.info.title}")
+        yield from (Text("paragraph", sentence) for sentence in headline(task.diagnosis.audit, limit=0))
+        rows = [[found.description, found.label, found.meaning] for found in task.diagnosis.audit.shortcuts]
+        if rows:
+            yield Table(["Shortcut", "Label", "Evidence"], rows, text_columns=3)
 
 
 def _data(task: TaskResults) -> Iterator[Block]:
-    sets, checks = task.iid.sets | task.ood.sets, task.iid.checks + task.ood.checks
+    sets, checks = [*task.iid.sets.values(), *task.ood.sets.values()], task.iid.checks + task.ood.checks
+    if task.diagnosis:
+        sets, checks = [*sets, task.diagnosis.info], checks + task.diagnosis.checks
     yield Text("heading", "Data and settings")
     yield Table(
         ["Set", "Source", "Notes", "SHA-256", "Rows"],
-        [[info.title, info.source, " ".join(info.notes), info.sha256[:12], f"{info.rows:,}"] for info in sets.values()],
+        [[info.title, info.source, " ".join(info.notes), info.sha256[:12], f"{info.rows:,}"] for info in sets],
         text_columns=4,
     )
-    yield Text("caption", " ".join(dict.fromkeys(info.credit for info in sets.values() if info.credit)))
+    yield Text("caption", " ".join(dict.fromkeys(info.credit for info in sets if info.credit)))
     yield from (
         Text("warning", f"{check.set}, {check.rule}: {check.detail}") for check in checks if check.status != "passed"
     )
