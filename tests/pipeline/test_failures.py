@@ -89,7 +89,7 @@ def test_a_wrong_setting_is_refused(tmp_path, line, message):
     ("settings", "message"),
     [
         ({"training": {"batch_size": 9}}, "cannot train mos .* always 0 on a batch of 9"),
-        ({"training": {"balance_classes": True}, "methods": {"group-dro": {}}}, "cannot weight the classes"),
+        ({"training": {"balance_classes": True}, "methods": {"eiil": {}}}, "cannot weight the classes"),
     ],
 )
 def test_what_a_method_would_refuse_is_refused_before_any_work(tmp_path, monkeypatch, settings, message):
