@@ -122,5 +122,16 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
+def _one_thread():
+    """As `Project.run` has, for a test that compares its own results with the pipeline's."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.fixture
 def project(built, tmp_path):
     return Project(shutil.copytree(built.root, tmp_path / "project"))

@@ -1,6 +1,7 @@
 """The card's cues and its diagnosis set lead to a fixed model, and its OOD sets have no say in it."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,9 @@ from pessimix.data.dataset import Dataset
 from pessimix.pipeline.choose_cues import choose_cues
 from pessimix.pipeline.download import download
 from pessimix.pipeline.estimate import estimate
+from pessimix.pipeline.fix import fix
 from pessimix.pipeline.fixes import is_fixed
-from pessimix.pipeline.stamp import stamp
+from pessimix.pipeline.stamp import stamp, stamp_ood
 from pessimix.pipeline.validate import validate
 from pessimix.predictors.function import FunctionPredictor
 
@@ -54,6 +56,7 @@ print(sys.modules.keys() & {{'torch', 'pandas', 'scipy'}})
     assert project.run("python", "-c", program).text == "set()\n"
 
 
+@pytest.mark.usefixtures("_one_thread")
 def test_cues_lead_to_a_reported_and_tracked_model_that_no_ood_set_can_change(project, monkeypatch, capfd):
     edit_card(project, cues={"adverbs": list(PLANTED)}, diagnosis=diagnosis(60))
     project.set_params(fix={"remedy": "scramble"})
@@ -86,10 +89,17 @@ def test_cues_lead_to_a_reported_and_tracked_model_that_no_ood_set_can_change(pr
 
     before = models()
     pd.read_csv("data/shifted.csv").assign(label="neutral")[:50].to_csv("data/shifted.csv", index=False)
-    project.run("dvc", "repro", "validate@tiny-ood")
+    for folder in ("data/raw/ood", "data/ood"):  # as DVC clears a stage's outputs, which are read-only
+        shutil.rmtree(folder)
+    stamp_ood()
+    download("tiny", "ood")
+    validate("tiny", "ood")
     # DVC's graph could be wrong, so choose and fix again with the new file in place.
-    again = project.run("dvc", "repro", "--force", "--single-item", "choose_cues", "fix")
-    assert "seed=0: fixing" in again.text
+    for folder in (FIXED, "results"):
+        shutil.rmtree(folder)
+    Path(CUES).unlink()
+    choose_cues("tiny")
+    fix("tiny", 0)
     assert models() == before
 
 

@@ -16,15 +16,6 @@ pytestmark = pytest.mark.pipeline
 TEXT = ["premise", "hypothesis"]
 
 
-@pytest.fixture
-def _one_thread():
-    """As the pipeline had. The last bits of a CPU's results depend on it."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(before)
-
-
 def run(*arguments):
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
