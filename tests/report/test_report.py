@@ -133,7 +133,7 @@ def test_the_first_screen_says_what_the_fix_removed_gained_and_cost(task, tmp_pa
     table = SeedTable(dict.fromkeys(("dev", "test", "later"), gold), [0, 1], scores, favoured=0)
     task.evaluation["models"]["fixed"], task.runs["fixed"] = table.run_fixed("fixed", "mos"), [record("Fixed MoS")]
     cues = [{"name": "<b>names", "description": "any of 3 words"}, {"name": "so", "description": "“so”"}]
-    fix = Fix("models/f", "mixture", {"cues": cues, "summary": ["It is gone."]}, ["<b>names"], task.audits)
+    fix = Fix("models/f", "mixture", {"cues": cues, "summary": ["It is gone."], "tried": {}}, ["<b>names"], task.audits)
     html, markdown = pages([replace(task, diagnosis=diagnosis, fix=fix)], tmp_path)
     first_screen = markdown.partition("###")[0]
     assert re.search(r"\| 79.0 \| 94.0 \| \+15.0 \(.+\) \| \+45.0 \(", first_screen)

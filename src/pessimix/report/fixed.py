@@ -8,6 +8,7 @@ from pessimix.report.pages import points
 from pessimix.report.results import Fix, TaskResults
 from pessimix.shortcuts.wording import headline
 
+SHORTCUTS_NAMED = 3
 SHARED_BY_CHANCE = 0.01  # short or templated texts repeat between sets that were collected apart
 
 
@@ -19,9 +20,14 @@ def about_the_fix(task: TaskResults) -> Iterator[Block]:
         return
     yield Text("lead", f"The fixed model is {task.fix.folder}.")
     yield Text("paragraph", _what_was_removed(task, task.fix))
-    yield from _gain_and_cost(task, task.fix.rule)
+    yield from _gain_and_cost(task, task.fix)
     yield from (Text("item", sentence) for sentence in task.fix.record["summary"])
-    yield from (Text("paragraph", f"After the fix: {headline(audit)[0]}") for audit in task.fix.audits.values())
+    for audit in task.fix.audits.values():
+        left = dict.fromkeys(  # a removed cue can also be found as a pattern
+            f" {found.description} pulls {points(found.strongest_effect)} points towards {found.label}."
+            for found in audit.shortcuts[:SHORTCUTS_NAMED]
+        )
+        yield Text("paragraph", f"The fixed model was audited too. {headline(audit)[0]}{''.join(left)}")
 
 
 def _what_was_removed(task: TaskResults, fix: Fix) -> str:
@@ -35,7 +41,8 @@ def _what_was_removed(task: TaskResults, fix: Fix) -> str:
     return " ".join(sentences)
 
 
-def _gain_and_cost(task: TaskResults, rule: str) -> Iterator[Block]:
+def _gain_and_cost(task: TaskResults, fix: Fix) -> Iterator[Block]:
+    rule = fix.rule
     models, title = task.evaluation["models"], task.runs[task.exported_method][0]["title"]
     sides = models[task.exported_method]["rules"]["mixture"], models["fixed"]["rules"][rule]
     over_unfixed, over_erm = (
@@ -53,6 +60,8 @@ def _gain_and_cost(task: TaskResults, rule: str) -> Iterator[Block]:
             for name, set_title in task.scored_sets.items()
         ],
     )
+    if fix.record["tried"]:
+        yield Text("caption", "The fix trains the model further, which may itself account for some of the change.")
     if worse := [info.title for name, info in task.ood.sets.items() if over_unfixed[name]["high"] < 0]:
         yield Text("warning", f"On {', '.join(worse)} the fixed model is clearly worse than it was before.")
     yield from control_warning(task, "fixed", rule)
