@@ -1,4 +1,6 @@
 import os
+import sys
+from typing import NamedTuple
 
 import pytest
 
@@ -13,6 +15,35 @@ def encoder_folder(tmp_path_factory):
     import tiny
 
     return tiny.save_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """The real entry point, in this process."""
+
+    from pessimix.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pessimix", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Result(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Tests that share a trained model or a built project go to one worker, so that it is made once."""
+    for item in items if config.pluginmanager.hasplugin("xdist") else ():
+        item.add_marker(pytest.mark.xdist_group("pipeline" if item.get_closest_marker("pipeline") else item.path.stem))
 
 
 @pytest.hookimpl(wrapper=True)

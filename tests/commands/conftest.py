@@ -1,31 +1,7 @@
 import csv
 import random
-import sys
-from typing import NamedTuple
 
 import pytest
-
-from pessimix.cli import main
-
-
-class Result(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    """The real entry point, in this process."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["pessimix", *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return Result(stop.value.code, *capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture(scope="session")
