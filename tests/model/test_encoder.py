@@ -170,3 +170,8 @@ def test_only_one_micro_batchs_activations_are_alive_at_a_time():
     encoder.transformer.encoder.layer[0].output.dense.register_forward_pre_hook(note)
     gradients(encoder, encoder.by_micro_batch(tiny.random_rows(LENGTHS), 2))
     assert alive == [1] * 7  # four micro-batches, of which all but the last run twice
+
+
+def test_a_token_with_no_embedding_is_named():
+    with pytest.raises(PessimixError, match="has embeddings for 20"):
+        Encoder(tiny.transformer(vocab_size=20))(tiny.random_rows([30]))

@@ -87,6 +87,7 @@ def train(
     )
     encoder_settings = parse_settings(EncoderSettings, given, "The encoder's settings")
     plan = Plan(method, _method(method, experts, alpha, set or {}), encoder_settings, training, seed)
+    plan.method.check(training)
     columns, label = choose_columns(None, text, label)
     sets = training_sets(table, dev, columns, label, seed, max_rows)
 

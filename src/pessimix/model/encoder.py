@@ -105,7 +105,13 @@ class Encoder(nn.Module):
         return self._run(rows, None, None, slice(0, self.frozen_layers))
 
     def word_embeddings(self, rows: TokenRows) -> Tensor:
-        return self.transformer.get_input_embeddings()(to_device(rows.ids, self.device, torch.long))
+        embeddings = self.transformer.get_input_embeddings()
+        if (highest := int(rows.ids.max(initial=0))) >= len(embeddings.weight):
+            raise PessimixError(
+                f"The tokenizer gave token {highest:,}, but the encoder has embeddings for {len(embeddings.weight):,}. "
+                "Use the tokenizer that it was trained with, or resize its embeddings."
+            )
+        return embeddings(to_device(rows.ids, self.device, torch.long))
 
     def _run(self, rows: TokenRows, words: Tensor | None, states: Tensor | None, layers: slice) -> Tensor:
         layout = Layout(rows, self.device)
