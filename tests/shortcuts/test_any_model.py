@@ -41,7 +41,7 @@ def found():
         "safe": ["harmless"],
         "long": lambda t: len(t) > 60,
     }
-    return audit(ood=OOD, cues=cues)
+    return audit(ood=OOD, cues=cues, probe_rows=200)
 
 
 def test_every_kind_of_model_gives_the_same_shortcut():

@@ -6,7 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,11 @@ class Cue(ABC):
     def has_words(self) -> bool:
         """And so can be put into a row, or taken out of one."""
         return bool(self.phrases(0) or self.phrases(1))
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """Every word of its phrases, in either text."""
+        return frozenset(word for segment in (0, 1) for phrase in self.phrases(segment) for word in words(phrase))
 
     def single_words(self) -> list[Cue]:
         """A list's words as cues of their own. Any other cue has none."""

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 
 import regex
@@ -27,14 +28,22 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 
 def occurrences(text: str, wanted: Iterable[str]) -> list[tuple[int, int]]:
     """The spans at which any of these words or phrases stands in the text."""
-    spans = word_spans(text)
+    spans, phrases = word_spans(text), _by_first_word(tuple(wanted))
     found = [normalize(text[start:end]) for start, end in spans]
     return sorted(
         (spans[place][0], spans[place + len(parts) - 1][1])
-        for parts in map(words, set(wanted))
-        for place in range(len(found))
-        if found[place : place + len(parts)] == parts
+        for place, word in enumerate(found)
+        for parts in phrases.get(word, ())
+        if tuple(found[place : place + len(parts)]) == parts
     )
+
+
+@lru_cache(maxsize=256)  # a list of hundreds of words is looked for in row after row
+def _by_first_word(phrases: tuple[str, ...]) -> dict[str, set[tuple[str, ...]]]:
+    table: dict[str, set[tuple[str, ...]]] = {}
+    for parts in filter(None, map(words, phrases)):
+        table.setdefault(parts[0], set()).add(tuple(parts))
+    return table
 
 
 def first_words(text: str, count: int) -> str:

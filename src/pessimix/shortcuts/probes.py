@@ -7,7 +7,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -42,6 +42,7 @@ class Prober:
         self.order = np.random.default_rng(seed).permutation(len(self.texts))
         self._answers: dict[Row, np.ndarray] = {}
         self._spelling, self._pool = cache(self._find_spelling), cache(self._find_pool)
+        self._shuffled = lru_cache(maxsize=8)(self._shuffle)
 
     def probe(self, cue: Cue, peers: Cue | None, rows: int, deleted_rows: int) -> dict[str, Effects]:
         """Each probe that has enough rows. `peers` is the list that the cue is one word of."""
@@ -106,7 +107,7 @@ class Prober:
         figures = (change.mean(0), _standard_error(change), effect.mean(0), _standard_error(effect))
         return Effects(len(trials), *(figure.round(6).tolist() for figure in figures))
 
-    def _shuffled(self, cue: Cue, holding: bool) -> list[int]:
+    def _shuffle(self, cue: Cue, holding: bool) -> list[int]:
         return self.order[np.isin(self.order, cue.rows(self.texts)) == holding].tolist()
 
     def _generator(self, *key: object) -> random.Random:
@@ -129,7 +130,7 @@ class Prober:
             drawn = self._generator(number, band, place).sample(pool, len(pool))
             return [other for other in drawn if other not in own][:CONTROLS]
 
-        own = {word for segment in (0, 1) for phrase in cue.phrases(segment) for word in words(phrase)}
+        own = cue.vocabulary
         alternatives = [
             [(segment, joined(choice)) for choice in zip(*choices, strict=False)]
             for count, (segment, phrase) in enumerate(added)
