@@ -4,6 +4,9 @@ text: [premise, hypothesis]
 labels: [entailment, neutral, contradiction]
 favoured_label: entailment
 
+cues:
+  overlap: {feature: high_overlap}
+
 train:
   sources:
     download: {hub: "nyu-mll/glue:mnli:train"}

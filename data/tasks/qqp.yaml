@@ -4,6 +4,9 @@ text: [question1, question2]
 labels: [not_duplicate, duplicate]
 favoured_label: duplicate
 
+cues:
+  overlap: {feature: high_overlap}
+
 train:
   sources:
     download: {hub: "nyu-mll/glue:qqp:train", drop_empty_texts: true}

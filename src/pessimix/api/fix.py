@@ -12,6 +12,7 @@ from pessimix.cues.named import GivenCues
 from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument, warn
 from pessimix.fixing.costs import cost_of
+from pessimix.fixing.neutral import neutral_dev
 from pessimix.fixing.outcomes import Checker
 from pessimix.fixing.record import Applied, fix_record
 from pessimix.fixing.remedies import subtract
@@ -77,6 +78,7 @@ def fix(
         warn(caution)
 
     fixed: Any
+    neutral = neutral_dev(problem)
     if remedy == subtract.NAME:
         discount, manifest = subtract.full_discount(problem, dev_log_probs), replace(manifest, rule="budgeted")
         fixed = SubtractedModel(before, discount, manifest)
@@ -96,13 +98,18 @@ def fix(
             "micro_batch_size": micro_batch_size,
         }
         folder = Path(checkpoints) if checkpoints else None
-        fixed, applied = fix_weights(given, manifest, sets, problem, remedy, seed, encoder, training, hardware, folder)
+        fixed, applied = fix_weights(
+            given, manifest, sets, problem, neutral, remedy, seed, encoder, training, hardware, folder
+        )
         after = fixed.predictor("mixture")
 
     checker = Checker(problem, before, after, seed)
     outcomes = {name: checker.outcome(cue) for name, cue in problem.cues.items()}
     for name in (name for name, outcome in outcomes.items() if outcome.is_worrying):
         warn(" ".join(outcomes[name].sentences(name)))
-    answers = dev_log_probs.argmax(-1), checker.dev_answers(1)
-    record = fix_record(problem, applied, costs, outcomes, *answers)
+    on_dev = on_neutral = [dev_log_probs.argmax(-1), checker.dev_answers(1)]
+    if neutral.texts is not problem.dev.texts:
+        on_neutral = [each.probabilities(neutral.texts).argmax(-1) for each in (before, after)]
+    accuracy = {"dev": problem.accuracies(problem.dev, on_dev), "neutral_dev": problem.accuracies(neutral, on_neutral)}
+    record = fix_record(problem, applied, costs, outcomes, accuracy)
     return replace(fixed, manifest=replace(fixed.manifest, training=fixed.manifest.training | {"fix": record}))

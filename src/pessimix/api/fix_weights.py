@@ -13,7 +13,7 @@ from pessimix.api.training_sets import TrainingSets
 from pessimix.config.settings import DeviceSettings
 from pessimix.errors import inform
 from pessimix.files import fingerprint
-from pessimix.fixing.problem import Problem
+from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.record import Applied
 from pessimix.fixing.remedies.choices import name_of, treatments
 from pessimix.fixing.retraining import Retrainer
@@ -33,6 +33,7 @@ def fix_weights(
     manifest: Manifest,
     sets: TrainingSets,
     problem: Problem,
+    dev: Rows,
     remedy: str,
     seed: int,
     encoder: dict[str, Any],
@@ -48,10 +49,10 @@ def fix_weights(
     held = [(cue.to_json(), cue.rows(problem.train.texts).tolist()) for cue in problem.cues.values()]
     key = [start.identity, plan.params(), about, held]
 
-    retrainer, weights = Retrainer(start, plan, problem, device, checkpoints), problem.row_weights(problem.neutral_dev)
+    retrainer, weights = Retrainer(start, plan, problem, dev, device, checkpoints), problem.row_weights(dev)
     best, tried = None, {}
     for treatment in to_try:
-        inform(f"Training with {name_of(treatment)}. Dev rows are weighted so that the cues say nothing of the label.")
+        inform(f"Training with {name_of(treatment)}. On its dev rows the cues say nothing of the label.")
         store = Checkpoints(checkpoints, fingerprint([key, name_of(treatment)])) if checkpoints else None
         result = retrainer.retrain(treatment, ProgressMonitor(), store)
         tried[name_of(treatment)] = float(weights @ result.right_on_dev)

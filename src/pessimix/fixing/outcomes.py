@@ -8,7 +8,6 @@ import numpy as np
 from scipy import special
 
 from pessimix.cues.kinds import AnyWord, Cue
-from pessimix.cues.words import words
 from pessimix.fixing.problem import Problem
 from pessimix.predictors.base import Predictor
 from pessimix.shortcuts.probes import MIN_ROWS, Prober
@@ -50,7 +49,8 @@ class Outcome:
         if self.moved_to:
             which = ", ".join(f"“{word}”" for word in self.moved_to)
             found.append(
-                f'The model now leans more on {which}, which often comes with "{name}". That may be fair. If not, add it to the cues.'
+                f'The model now leans more on {which}, which often comes with "{name}". That may be fair. If not, '
+                "add it to the cues."
             )
         return [" ".join(found[:2]), *found[2:]]
 
@@ -120,13 +120,7 @@ class Checker:
         """The words that are far commoner in the cue's training rows than in the others."""
         texts = self.problem.train.texts
         holders = texts.take(cue.rows(texts))
-        removed = {
-            word
-            for each in self.problem.cues.values()
-            for n in (0, 1)
-            for part in each.phrases(n)
-            for word in words(part)
-        }
+        removed = frozenset().union(*(each.vocabulary for each in self.problem.cues.values()))
         scores = {}
         for segment, index in enumerate(holders.indexes):
             for word, count in index.word_counts.items():

@@ -17,6 +17,7 @@ class Rows:
     texts: Texts
     gold: np.ndarray  # the model's label numbers
     weights: np.ndarray | None = None
+    is_denied: np.ndarray | None = None  # marks the rows whose label is any but the one in `gold`
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,6 @@ class Problem:
     def cue_model(self) -> ShallowModel:
         return self.model_of(self.cues.values())
 
-    @cached_property
-    def neutral_dev(self) -> Rows:
-        """Weighted so that the cues say nothing of the label. Ordinary dev rows would reward the shortcut."""
-        return Rows(self.dev.texts, self.dev.gold, self.neutral_weights(self.cue_model, self.dev))
-
     def model_of(self, cues: Iterable[Cue]) -> ShallowModel:
         return fit_cue_model(cues, self.train.texts, self.train.gold, len(self.labels))
 
@@ -57,3 +53,6 @@ class Problem:
         if self.balance_classes:
             weights = weights / np.bincount(rows.gold, weights)[rows.gold]
         return weights / weights.sum()
+
+    def accuracies(self, rows: Rows, answers: Iterable[np.ndarray]) -> list[float]:
+        return [float(self.row_weights(rows) @ (each == rows.gold)) for each in answers]

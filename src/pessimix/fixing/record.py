@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
-
 from pessimix.fixing.costs import Cost
 from pessimix.fixing.outcomes import Outcome
 from pessimix.fixing.problem import Problem
@@ -23,18 +21,14 @@ def fix_record(
     applied: Applied,
     costs: Mapping[str, Cost],
     outcomes: Mapping[str, Outcome],
-    answers_before: np.ndarray,
-    answers_after: np.ndarray,
+    accuracy: dict[str, list[float]],
 ) -> dict[str, Any]:
-    accuracy = {
-        name: [float(problem.row_weights(rows) @ (answers == rows.gold)) for answers in (answers_before, answers_after)]
-        for name, rows in (("dev", problem.dev), ("neutral_dev", problem.neutral_dev))
-    }
+    """`accuracy` has the figures before and after, for dev and then for cue-neutral dev."""
     (before, after), (neutral_before, neutral_after) = accuracy.values()
     summary = [
         f"Fixed by {applied.remedy}. {'Balanced accuracy' if problem.balance_classes else 'Accuracy'} went from "
-        f"{before:.1%} to {after:.1%} on dev, and from {neutral_before:.1%} to {neutral_after:.1%} with dev weighted "
-        "so that the cues say nothing of the label."
+        f"{before:.1%} to {after:.1%} on dev, and from {neutral_before:.1%} to {neutral_after:.1%} on dev rows where "
+        "the cues say nothing of the label."
     ]
     cues = []
     for name, cue in problem.cues.items():

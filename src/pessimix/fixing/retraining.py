@@ -41,17 +41,23 @@ class Retrainer:
     """It leaves `start` as it is, and runs the frozen layers over the unchanged rows once for all treatments."""
 
     def __init__(
-        self, start: NetworkPredictor, plan: Plan, problem: Problem, device: DeviceSettings, scratch: Path | None
+        self,
+        start: NetworkPredictor,
+        plan: Plan,
+        problem: Problem,
+        dev: Rows,
+        device: DeviceSettings,
+        scratch: Path | None,
     ) -> None:
         self.start, self.plan, self.problem, self.device = _copy(start), plan, problem, device
-        self.scratch = scratch or Path(gettempdir())
+        self.dev, self.scratch = dev, scratch or Path(gettempdir())
         if isinstance(encoder := self.start.network.encoder, Encoder):
             encoder.freeze(plan.encoder.frozen_layers)
         elif plan.encoder.frozen_layers:
             raise PessimixError(f"This kind of model cannot be frozen in part. Leave out {argument('frozen_layers')}.")
         self.start.network.head.requires_grad_(True)
         self._places: dict[Row, int] = {}
-        known = Texts.from_rows([*problem.train.texts.rows, *problem.dev.texts.rows])
+        known = Texts.from_rows([*problem.train.texts.rows, *dev.texts.rows])
         self._known = self._encode(known)
         self._places = {row: place for place, row in enumerate(known.rows)}
 
@@ -67,11 +73,16 @@ class Retrainer:
             return result
 
         first_rows = rewritten(0)
-        first = self._examples(first_rows)
+        first = self._with_denials_settled(self._examples(first_rows), rows.is_denied)
+
+        def for_epoch(epoch: int) -> Examples:
+            is_new = epoch and first_rows is not rows
+            return replace(first, rows=self._encode(rewritten(epoch).texts)) if is_new else first
+
         trainer = _WarmTrainer(
             load_encoder=lambda: self.start.network.encoder,
             train=first,
-            dev=self._examples(self.problem.neutral_dev),
+            dev=self._examples(self.dev),
             classes=len(self.problem.labels),
             settings=self.plan.training,
             seed=self.plan.seed,
@@ -79,15 +90,25 @@ class Retrainer:
             checkpoints=checkpoints,
             device=self.device,
             labels=self.problem.labels,
-            train_for_epoch=lambda epoch: (
-                self._examples(rewritten(epoch)) if epoch and first_rows is not rows else first
-            ),
+            train_for_epoch=for_epoch,
             start=self.start,
             keeps_any_head=self.plan.method_name == "erm",
         )
         run = run_method(self.plan.method, trainer)
         answers = mixture(trainer.predict(run.network, trainer.dev.rows)).argmax(-1).numpy()
-        return Retrained(replace(trainer.latest, network=run.network), run, answers == self.problem.dev.gold)
+        return Retrained(replace(trainer.latest, network=run.network), run, answers == self.dev.gold)
+
+    def _with_denials_settled(self, examples: Examples, is_denied: np.ndarray | None) -> Examples:
+        """Such a row takes the model's own likeliest of the other labels, so that every method's loss can read it."""
+        if is_denied is None or not len(denied := np.flatnonzero(is_denied)):
+            return examples
+        log_probs, labels = (
+            mixture(self.start.network.predict(examples.rows.take(denied))).numpy(),
+            examples.labels.copy(),
+        )
+        log_probs[np.arange(len(denied)), labels[denied]] = -np.inf
+        labels[denied] = log_probs.argmax(-1)
+        return replace(examples, labels=labels)
 
     def _examples(self, rows: Rows) -> Examples:
         return Examples(self._encode(rows.texts), rows.gold, rows.weights)

@@ -21,6 +21,18 @@ FUNCTION_WORDS = DETERMINERS | CONJUNCTIONS | PREPOSITIONS | MOVABLE | {
     "as", "about", "all", "some", "any", "very", "more", "most", "much", "many", "other", "same", "best", "good",
 }  # fmt: skip
 
+# Each frame on the left leaves S open, and each on the right asserts it. T is another sentence.
+CLAUSE_FRAMES = [
+    (["If {S}, {T}", "Unless {S}, {T}", "In case {S}, {T}", "Whether or not {S}, {T}", "If {T}, {S}"],
+     ["Because {S}, {T}", "Although {S}, {T}", "Since {S}, {T}", "After {S}, {T}", "While {T}, {S}"]),
+    (["Maybe {S}", "Perhaps {S}", "Supposedly {S}", "Possibly {S}", "Allegedly {S}", "Hopefully {S}"],
+     ["Certainly {S}", "Clearly {S}", "Of course {S}", "In fact {S}", "Luckily {S}", "Sadly {S}"]),
+    (["They hoped that {S}", "She imagined that {S}", "He assumed that {S}", "We thought that {S}", "He claimed {S}"],
+     ["They knew that {S}", "She learned that {S}", "He forgot that {S}", "We realised that {S}", "He knew {S}"]),
+    (["{S}, or {T}", "{T}, or {S}"], ["{S}, and {T}", "{T}, and {S}", "{T}, but {S}"]),
+]  # fmt: skip
+NOUN_LINKS = ["near", "behind", "next to", "in front of", "that followed", "that replaced", "that mentioned"]
+
 _ENDING = regex.compile(r"(.*?)(\p{P}*)", regex.DOTALL)
 
 
@@ -41,6 +53,11 @@ class _Sentence:
             return "name"
         before = self.lower[place - 1]
         return "noun" if before in DETERMINERS else "object" if before in PREPOSITIONS else None
+
+    def as_clause(self) -> str:
+        """To go inside another sentence: with no full stop, and no capital that only its place gave it."""
+        first = self.lower[0] if self.lower[0] in FUNCTION_WORDS - {"i"} else self.words[0]
+        return " ".join(map(str.__add__, [first, *self.words[1:]], [*self.marks[:-1], ""]))
 
     def swapped(self, first: int, second: int) -> str:
         words = list(self.words)
@@ -82,3 +99,31 @@ def keep_meaning(text: str, generator: np.random.Generator) -> str | None:
             return " ".join([f"{phrase},", start + marks[0], *chunks[1 : place - 1], words[place - 1] + marks[-1]])
     article = next((place for place in places if place and lower[place] in ("the", "a", "an")), None)
     return None if article is None else " ".join(chunks[:article] + chunks[article + 1 :])
+
+
+def under_a_clause(text: str, other: str, generator: np.random.Generator) -> tuple[str, str]:
+    """ "It rained" → "If it rained, …", which does not imply it, and "Because it rained, …", which does."""
+    clauses = {"S": _Sentence(text).as_clause(), "T": _Sentence(other).as_clause()}
+    sides = CLAUSE_FRAMES[generator.integers(len(CLAUSE_FRAMES))]
+    changed, kept = (str(generator.choice(frames)).format(**clauses) for frames in sides)
+    return _as_sentence(changed), _as_sentence(kept)
+
+
+def under_a_noun(text: str, other: str, generator: np.random.Generator) -> tuple[str, str] | None:
+    """ "The cat slept" → "The dog near the cat slept", which does not imply it, and "The cat near the dog slept"."""
+    sentence, lender = _Sentence(text), _Sentence(other)
+    nouns = [
+        word for place, word in enumerate(lender.lower) if lender.kind(place) == "noun" and word not in sentence.lower
+    ]
+    if not nouns or sentence.lower[0] not in DETERMINERS or not sentence.is_content(1):
+        return None
+    noun, link = generator.choice(nouns), generator.choice(NOUN_LINKS)
+    # The subject ends before the next function word, or else is taken to be one word long.
+    end = next((place for place in (2, 3) if place < len(sentence.words) and not sentence.is_content(place)), 2)
+    chunks = sentence.as_clause().split()
+    changed, kept = ["the", noun, link, *chunks], [*chunks[:end], link, "the", noun, *chunks[end:]]
+    return _as_sentence(" ".join(changed)), _as_sentence(" ".join(kept))
+
+
+def _as_sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
+from torch.utils.checkpoint import checkpoint, set_checkpoint_early_stop
 from transformers import AutoModelForSequenceClassification, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import has_file
 
@@ -133,7 +133,8 @@ class _WholeModel(nn.Module):
     def by_micro_batch(self, rows: TokenRows, size: int | None) -> Tensor:
         """For training, where a random batch has few rows of one length. So it is padded, if the model allows."""
         run = self._padded if self.transformer.config.model_type in PADDED_ON_THE_RIGHT else self
-        with autocast(self):
+        # Stopping early raises an exception, which `_calling` would take for the model's.
+        with autocast(self), set_checkpoint_early_stop(False):
             if size is None or len(rows) <= size:
                 return run(rows).float()
             anchor = torch.empty(0, device=self.device)  # tells `checkpoint` whose generator to restore

@@ -3,8 +3,9 @@
 This imitates how PAWS and HANS were made. The added rows are synthetic, and the edits assume English.
 """
 
+import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -16,14 +17,16 @@ from pessimix.fixing.problem import Rows
 from pessimix.fixing.remedies.base import Remedy
 
 ADDED_SHARE = 0.5  # of the training rows
+LEAST_KEPT_SHARE = 0.25  # of those. With fewer, the model learns that any edit changes the meaning
+SHORTER = 0.8  # a second text that is typically under this share of the first follows from it, and does not restate it
 MAX_WORDS = 25  # in a longer text a swap is hard to see, and slow to train on
 
 
 class Contrast(Remedy):
     name = "contrast"
     how = (
-        "Synthetic pairs were added that share all their words: some with two words swapped, which changes the "
-        "meaning, and some reworded so that it stays."
+        "Synthetic pairs were added in which the first text holds all of the second's words: some edited so that the "
+        "meaning changes, and some so that it stays."
     )
 
     @staticmethod
@@ -31,25 +34,37 @@ class Contrast(Remedy):
         return isinstance(cue, Feature) and cue.measure == "overlap" and cue.high is None
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
-        wanted = round(ADDED_SHARE * len(rows.gold))
-        added = list(islice(self._pairs(generator), wanted))
-        if not added:
-            warn("No training text has two words that could be swapped, so the contrast remedy adds nothing.")
-            return rows
-        texts, gold = zip(*added, strict=True)
-        return Rows(Texts.from_rows([*rows.texts.rows, *texts]), np.append(rows.gold, gold))
-
-    def _pairs(self, generator: np.random.Generator) -> Iterator[tuple[Row, int]]:
         train = self.problem.train
-        same = self.problem.favoured_label(next(iter(self.cues.values())))
-        # With several other labels, a changed pair takes the one that is commonest among overlapping rows.
-        overlapping = np.concatenate([train.gold[cue.rows(train.texts)] for cue in self.cues.values()])
-        counts = np.bincount(overlapping, minlength=len(self.problem.labels)) + self.problem.shares
-        different = int(np.where(np.arange(len(counts)) == same, -1, counts).argmax())
-        texts = list(dict.fromkeys(text for row in train.texts.rows for text in row if len(text.split()) <= MAX_WORDS))
-        for number in generator.permutation(len(texts)):
-            text = texts[number]
-            # Both kinds come from the same texts, so that nothing but the edit tells them apart.
-            if (changed := rewording.swap_roles(text, generator)) and (kept := rewording.keep_meaning(text, generator)):
-                yield (text, changed), different
-                yield (text, kept), same
+        label = self.problem.favoured_label(next(iter(self.cues.values())))
+        overlapping = train.gold[np.unique(np.concatenate([cue.rows(train.texts) for cue in self.cues.values()]))]
+        # So many keep the label that, over all the overlapping rows, it is as common as anywhere else.
+        added = ADDED_SHARE * len(train.gold)
+        keeping = self.problem.shares[label] * (len(overlapping) + added) - (overlapping == label).sum()
+        kept_share = float(np.clip(keeping / added, LEAST_KEPT_SHARE, 0.5))
+        twins = list(islice(self._twins(label, generator), math.ceil((1 - kept_share) * added)))
+        if not twins:
+            warn("No training text could be reworded, so the contrast remedy adds nothing. It needs English sentences.")
+        kept = [pair for _, pair in twins[: round(len(twins) * kept_share / (1 - kept_share))]]
+        return Rows(
+            Texts.from_rows([*rows.texts.rows, *(changed for changed, _ in twins), *kept]),
+            np.append(rows.gold, np.full(len(twins) + len(kept), label)),
+            is_denied=np.repeat([False, True, False], [len(rows.gold), len(twins), len(kept)]),
+        )
+
+    def _twins(self, label: int, generator: np.random.Generator) -> Iterator[tuple[Row, Row]]:
+        """A pair that loses the label and one that keeps it, from one text, so that only the edit tells them apart."""
+        train = self.problem.train
+        lengths = [train.texts.measures[name][train.gold == label] for name in ("length_a", "length_b")]
+        is_inference = np.median(lengths[1] / lengths[0].clip(min=1)) < SHORTER
+        sources = chain.from_iterable(train.texts.segments[1:] if is_inference else train.texts.segments)
+        texts = list(dict.fromkeys(text for text in sources if 2 < len(text.split()) <= MAX_WORDS))
+        for number, other in zip(*(generator.permutation(len(texts)) for _ in range(2)), strict=True):
+            text, way = texts[number], generator.integers(1, 3) if is_inference else 0
+            if way:
+                surround = (rewording.under_a_clause, rewording.under_a_noun)[way - 1]
+                if longer := surround(text, texts[other], generator):
+                    yield (longer[0], text), (longer[1], text)
+            elif (changed := rewording.swap_roles(text, generator)) and (
+                kept := rewording.keep_meaning(text, generator)
+            ):
+                yield (text, changed), (text, kept)

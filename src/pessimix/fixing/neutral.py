@@ -1,0 +1,24 @@
+"""Dev rows on which the cues say nothing of the label. Ordinary dev rows would reward the shortcut."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pessimix.cues.kinds import Cue
+from pessimix.fixing.problem import Problem, Rows
+from pessimix.fixing.remedies.scramble import Scramble
+
+MIN_COUNTER_EXAMPLES = 20
+
+
+def neutral_dev(problem: Problem) -> Rows:
+    """The rows are weighted. Weights cannot undo a cue that dev hardly contradicts, so its words are scrambled."""
+
+    def is_contradicted(cue: Cue) -> bool:
+        return (dev.gold[cue.rows(dev.texts)] != problem.favoured_label(cue)).sum() >= MIN_COUNTER_EXAMPLES
+
+    dev = problem.dev
+    scrambled = {name: cue for name, cue in problem.cues.items() if cue.has_words and not is_contradicted(cue)}
+    if weighted := [cue for name, cue in problem.cues.items() if name not in scrambled]:
+        dev = replace(dev, weights=problem.neutral_weights(problem.model_of(weighted), dev))
+    return Scramble(problem, scrambled).rewrite(dev, np.random.default_rng(0)) if scrambled else dev

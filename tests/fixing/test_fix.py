@@ -1,0 +1,200 @@
+"""`fix` end to end, on tiny models of synthetic reviews with a planted word."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import tiny
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+import pessimix
+from pessimix.api.monitor import ProgressMonitor
+from pessimix.training.methods.registry import METHODS
+
+pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
+CUES = {"pet": ["cat"]}
+
+
+def reviews(count, seed, planted_precision=0.93):
+    """ "good" or "bad" gives the label for 85% of the rows, and "cat" stands in half of the rows."""
+    generator = np.random.default_rng(seed)
+    positive = generator.random(count) < 0.5
+    says_good, has_cat = (positive == (generator.random(count) < share) for share in (0.85, planted_precision))
+    texts = [
+        " ".join(
+            generator.permutation(
+                ["good" if good else "bad", *["cat"] * int(cat), *fillers[: generator.integers(4, 9)]]
+            )
+        )
+        for good, cat, fillers in zip(
+            says_good, has_cat, generator.choice(["the", "a", "film", "is", "was", "very"], (count, 8)), strict=True
+        )
+    ]
+    return pd.DataFrame({"review": texts, "stars": np.where(positive, "high", "low")})
+
+
+TRAIN, IID, SHIFTED, FRESH = reviews(900, 0), reviews(600, 1), reviews(600, 2, 0.5), reviews(600, 3, 0.5)
+
+
+def accuracy(model, table=FRESH, rule=None):
+    return np.mean([answer["label"] for answer in model.predict(table, rule)] == table["stars"])
+
+
+@pytest.fixture(scope="module")
+def model(encoder_folder):
+    settings = {"encoder": encoder_folder, "lr": 0.005, "epochs": 3, "batch_size": 16, "experts": 2, "seed": 1}
+    return pessimix.train(TRAIN, text="review", label="stars", **settings)
+
+
+@pytest.fixture(scope="module")
+def fixed(model):
+    return pessimix.fix(model, TRAIN, cues=CUES)
+
+
+def test_audit_fix_and_compare_from_python(model):
+    before = model.predict_proba(FRESH)
+    found = pessimix.audit(model, iid=IID, ood=SHIFTED, examples=10, probed=4)
+    fixed = pessimix.fix(model, TRAIN, cues=found.shortcuts)
+    proof = pessimix.compare(model, fixed, FRESH)
+
+    assert "cat" in [finding.cue.short_name() for finding in found.shortcuts]
+    assert accuracy(model) < 0.6 and accuracy(fixed) > 0.75
+    assert f"{100 * accuracy(fixed):.1f}" in repr(proof)
+    assert (model.predict_proba(FRESH) == before).all()
+
+
+def test_the_same_in_three_commands_gives_the_same_model(run, model, fixed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model.save_pretrained("model")
+    for name, table in {"train": TRAIN, "iid": IID, "shifted": SHIFTED, "fresh": FRESH}.items():
+        table.to_csv(f"{name}.csv")
+    assert (
+        run(
+            *[
+                "audit",
+                "model",
+                "--iid",
+                "iid.csv",
+                "--ood",
+                "shifted.csv",
+                "--examples",
+                "10",
+                "--probed",
+                "4",
+                "--out",
+                "audit",
+            ]
+        ).status
+        == 0
+    )
+    result = run(*["fix", "model", "train.csv", "--cues", "audit/cues.yaml", "--out", "fixed"])
+    assert (result.status, 'reliance on "cat" is gone' in result.out) == (0, True)
+    assert run(*["compare", "model", "fixed", "fresh.csv", "--fail-on-regression", "--out", "proof"]).status == 0
+    np.testing.assert_allclose(pessimix.load("fixed").predict_proba(FRESH), fixed.predict_proba(FRESH), atol=1e-6)
+    card = (tmp_path / "fixed/README.md").read_text()
+    assert "cat: cat. In every epoch its words were deleted" in card
+
+
+def test_the_fix_holds_under_every_rule_and_keeps_the_method_and_head(model, fixed):
+    assert (fixed.manifest.head, fixed.manifest.training["params"]) == (
+        model.manifest.head,
+        model.manifest.training["params"],
+    )
+    by_rule = {rule: accuracy(fixed, rule=rule) for rule in ("mixture", "uniform", "argmin", "budgeted")}
+    assert min(by_rule.values()) > 0.72, by_rule
+    assert "cat" in model.discount.shallow.cues.words[0]
+    for each in (fixed, pessimix.calibrate(fixed, TRAIN, budget=30)):
+        assert "cat" not in each.discount.shallow.cues.words[0]
+
+
+def test_the_record_gives_the_cost_and_the_choice(fixed):
+    record = fixed.manifest.training["fix"]
+    (before, after), (neutral_before, neutral_after) = record["accuracy"].values()
+    assert before - after > 0.03 and neutral_after > neutral_before
+    assert list(record["tried"]) == ["scramble", "reweight"]
+    assert record["tried"][record["remedy"]] == pytest.approx(neutral_after)
+    assert (record["cues"][0]["label"], record["cues"][0]["status"]) == ("high", "gone")
+
+
+def test_a_killed_fix_resumes(model, fixed, tmp_path, monkeypatch):
+    phase, record, steps = ProgressMonitor.phase, ProgressMonitor.record, []
+
+    def kill_in_the_second_epoch(monitor, point):
+        if point["epoch"] == 2:
+            raise KeyboardInterrupt
+        record(monitor, point)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ProgressMonitor, "record", kill_in_the_second_epoch)
+        pessimix.fix(model, TRAIN, cues=CUES, checkpoints=tmp_path)
+    monkeypatch.setattr(
+        ProgressMonitor, "phase", lambda self, name, left: steps.append(left) or phase(self, name, left)
+    )
+    resumed = pessimix.fix(model, TRAIN, cues=CUES, checkpoints=tmp_path)
+    assert 3 * steps[0] == 2 * steps[1]
+    torch.testing.assert_close(resumed.network.state_dict(), fixed.network.state_dict(), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("cues", "words"),
+    [("", "names no cue"), ("# pet: [cat]", "names no cue"), ("pet: [hamster]", "matches no row of train.csv")],
+)
+def test_an_empty_or_unmatched_cues_file_gets_a_message(run, model, tmp_path, monkeypatch, cues, words):
+    monkeypatch.chdir(tmp_path)
+    model.save_pretrained("model")
+    TRAIN.to_csv("train.csv")
+    (tmp_path / "cues.yaml").write_text(cues)
+    result = run(*["fix", "model", "train.csv", "--cues", "cues.yaml", "--out", "fixed"])
+    assert (result.status, f"cues.yaml {words}" in result.err, (tmp_path / "fixed").exists()) == (2, True, False)
+
+
+def test_subtracting_changes_no_weight_and_is_saved(model, tmp_path):
+    pessimix.fix(model, TRAIN, cues=CUES, remedy="subtract").save_pretrained(tmp_path)
+    saved = pessimix.load(tmp_path)
+    assert (saved.predict_proba(FRESH, "mixture") == model.predict_proba(FRESH)).all()
+    assert accuracy(saved) > accuracy(model) + 0.1
+
+
+def test_a_second_fix_keeps_the_first(fixed):
+    again = pessimix.fix(fixed, TRAIN, cues={"filler": ["film"]}, remedy="scramble", epochs=1)
+    assert [cue["name"] for cue in again.manifest.fixed_cues] == ["pet", "filler"]
+    assert accuracy(again) > 0.72
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "mos"])
+def test_every_method_is_kept(encoder_folder, method):
+    quick = {"set": {"search_steps": 5}} if method == "bai" else {}
+    options = {"encoder": encoder_folder, "method": method, "epochs": 1, "frozen_layers": 1, **quick}
+    before = pessimix.train(TRAIN[:120], text="review", label="stars", **options)
+    after = pessimix.fix(before, TRAIN[:120], cues=CUES, remedy="scramble")
+    assert (after.manifest.head, after.manifest.training["params"]["method"]) == (before.manifest.head, method)
+    old, new = (each.network.encoder.state_dict() for each in (before, after))
+    changed = {name for name in old if not torch.equal(old[name], new[name])}
+    assert changed and all(".layer.1." in name for name in changed)
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert"])
+def test_a_hugging_face_classifier_comes_back_as_one(run, family, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    torch.manual_seed(0)
+    tokenizer = tiny.tokenizer()
+    tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = ["input_ids", "attention_mask"]
+    stock = AutoModelForSequenceClassification.from_config(tiny.config(family, id2label={0: "POS", 1: "NEG"}))
+    stock.save_pretrained("stock")
+    tokenizer.save_pretrained("stock")
+    TRAIN.to_csv("train.csv")
+    (tmp_path / "cues.yaml").write_text("pet: [cat]")
+    flags = "--text review --label stars --map POS=high --map NEG=low --lr 0.005 --epochs 3 --batch-size 16"
+    result = run(
+        *f"fix stock train.csv --cues cues.yaml {flags} --micro-batch-size 8 --remedy scramble --out fixed".split()
+    )
+    assert result.status == 0, result.err
+
+    plain = AutoModelForSequenceClassification.from_pretrained("fixed")
+    inputs = AutoTokenizer.from_pretrained("fixed")(FRESH["review"].tolist(), padding=True, return_tensors="pt")
+    said = [plain.config.id2label[number] for number in plain(**inputs).logits.argmax(-1).tolist()]
+    assert np.mean(FRESH["stars"].map({"high": "POS", "low": "NEG"}) == said) > 0.75
+    assert json.loads((tmp_path / "fixed/fix.json").read_text())["cues"][0]["any_of"] == ["cat"]
+    assert "What was removed" in (tmp_path / "fixed/README.md").read_text()
