@@ -1,7 +1,11 @@
 """What the speed benchmarks share: their arguments, their rows, and a fair stopwatch."""
 
 import argparse
+import os
+import resource
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -40,6 +44,16 @@ def seconds(run: Callable[[], object]) -> float:
     start = now()
     run()
     return now() - start
+
+
+def cpu_seconds(*arguments: object, source: Path | None = None) -> float:
+    """Of a whole `pessimix` command, start-up included: this checkout's, or the one in `source`."""
+    environment = os.environ | ({"PYTHONPATH": str(source / "src")} if source else {})
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = [sys.executable, "-m", "pessimix", *map(str, arguments)]
+    subprocess.run(command, env=environment, check=True, stdout=sys.stderr)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def median_seconds(contenders: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:

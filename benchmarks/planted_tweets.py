@@ -6,15 +6,12 @@ The tweets are real and the planted words synthetic. --against times another che
 """
 
 import argparse
-import os
-import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import cpu_seconds
 
 import pessimix
 from pessimix.cues.edits import insert
@@ -74,16 +71,6 @@ def tally(findings: list[pessimix.Finding]) -> tuple[set[str], list[str]]:
     return found, [finding.description for finding in findings if (finding.description, finding.label) not in keys]
 
 
-def cpu_seconds(*arguments: object, source: Path | None = None) -> float:
-    """Of a whole `pessimix audit`, start-up included."""
-    environment = os.environ | ({"PYTHONPATH": str(source / "src")} if source else {})
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [sys.executable, "-m", "pessimix", "audit", *map(str, arguments)]
-    subprocess.run(command, env=environment, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def time_audits(model: pessimix.Classifier, tables: dict[str, pd.DataFrame], checkout: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -91,8 +78,8 @@ def time_audits(model: pessimix.Classifier, tables: dict[str, pd.DataFrame], che
         for name in ("iid", "ood"):
             tables[name].to_csv(folder / f"{name}.csv", index=False)
         files = ["--iid", folder / "iid.csv", "--ood", folder / "ood.csv"]
-        ours = cpu_seconds("--predictions", "answer", "--text", "text", *files, "--out", folder / "ours")
-        theirs = cpu_seconds(folder / "model", *files, "--out", folder / "theirs", source=checkout)
+        ours = cpu_seconds("audit", "--predictions", "answer", "--text", "text", *files, "--out", folder / "ours")
+        theirs = cpu_seconds("audit", folder / "model", *files, "--out", folder / "theirs", source=checkout)
     print(f"CPU seconds: {ours:.1f} from predictions, {theirs:.1f} for {checkout.name}'s audit: {ours / theirs:.2f}")
 
 
