@@ -41,7 +41,7 @@ def found():
         "safe": ["harmless"],
         "long": lambda t: len(t) > 60,
     }
-    return audit(ood=OOD, cues=cues, probe_rows=200)
+    return audit(ood=OOD, cues=cues)
 
 
 def test_every_kind_of_model_gives_the_same_shortcut():
@@ -103,7 +103,8 @@ def test_a_probe_measures_what_the_word_adds():
 
 def test_a_harmless_word_is_cleared_and_the_counts_add_up(found):
     summary = found.summary
-    assert (found.cues[2].verdict, found.cues[2].cleared) == ("no evidence", True)
+    (safe,) = audit(cues={"safe": ["harmless"]}, probed=0, probe_rows=1000).cues
+    assert (safe.verdict, safe.cleared) == ("no evidence", True)
     assert summary.proved + summary.cleared + summary.inconclusive + summary.untestable == len(found.all)
     assert summary.proved == sum(finding.relied_on for finding in found.all)
     assert all(

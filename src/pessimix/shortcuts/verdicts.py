@@ -62,7 +62,8 @@ def decide(findings: list[Finding], has_ood: bool, settings: ScoringSettings) ->
 def _only_keeps_company(finding: Finding, settings: ScoringSettings) -> bool:
     """Errors gather where "the" is, since long rows have it. Then neither inserting nor deleting it moves the model."""
     probes = [finding.probes.get(kind) for kind in ("insert", "delete")]
-    return all(probe and probe.interval[1] < settings.pull_that_matters for probe in probes)
+    # The change counts beside the effect, since a model can lean on the control words as much as on this one.
+    return all(probe and max(probe.change, probe.interval[1]) < settings.pull_that_matters for probe in probes)
 
 
 def both_claims_q_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:
