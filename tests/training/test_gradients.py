@@ -1,6 +1,7 @@
 """What reaches the optimiser, and what it does with it, against gradients and steps worked out apart from the loop."""
 
 import copy
+from contextlib import nullcontext
 from math import log, sqrt
 
 import numpy as np
@@ -9,6 +10,7 @@ import tiny
 import torch
 
 from pessimix.config.settings import DeviceSettings, PenaltySettings
+from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.predictions import Predictions
 from pessimix.training.checkpoints import Checkpoints
@@ -149,3 +151,18 @@ def test_a_run_in_fp16_learns_and_resumes_exactly(tmp_path):
     resumed = run(checkpoints=checkpoints)
     assert resumed.history == run().history
     assert resumed.dev.accuracy > 0.9
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_training_only_the_tasks_tokens_gives_what_training_them_all_does(monkeypatch, family):
+    def trained():
+        trainer = tiny.trainer(24, settings={"weight_decay": 0.5, "max_grad_norm": 0.5})
+        trainer.load_encoder = lambda: Encoder(tiny.transformer(family, vocab_size=1000, dropout=0.1))
+        return trainer.fit("erm", trainer.new_network(), Objective()).state_dict()
+
+    quick = trained()
+    monkeypatch.setattr("pessimix.training.loop.only_tokens_of", lambda *_: nullcontext())
+    torch.testing.assert_close(quick, trained(), atol=1e-5, rtol=1e-5)
+    unseen = quick["encoder.transformer.embeddings.word_embeddings.weight"][500:]
+    start = tiny.transformer(family, vocab_size=1000, dropout=0.1).get_input_embeddings().weight[500:]
+    assert 0.9 < unseen.norm() / start.norm() < 0.999

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -75,6 +76,7 @@ class Retrainer:
         first_rows = rewritten(0)
         first = self._with_denials_settled(self._examples(first_rows), rows.is_denied)
 
+        @lru_cache(maxsize=0 if self.plan.encoder.frozen_layers else None)  # frozen layers' output is large
         def for_epoch(epoch: int) -> Examples:
             is_new = epoch and first_rows is not rows
             return replace(first, rows=self._encode(rewritten(epoch).texts)) if is_new else first

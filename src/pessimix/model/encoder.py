@@ -106,9 +106,10 @@ class Encoder(nn.Module):
 
     def word_embeddings(self, rows: TokenRows) -> Tensor:
         embeddings = self.transformer.get_input_embeddings()
-        if (highest := int(rows.ids.max(initial=0))) >= len(embeddings.weight):
+        size = getattr(embeddings, "num_embeddings", len(embeddings.weight))
+        if (highest := int(rows.ids.max(initial=0))) >= size:
             raise PessimixError(
-                f"The tokenizer gave token {highest:,}, but the encoder has embeddings for {len(embeddings.weight):,}. "
+                f"The tokenizer gave token {highest:,}, but the encoder has embeddings for {size:,}. "
                 "Use the tokenizer that it was trained with, or resize its embeddings."
             )
         return embeddings(to_device(rows.ids, self.device, torch.long))

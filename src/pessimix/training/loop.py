@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ from pessimix.training.objective import Objective
 from pessimix.training.optimizer import new_optimizer
 from pessimix.training.scores import score_dev
 from pessimix.training.state import PhaseState
+from pessimix.training.vocabulary import only_tokens_of
 
 # Reading a loss makes the host wait for the device, so it happens only between runs of steps.
 STEPS_BETWEEN_POINTS = 25
@@ -110,11 +112,29 @@ class Trainer:
         """
         train, dev = data or (self.train, self.dev)
         row_numbers = np.arange(len(train)) if row_numbers is None else row_numbers
+        network, epochs = place(network, self.device), epochs or self.settings.epochs
+        for_epoch = (lambda _: train) if data else self._training_set
+        every_set = chain([dev], map(for_epoch, range(epochs)))
+        with only_tokens_of((each.rows for each in every_set), network.encoder):
+            self._run_phase(phase, network, objective, for_epoch, dev, row_numbers, epochs, choose_epoch)
+        return network.eval()
+
+    def _run_phase(
+        self,
+        phase: str,
+        network: Network,
+        objective: Objective,
+        for_epoch: Callable[[int], Examples],
+        dev: Examples,
+        row_numbers: np.ndarray,
+        epochs: int,
+        choose_epoch: bool,
+    ) -> None:
         settings, accelerator = self.settings, self.accelerator
         steps_per_epoch = math.ceil(len(row_numbers) / settings.batch_size)
-        steps = steps_per_epoch * (epochs or settings.epochs)
+        steps = steps_per_epoch * epochs
 
-        learner = Learner(place(network, self.device), objective, accelerator, settings.micro_batch_size)
+        learner = Learner(network, objective, accelerator, settings.micro_batch_size)
         state = self._start_or_resume(phase, learner, steps)
         distributed = learner.distributed()
 
@@ -127,7 +147,7 @@ class Trainer:
                 epoch, position = divmod(state.step, steps_per_epoch)
                 if order is None or position == 0:
                     order = np.random.default_rng([self.seed, epoch]).permutation(row_numbers)
-                    train = train if data else self._training_set(epoch)
+                    train = for_epoch(epoch)
                     weights = train.loss_weights(self.classes, settings.balance_classes)
                     learner.train()
                 torch.manual_seed(hash((self.seed, state.step, accelerator.process_index)))
@@ -162,7 +182,6 @@ class Trainer:
         self.history += state.history
         self.steps += steps
         self.chosen_epoch = state.best_epoch
-        return network.eval()
 
     def fit_head(self, phase: str, network: Network, objective: Objective) -> Network:
         """Train the head alone, on features that the encoder computes once."""
