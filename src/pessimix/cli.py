@@ -10,6 +10,7 @@ from pessimix.commands.fix import fix
 from pessimix.commands.init import init
 from pessimix.commands.predict import predict
 from pessimix.commands.sweep import sweep
+from pessimix.commands.threshold import threshold
 from pessimix.commands.train import train
 from pessimix.commands.validate import validate
 from pessimix.console import exit_on_mistake
@@ -22,7 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (validate, train, calibrate, predict, evaluate, audit, fix, compare, init, sweep):
+for command in (validate, train, calibrate, threshold, predict, evaluate, audit, fix, compare, init, sweep):
     app.command()(command)
 
 

@@ -11,6 +11,7 @@ MAX_SEED = 2**32 - 1
 MAX_ROW_CHARACTERS = 16_000_000  # with the columns that are not read
 MAX_COLUMNS = 100_000
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit, and so also the longest run of blank lines that it can save
+MAX_SHEET_COLUMNS, MAX_SHEET_CELL_CHARACTERS = 16_384, 32_767  # Excel's too, for the workbooks that are written
 MAX_JSON_BYTES = 2_000_000_000  # one JSON document is read whole
 MAX_JSON_NESTING = 200
 # A compressed file is refused when it unpacks past both of these. Text shrinks 3 to 10 times, templated text about 100.

@@ -86,7 +86,7 @@ def test_rows_of_the_wrong_shape_are_refused(saved, rows, message):
         pessimix.load(saved).predict(rows)
 
 
-@pytest.mark.parametrize(("version", "message"), [(2, "Upgrade"), ("x", "No release"), (None, "No release")])
+@pytest.mark.parametrize(("version", "message"), [(3, "Upgrade"), ("x", "No release"), (None, "No release")])
 def test_another_format_version_is_refused(saved, version, message):
     path = saved / "pessimix.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": version}))

@@ -23,6 +23,7 @@ from pessimix.model.network import Network
 from pessimix.model.rules import log_scores
 from pessimix.model.tokens import tokenize
 from pessimix.predictors.classifier import Classifier
+from pessimix.predictors.network import NetworkPredictor
 from pessimix.predictors.opening import as_predictor
 from pessimix.shortcuts.mining import split_for_search
 
@@ -82,7 +83,8 @@ def test_the_planted_shortcuts_fail_the_build_and_a_rerun_runs_no_model(run, tmp
     assert demo.LEGITIMATE_CUE[1:] not in flagged(tmp_path)
     first = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
 
-    monkeypatch.setattr(Network, "forward", None)
+    for way_to_run in ("score", "probabilities_of_tokens", "probabilities_at"):
+        monkeypatch.setattr(NetworkPredictor, way_to_run, None)
     assert run("--ood ood.csv --fail-on-shortcut --min-pull 1").exit_code == 0
     assert run("--ood ood.csv").exit_code == 0
     assert {path: path.read_bytes() for path in first} == first

@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from pessimix.api.calibrator import fit_calibrator
+from pessimix.api.thresholding import with_threshold_renewed
 from pessimix.api.training_sets import training_sets
 from pessimix.config.settings import DEFAULT_BUDGET, DeviceSettings, require_range, require_rule
 from pessimix.cues.kinds import cue_from_json
+from pessimix.cues.texts import Texts
+from pessimix.data.dataset import segments
 from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument
 from pessimix.model.devices import announce
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.classifier import Classifier
+from pessimix.predictors.thresholded import without_threshold
 from pessimix.progress import progress
 
 
@@ -51,5 +57,7 @@ def calibrate(
         sets.tables["train"], sets.tables["dev"], manifest.labels, budget, manifest.max_length, removed
     )
     with progress("Scoring dev", len(calibrator.dev)) as advance:
-        discount = calibrator.discount(model.predictor("mixture"), advance)
-    return replace(model, manifest=replace(manifest, rule=rule), discount=discount)
+        discount = calibrator.discount(without_threshold(model.predictor("mixture")), advance)
+    model = replace(model, manifest=replace(manifest, rule=rule, threshold=None), discount=discount)
+    gold = pd.Index(manifest.labels).get_indexer(sets.tables["dev"]["label"])
+    return with_threshold_renewed(model, manifest, Texts(segments(sets.tables["dev"])), gold)

@@ -11,7 +11,6 @@ import pandas as pd
 
 from pessimix.api.evaluate import ROWS_PER_CHUNK
 from pessimix.api.streaming import score_chunks
-from pessimix.cues.named import distinct_names
 from pessimix.cues.texts import Texts
 from pessimix.data.clusters import cluster_numbers
 from pessimix.data.dataset import SEGMENT_COLUMNS, segments
@@ -21,6 +20,7 @@ from pessimix.data.tables import Table, has_column, labelled_table, require_labe
 from pessimix.errors import PessimixError, argument
 from pessimix.evaluation.paired_set import Answers, PairedSet
 from pessimix.limits import MAX_GROUPS
+from pessimix.names import distinct_names
 from pessimix.predictors.base import Predictor
 
 SIDES = ("BEFORE", "AFTER")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pessimix.api.fix_problem import fix_problem, read_cues
+from pessimix.api.thresholding import with_threshold_renewed
 from pessimix.config.settings import FIX_REMEDIES, DeviceSettings, require_range
 from pessimix.cues.kinds import FunctionCue
 from pessimix.cues.named import GivenCues
@@ -22,6 +23,7 @@ from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.model import Model
 from pessimix.predictors.opening import as_predictor, manifest_of
 from pessimix.predictors.other_models import SubtractedModel
+from pessimix.predictors.thresholded import without_threshold
 
 
 @obeys_trust_remote_code
@@ -61,14 +63,14 @@ def fix(
     saved, hardware = manifest_of(model), DeviceSettings(device, precision)
     columns, label = choose_columns(saved, text, label)
     named = read_cues(cues, model, table, columns)
-    given = as_predictor(model, None, hardware, labels=labels, tokenizer=tokenizer, columns=columns)
+    given = without_threshold(as_predictor(model, None, hardware, labels=labels, tokenizer=tokenizer, columns=columns))
     given = given if max_length is None else given.with_max_length(max_length)
     network = given.differentiable
     if remedy != subtract.NAME and not network:
         raise PessimixError(f"This model has no weights that could be trained. Set {argument('remedy')} to subtract.")
     before = replace(network, rule="mixture") if network else given
     manifest = saved or Manifest(given.labels, columns, 0, {}, label)
-    manifest = replace(manifest, max_length=network.max_length if network else 0)
+    manifest = replace(manifest, max_length=network.max_length if network else 0, threshold=None)
     sets, problem = fix_problem(manifest, table, dev, columns, label, map, named)
     seed = manifest.training.get("params", {}).get("seed", 0) if seed is None else seed
 
@@ -112,4 +114,5 @@ def fix(
         on_neutral = [each.probabilities(neutral.texts).argmax(-1) for each in (before, after)]
     accuracy = {"dev": problem.accuracies(problem.dev, on_dev), "neutral_dev": problem.accuracies(neutral, on_neutral)}
     record = fix_record(problem, applied, costs, outcomes, accuracy)
-    return replace(fixed, manifest=replace(fixed.manifest, training=fixed.manifest.training | {"fix": record}))
+    fixed = replace(fixed, manifest=replace(fixed.manifest, training=fixed.manifest.training | {"fix": record}))
+    return with_threshold_renewed(fixed, saved, problem.dev.texts, problem.dev.gold)

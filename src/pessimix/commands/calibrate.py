@@ -28,7 +28,7 @@ def calibrate(
     rule: Annotated[str | None, Option(help="The saved model's default rule, if it should change.")] = None,
     text: options.TextOrDefault = None,
     label: options.LabelOrDefault = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out, which may be MODEL.")] = False,
+    overwrite: options.Overwrite = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
     trust_remote_code: options.TrustRemoteCode = False,

@@ -28,9 +28,11 @@ def read_file(
             wanted.remove(error.column)
 
 
-def spool_file(file: str, reading: ReadOptions, text: Sequence[str], **others: str | None) -> Spool:
+def spool_file(
+    file: str, reading: ReadOptions, text: Sequence[str], with_records: bool = False, **others: str | None
+) -> Spool:
     """The same, for a file that need not fit in memory."""
-    return Spool(_chunks(file, reading, text, "", others))
+    return Spool(_chunks(file, reading, text, "", others, (), with_records))
 
 
 def _chunks(
@@ -40,11 +42,12 @@ def _chunks(
     prefix: str,
     others: dict[str, str | None],
     optional: Sequence[str] = (),
+    with_records: bool = False,
 ) -> Iterator[pd.DataFrame]:
     roles = {column: role for role, column in others.items() if column is not None} | dict.fromkeys(text, "text")
     columns = list(dict.fromkeys([*text, *roles, *optional]))
     try:
-        chunks = read_chunks(file, columns, reading, text=text)
+        chunks = read_chunks(file, columns, reading, text=text, with_records=with_records)
         chunk: pd.DataFrame | None = next(chunks, pd.DataFrame(columns=columns, dtype=str))
         while chunk is not None:
             chunk.attrs[SOURCE] = file

@@ -27,6 +27,7 @@ Map = Annotated[
 ]
 Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to answer. Default: the model's.")]
 Budget = Annotated[float, Option(metavar="POINTS", help="The dev accuracy that the budgeted rule may cost.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a model in --out, which may be MODEL.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 TrustRemoteCode = Annotated[
     bool, Option("--trust-remote-code", help="Run the Python code that comes with the model. Read it first.")

@@ -1,15 +1,17 @@
 """`pessimix predict`."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DeviceSettings, require_rule
-from pessimix.data.rows import ReadOptions
+from pessimix.data.rows import RECORD, ReadOptions
+from pessimix.errors import PessimixError, inform
 from pessimix.model.manifest import DISCOUNT_FILE, Manifest, choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
 
@@ -25,25 +27,44 @@ def predict(
     details: Annotated[
         bool, Option("--details", help="Add each expert's vote, the router's weights and the disagreement.")
     ] = False,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write the file's own columns and the answers: csv, tsv, xlsx, parquet or jsonl."),
+    ] = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
     trust_remote_code: options.TrustRemoteCode = False,
     *,
     reading: ReadOptions,
 ) -> None:
-    """Print one JSON line for each row of a file, in order."""
+    """Answer each row of a file, in order: as JSON lines, or as a table with --out."""
     from pessimix.api.streaming import score_chunks
     from pessimix.commands.inputs import spool_file
-    from pessimix.predictors.answers import as_answers
+    from pessimix.data.writing import column_kinds, require_writable, write_records
+    from pessimix.predictors.answers import AnswerColumns, as_answers
     from pessimix.predictors.opening import as_predictor
 
     manifest = Manifest.read(model)
     require_rule(rule or manifest.rule, has_discount=(model / DISCOUNT_FILE).exists())
-    text, _ = choose_columns(manifest, text)
-    table = spool_file(file, reading, text, id=id)
+    columns, _ = choose_columns(manifest, text)
+    if out:
+        if out.exists() and Path(file).exists() and out.samefile(file):
+            raise PessimixError(f"--out is {file} itself. Name a new file, so that your rows stay as they are.")
+        require_writable(out)
+    table = spool_file(file, reading, columns, with_records=out is not None, id=id)
+    own = column_kinds((record for chunk in table for record in chunk.get(RECORD, ())), out) if out else {}
     predictor = as_predictor(model, rule, DeviceSettings(device, precision))
-    for chunk, scores in score_chunks(predictor, filter(len, table), len(table), text):
-        answers = as_answers(predictor, scores, details)
-        if id:
-            answers = [{"id": value, **answer} for value, answer in zip(chunk[id], answers, strict=True)]
-        print("\n".join(map(json.dumps, answers)), flush=True)
+
+    def answered(beside: str | None) -> Iterator[tuple[Any, dict[str, Any]]]:
+        for chunk, scores in score_chunks(predictor, filter(len, table), len(table), columns):
+            cells = chunk[beside] if beside else chunk.index
+            yield from zip(cells, as_answers(predictor, scores, details), strict=True)
+
+    if out is None:
+        for value, answer in answered(id):
+            print(json.dumps({"id": value, **answer} if id else answer), flush=True)
+        return
+    added = AnswerColumns(list(own or columns), predictor.labels, details)
+    records = (record | added.cells(answer) for record, answer in answered(RECORD))
+    write_records(records, (own or dict.fromkeys(columns, str)) | added.kinds, out)
+    inform(f"Wrote {len(table):,} rows to {out}. The answers are in the column {next(iter(added.kinds))}.")

@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pessimix.errors import PessimixError
+from pessimix.errors import PessimixError, argument
 
 RULE_NAMES = ("mixture", "uniform", "argmin", "budgeted")
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
@@ -92,3 +93,36 @@ class PenaltySettings:
     def __post_init__(self) -> None:
         require_range("s", self.s, 0)
         require_range("group_size", self.group_size, self.s + 2)
+
+
+@dataclass(frozen=True)
+class ThresholdTarget:
+    """One of the three, for the label `positive`."""
+
+    positive: str
+    min_recall: float | None = None
+    min_precision: float | None = None
+    max_false_positive_rate: float | None = None
+
+    def __post_init__(self) -> None:
+        names = ("min_recall", "min_precision", "max_false_positive_rate")
+        if len(given := [name for name in names if getattr(self, name) is not None]) != 1:
+            raise PessimixError(f"A threshold takes exactly one of {', '.join(map(argument, names))}.")
+        if not 0 < (value := getattr(self, given[0])) <= 1:
+            raise PessimixError(f"{argument(given[0])} is a share above 0 and up to 1, such as 0.9, but it is {value}.")
+
+    @property
+    def aim(self) -> tuple[str, float]:
+        """The rate's name, and its bound."""
+        rates = {"recall": self.min_recall, "precision": self.min_precision}
+        bounds = rates | {"false_positive_rate": self.max_false_positive_rate}
+        return next((name, bound) for name, bound in bounds.items() if bound is not None)
+
+    def positive_among(self, labels: Sequence[str]) -> int:
+        if len(labels) != 2:
+            raise PessimixError(f"A threshold needs a model with two labels, but this one has {len(labels)}.")
+        if self.positive not in labels:
+            raise PessimixError(
+                f'{argument("positive")} is "{self.positive}", but the model\'s labels are {" and ".join(labels)}.'
+            )
+        return list(labels).index(self.positive)

@@ -14,6 +14,7 @@ from pessimix.cues.features import standard_features
 from pessimix.cues.kinds import AnyWord, Cue, Feature, FunctionCue, Trigger
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError, argument
+from pessimix.names import distinct_names
 
 MEASURES = {"overlap": "an overlap", "length_a": "a length", "length_b": "a second text's length"}
 
@@ -64,17 +65,6 @@ def cue_line(name: str, cue: Cue, columns: Sequence[str]) -> str | None:
 def quoted(text: str) -> str:
     """On one line, and read back as that text by any YAML parser."""
     return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).strip()
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """With a number after each repeat."""
-    taken: dict[str, None] = {}
-    for name in names:
-        unique, number = name, 1
-        while unique in taken:
-            unique = f"{name} ({(number := number + 1)})"
-        taken[unique] = None
-    return list(taken)
 
 
 def _by_name(items: list[Any]) -> dict[str, Any]:

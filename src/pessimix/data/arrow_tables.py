@@ -36,13 +36,15 @@ def read_arrow(request: Request, schema: Any, batches_of: Callable[[list[str]], 
     roots = [_root(request, column, schema) for column in request.columns]
     classes = class_names(schema)
     request.class_names.extend(classes[root] for root in roots if root in classes)
+    if request.with_records:
+        roots = list(dict.fromkeys(schema.names))
 
     def rows_of(batch: Any) -> Iterator[tuple[Any, ...]]:
         named = with_class_names(batch, classes)
         return zip(*(_cells(named[root], request.name) for root in roots), strict=True)
 
     rows = enumerate(chain.from_iterable(map(rows_of, batches_of(list(dict.fromkeys(roots))))), start=1)
-    if request.count_matches(schema.names) == len(request.columns):
+    if request.count_matches(schema.names) == len(request.columns) and not request.with_records:
         return rows
     return read_records(request, ((number, dict(zip(roots, cells, strict=True))) for number, cells in rows))
 

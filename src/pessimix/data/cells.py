@@ -28,7 +28,7 @@ class _NotOneValue(ValueError):
 
 def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
-        return cell
+        return str(cell)
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     if isinstance(cell, bool):

@@ -16,10 +16,9 @@ _TEXT_ENDING = re.compile(r"|\.(txt|text|md|eml|\d+)", re.IGNORECASE)
 
 def read_class_folders(request: Request) -> Iterator[Row]:
     files = class_files(request.name, request.path)
-    positions = request.positions(COLUMNS)
+    pick = request.picker(COLUMNS, request.positions(COLUMNS))
     for number, file in enumerate(files, start=1):
-        cells = (_text_of(request, file), file.parent.name, file.as_posix())
-        yield number, [cells[position] for position in positions]
+        yield number, pick((_text_of(request, file), file.parent.name, file.as_posix()))
 
 
 def class_files(name: str, folder: Path) -> list[Path]:

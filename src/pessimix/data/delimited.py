@@ -25,7 +25,7 @@ def read_delimited(request: Request) -> Iterator[Row]:
     csv.field_size_limit(limits.MAX_ROW_CHARACTERS)
     delimiter, header = _find_header(request)
     names = header[1]
-    positions = column_positions(request, header)
+    pick = request.picker(names, column_positions(request, header))
     quoting = request.options.quoting or (_tsv_quoting(request, header) if delimiter == "\t" else "double")
     first = (
         next(_parse(request, delimiter=delimiter, quoting=csv.QUOTE_NONE))[1] if request.options.no_header else names
@@ -42,7 +42,7 @@ def read_delimited(request: Request) -> Iterator[Row]:
     width = None
     for number, cells in rows_below(request, header, rows):
         if not cells:
-            yield number, [""] * len(positions)
+            yield number, pick(())
             continue
         # Every row may end in spare delimiters, but one row that differs from the rest has slipped.
         if width is None:
@@ -53,7 +53,7 @@ def read_delimited(request: Request) -> Iterator[Row]:
                 f"{len(cells)}. Mend the row, or put double quotes round a text that holds {delimiter!r} or "
                 f"a line break. To read the file another way, set {option('quoting')} or {option('delimiter')}."
             )
-        yield number, [cells[position] for position in positions]
+        yield number, pick(cells)
 
 
 def _parse(request: Request, **dialect: Any) -> Iterator[Row]:

@@ -7,13 +7,13 @@ from typing import Any
 
 from pessimix import limits
 from pessimix.data.lines import BadLine, read_lines
-from pessimix.data.nested import read_records
+from pessimix.data.nested import WrittenNumber, read_records
 from pessimix.data.rows import Request, Row
 from pessimix.data.unpacking import unpacks_past
 from pessimix.errors import PessimixError
 
 # Numbers stay as written, and NaN is how pandas writes a missing value.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_DECODER = json.JSONDecoder(parse_int=WrittenNumber, parse_float=WrittenNumber, parse_constant=lambda _: None)
 
 
 def decode_json(text: str, name: str) -> Any:

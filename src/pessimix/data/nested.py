@@ -1,5 +1,6 @@
 """Rows that are objects, whose columns are keys or dotted paths such as data.text."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -10,7 +11,12 @@ from pessimix.errors import PessimixError
 # A record may leave out a key that has no value, so the first record alone does not give the columns.
 RECORDS_SEARCHED_FOR_KEYS = 1000
 RECORDS_SEARCHED_FOR_PATHS = 20
+LONGEST_NUMBER = 30
 _ABSENT = object()
+
+
+class WrittenNumber(str):
+    """A JSON number, spelled as it was in the file."""
 
 
 def read_records(request: Request, records: Iterable[tuple[int, Any]]) -> Iterator[Row]:
@@ -44,7 +50,8 @@ def read_records(request: Request, records: Iterable[tuple[int, Any]]) -> Iterat
             header = list(record)
             paths = [_steps(request, column, header) for column in request.columns]
         cells = (_follow(record, steps) for steps in paths)
-        yield number, [None if cell is _ABSENT else cell for cell in cells]
+        whole = [_with_numbers(record)] if request.with_records else []
+        yield number, [None if cell is _ABSENT else cell for cell in cells] + whole
 
 
 def dotted_paths(value: Any, above: str = "") -> Iterator[str]:
@@ -57,6 +64,17 @@ def dotted_paths(value: Any, above: str = "") -> Iterator[str]:
             yield from dotted_paths(item, above)
     else:
         yield above
+
+
+def _with_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_numbers(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_numbers, value))
+    if isinstance(value, WrittenNumber):
+        number = json.loads(value) if len(value) <= LONGEST_NUMBER else None
+        return number if str(number) == value else str(value)  # 1.50 would come back as another label, 1.5
+    return value
 
 
 def _steps(request: Request, column: str, header: Sequence[str]) -> list[str]:

@@ -18,7 +18,7 @@ from pessimix.data.hub import HUB_PREFIX, read_hub
 from pessimix.data.json_files import read_json, read_json_lines
 from pessimix.data.labels import CLASS_NAMES
 from pessimix.data.lines import encoding_advice
-from pessimix.data.rows import MissingColumn, ReadOptions, Request, Row
+from pessimix.data.rows import RECORD, MissingColumn, ReadOptions, Request, Row
 from pessimix.data.unpacking import data_members, extracted, format_suffix, listed, open_zip, require_gzip_size
 from pessimix.data.workbooks import read_xlsx
 from pessimix.errors import PessimixError, warn
@@ -45,13 +45,15 @@ def read_chunks(
     name: str | None = None,
     converters: Mapping[str, Converter] | None = None,
     text: Sequence[str] | None = None,
+    with_records: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Yield the columns as text, indexed by the row numbers that the user sees.
 
     A column asked for twice comes once. `name` is what messages call the source. `text` names the columns that
-    hold texts, which are those that `options.drop_empty` looks at. By default all do.
+    hold texts, which are those that `options.drop_empty` looks at. By default all do. `with_records` adds the
+    column RECORD.
     """
-    request = Request(str(source), name or str(source), list(dict.fromkeys(columns)), options)
+    request = Request(str(source), name or str(source), list(dict.fromkeys(columns)), options, [], with_records)
     convert = [(converters or {}).get(column, cell_text) for column in request.columns]
     read = kept = 0
     try:
@@ -59,6 +61,8 @@ def read_chunks(
         while chunk := list(islice(rows, chunk_rows)):
             texts = [_texts(request, row, convert) for row in chunk]
             table = pd.DataFrame(texts, [number for number, _ in chunk], request.columns, dtype=str)
+            if with_records:
+                table[RECORD] = [cells[-1] for _, cells in chunk]
             if request.class_names:
                 table.attrs[CLASS_NAMES] = request.class_names
             if options.drop_empty:
@@ -126,5 +130,5 @@ def _read_zip(request: Request) -> Iterator[Row]:
 
 def _texts(request: Request, row: Row, converters: list[Converter]) -> list[str]:
     number, cells = row
-    parts = zip(request.columns, cells, converters, strict=True)
+    parts = zip(request.columns, cells, converters, strict=False)
     return [checked_text(cell, request.name, number, column, convert) for column, cell, convert in parts]

@@ -2,16 +2,20 @@
 
 import io
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 from pessimix import limits
 from pessimix.errors import PessimixError
+from pessimix.names import distinct_names
 
 COLUMNS_SHOWN = 30
 NAME_CHARACTERS_SHOWN = 80  # a dotted path must show whole
+
+RECORD = "pessimix_record"  # the column that holds each whole row, where that was asked for
 
 # A row's number as the user sees it, and its cells.
 Row = tuple[int, Sequence[Any]]
@@ -78,6 +82,7 @@ class Request:
     options: ReadOptions
     # Filled by a reader that turns a column of class numbers into these names.
     class_names: list[list[str]] = field(default_factory=list)
+    with_records: bool = False  # each row's cells end with a dict of all its columns, as the format gives them
 
     @property
     def path(self) -> Path:
@@ -107,6 +112,20 @@ class Request:
                 raise MissingColumn(self.name, column, header)
             positions.append(position)
         return positions
+
+    def picker(self, header: Sequence[Any], positions: Sequence[int]) -> Callable[[Sequence[Any]], list[Any]]:
+        """From all the cells of a row, which may stop short, to those that were asked for."""
+        names = ["" if cell is None else str(cell).strip() for cell in header]
+        distinct = distinct_names(name or f"column {number}" for number, name in enumerate(names, start=1))
+
+        def pick(cells: Sequence[Any]) -> list[Any]:
+            picked = [cells[position] if position < len(cells) else None for position in positions]
+            if self.with_records:
+                whole = zip(names, distinct, chain(cells, repeat(None)), strict=False)
+                picked.append({key: cell for name, key, cell in whole if name or not is_blank([cell])})
+            return picked
+
+        return pick
 
     def nothing_found(self) -> PessimixError:
         if wanted := self.options.header_row:

@@ -26,9 +26,9 @@ def read_xlsx(request: Request) -> Iterator[Row]:
             _require_size(request, file)
             with closing(load_workbook(file, read_only=True, data_only=True)) as book:
                 sheet, header = _find_sheet(request, _chosen_sheets(request, book))
-                positions = column_positions(request, header)
+                pick = request.picker(header[1], column_positions(request, header))
                 for number, cells in rows_below(request, header, _sheet_rows(request, sheet)):
-                    yield number, [cells[position] if position < len(cells) else None for position in positions]
+                    yield number, pick(cells)
     except PessimixError:
         raise
     except (BadZipFile, LookupError, ParseError, ValueError):

@@ -11,8 +11,9 @@ from typing import Any
 from pessimix.config.settings import require_rule
 from pessimix.errors import PessimixError, argument
 from pessimix.files import write_json
+from pessimix.model.threshold import Threshold
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which adds `threshold`. A model with none is written as version 1
 FILE_NAME = "pessimix.json"
 FIX_FILE = "fix.json"  # in a fixed Hugging Face folder, what a manifest has under training.fix
 DISCOUNT_FILE = "discount.json"  # what the budgeted rule needs. A model may lack it
@@ -27,6 +28,7 @@ class Manifest:
     label_column: str = "label"
     rule: str = "mixture"
     training: dict[str, Any] = field(default_factory=dict)  # for the model card; predictions never depend on it
+    threshold: Threshold | None = None
 
     @property
     def fixed_cues(self) -> list[dict[str, Any]]:
@@ -42,10 +44,13 @@ class Manifest:
             balanced = f", balanced {dev['balanced_accuracy']:.1%}" if dev.get("balanced_accuracy") is not None else ""
             name = "cue-neutral dev" if self.training.get("fix", {}).get("tried") else "dev"
             lines.append(f"Epoch {self.training['epoch']}, with {name} accuracy {dev['accuracy']:.1%}{balanced}.")
+        if self.threshold:
+            lines.append(self.threshold.describe(self.rule))
         return "\n".join(lines)
 
     def write(self, folder: Path) -> None:
-        write_json(folder / FILE_NAME, {"format_version": FORMAT_VERSION, **asdict(self)})
+        fields = {key: value for key, value in asdict(self).items() if value is not None}
+        write_json(folder / FILE_NAME, {"format_version": FORMAT_VERSION if self.threshold else 1, **fields})
 
     @classmethod
     def saved_in(cls, folder: Path) -> Manifest | None:
@@ -61,13 +66,16 @@ class Manifest:
         try:
             fields = dict(json.loads(path.read_bytes()))  # as bytes, it may start with an editor's byte order mark
             version = fields.pop("format_version", None)
-            if version == FORMAT_VERSION:
-                return _checked(cls(**fields))
-        except (ValueError, TypeError, RecursionError) as error:
+            if version in (1, FORMAT_VERSION):
+                threshold = fields.pop("threshold", None)
+                return _checked(cls(**fields, threshold=Threshold.from_json(threshold) if threshold else None))
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise PessimixError(f"{path} is damaged ({error}). Mend it, or copy the model again.") from error
         newer = isinstance(version, int) and version > FORMAT_VERSION
         remedy = "Upgrade Pessimix." if newer else "No release wrote that, so copy the model again."
-        raise PessimixError(f"{path} has format_version {version!r}, and this release reads {FORMAT_VERSION}. {remedy}")
+        raise PessimixError(
+            f"{path} has format_version {version!r}, and this release reads up to {FORMAT_VERSION}. {remedy}"
+        )
 
 
 def _checked(manifest: Manifest) -> Manifest:
@@ -87,6 +95,10 @@ def _checked(manifest: Manifest) -> Manifest:
     if (classes := _classes_of(manifest.head)) != len(labels):
         raise ValueError(f"it has {len(labels)} labels, but its head has {classes} outputs")
     require_rule(manifest.rule, has_discount=True)
+    if manifest.threshold:
+        manifest.threshold.target.positive_among(labels)
+        if manifest.rule not in manifest.threshold.by_rule:
+            raise ValueError(f"it has no threshold for its rule, {manifest.rule}")
     try:
         manifest.describe()
     except (AttributeError, LookupError, TypeError, ValueError) as error:

@@ -20,6 +20,8 @@ def model_card(manifest: Manifest, discount: Discount | None = None) -> str:
     example = '"a text"' if len(manifest.text_columns) == 1 else '("first text", "second text")'
     # Names come from the user's files. As JSON in a code block, none of them can be read as Markdown.
     interface = {"text_columns": manifest.text_columns, "labels": manifest.labels, "rule": manifest.rule}
+    if manifest.threshold:
+        interface["threshold"] = manifest.threshold.describe(manifest.rule)
     budgeted = discount.summary() if discount else "This model has no budgeted rule. `pessimix calibrate` adds one."
     if discount and (cautions := discount.cautions()):
         budgeted += "\n".join(["\n", "```text", *cautions, "```"])

@@ -10,11 +10,12 @@ import numpy as np
 from pessimix.config.audit import ScoringSettings
 from pessimix.config.cards import DIAGNOSIS
 from pessimix.cues.kinds import Cue
-from pessimix.cues.named import distinct_names, named_cues
+from pessimix.cues.named import named_cues
 from pessimix.cues.texts import Texts
 from pessimix.data.dataset import Dataset, segments
 from pessimix.errors import inform
 from pessimix.files import fingerprint, read_json
+from pessimix.names import distinct_names
 from pessimix.pipeline import paths
 from pessimix.pipeline.mine import mining_settings, open_run
 from pessimix.pipeline.runs import exported_method, first_seed

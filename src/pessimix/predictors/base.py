@@ -56,6 +56,10 @@ class Predictor(ABC):
         """(rows, labels) under its own rule."""
         return np.exp(self.score(texts).by_rule[self.rule])
 
+    def shown_probabilities(self, scores: Scores) -> np.ndarray:
+        """Those that a user is given. A threshold moves the answers, and leaves these as they were."""
+        return np.exp(scores.by_rule[self.rule])
+
     def with_max_length(self, max_length: int) -> Predictor:
         """The same predictor, reading this many tokens of each row."""
         raise PessimixError(f"Only a model with a tokenizer can be given a {argument('max_length')}.")

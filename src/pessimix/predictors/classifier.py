@@ -33,6 +33,7 @@ from pessimix.predictors.base import Predictor
 from pessimix.predictors.budgeted import under_rule
 from pessimix.predictors.model import Model
 from pessimix.predictors.network import NetworkPredictor
+from pessimix.predictors.thresholded import with_threshold
 
 HEAD_FILE = "head.safetensors"
 
@@ -71,7 +72,8 @@ class Classifier(Model):
         give_usual_mode(folder)
 
     def predictor(self, rule: str | None = None) -> Predictor:
-        return under_rule(self._network_predictor(), rule or self.manifest.rule, self.discount)
+        predictor = under_rule(self._network_predictor(), rule or self.manifest.rule, self.discount)
+        return with_threshold(predictor, self.manifest.threshold)
 
     def run(self, segments: Sequence[Sequence[str]], advance: Advance = int) -> tuple[Predictions, list[bool]]:
         """Every expert's opinion of one list of texts for each segment, and which rows were truncated."""

@@ -58,7 +58,8 @@ class Model(ABC):
         self, texts: Inputs, rule: str | None = None, *, text: str | Sequence[str] | None = None
     ) -> np.ndarray:
         """(rows, labels) probabilities for the same inputs, in the order of `labels`."""
-        chunks = map(self.predictor(rule).probabilities, self._chunks(texts, text))
+        predictor = self.predictor(rule)
+        chunks = (predictor.shown_probabilities(predictor.score(chunk)) for chunk in self._chunks(texts, text))
         return np.concatenate([np.empty((0, len(self.labels))), *chunks])
 
     def _chunks(self, given: Inputs, text: str | Sequence[str] | None) -> Iterator[Texts]:

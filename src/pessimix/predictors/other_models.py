@@ -12,6 +12,7 @@ from pessimix.model.model_card import stock_model_card
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.budgeted import under_rule
 from pessimix.predictors.model import Model
+from pessimix.predictors.thresholded import with_threshold
 
 
 @dataclass(repr=False)
@@ -53,7 +54,7 @@ class SubtractedModel(Model):
     manifest: Manifest
 
     def predictor(self, rule: str | None = None) -> Predictor:
-        return under_rule(self.wrapped, rule or "budgeted", self.discount)
+        return with_threshold(under_rule(self.wrapped, rule or "budgeted", self.discount), self.manifest.threshold)
 
     def save_pretrained(self, folder: str | Path) -> None:
         raise PessimixError(
