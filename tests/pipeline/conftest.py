@@ -57,6 +57,7 @@ class Project:
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
         # The last bits of a CPU's results depend on the number of threads.
         environment = os.environ | environment | {"PATH": path, "OMP_NUM_THREADS": "1"}
+        environment.pop("PYTEST_CURRENT_TEST", None)  # so that one test's stages can use the libraries of the last's
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         process = subprocess.run(list(map(str, command)), cwd=self.root, env=environment, check=False, **output)
         assert process.returncode == status, process.stdout

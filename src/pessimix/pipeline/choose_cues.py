@@ -3,11 +3,13 @@
 from pessimix.files import read_json, write_json
 from pessimix.pipeline import paths
 from pessimix.pipeline.fixes import is_diagnosed, leave_empty
+from pessimix.pipeline.preloading import MODELS, rerun_with
 
 
 def choose_cues(task: str) -> None:
     named, confirmed = read_json(paths.stamp(task, "cues"))["card"], {}
     if is_diagnosed(task):
+        rerun_with(MODELS)
         from pessimix.pipeline.diagnosis import confirmed_shortcuts
 
         confirmed = {name: cue.to_json() for name, cue in confirmed_shortcuts(task, named).items()}

@@ -18,6 +18,7 @@ WITHOUT_EFFECT = (
     "pessimix.tracking",
     "pessimix.config.params",
     "pessimix.api.monitor",
+    "pessimix.pipeline.preloading",
     "pessimix.training.methods.registry",
 )
 

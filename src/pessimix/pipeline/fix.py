@@ -11,6 +11,7 @@ from pessimix.files import read_json, write_json
 from pessimix.folders import new_folder
 from pessimix.pipeline import paths
 from pessimix.pipeline.fixes import fix_fingerprint, is_fixed, leave_empty
+from pessimix.pipeline.preloading import CHECKS, MODELS, rerun_with
 from pessimix.pipeline.runs import RECORD, exported_method, holds_run, read_record
 
 
@@ -21,6 +22,7 @@ def fix(task: str, seed: int) -> None:
     elif holds_run(out, fix_fingerprint(task, seed)):  # a job that outlived its `pessimix sweep`
         print(f"{task} seed={seed}: already fixed", file=sys.stderr)
     else:
+        rerun_with((*MODELS, *CHECKS))
         print(f"{task} seed={seed}: fixing", file=sys.stderr, flush=True)
         _fix(task, seed, out)
 

@@ -1,11 +1,10 @@
 """One pass of each final model over each set, keeping every expert's opinion and the router's weights."""
 
-import numpy as np
-
 from pessimix.config.settings import DeviceSettings
 from pessimix.files import read_json, write_json
 from pessimix.pipeline import paths
 from pessimix.pipeline.fixes import evaluated_runs, leave_empty
+from pessimix.pipeline.preloading import MODELS, rerun_with
 from pessimix.pipeline.runs import final_runs
 from pessimix.progress import progress
 
@@ -24,6 +23,9 @@ def predict(task: str, kind: str, seed: int | None = None, model: list[str] | No
         write_json(folder / "sets.json", names)
     if not names:
         return
+    rerun_with(MODELS)
+
+    import numpy as np
 
     from pessimix.model.devices import announce, place
     from pessimix.model.stored_rows import read_rows

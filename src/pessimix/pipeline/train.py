@@ -8,6 +8,7 @@ from pessimix.files import read_json
 from pessimix.folders import new_folder
 from pessimix.pipeline import paths
 from pessimix.pipeline.launch import is_launched, relaunch
+from pessimix.pipeline.preloading import MODELS, TRACKING, rerun_with
 from pessimix.pipeline.runs import Recipe
 
 
@@ -36,6 +37,7 @@ def train(task: str, model: str, seed: int, experts: int | None = None, alpha: s
             with new_folder(out) as folder:
                 shutil.copytree(twin, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
             return
+        rerun_with((*MODELS, *TRACKING))
         print(f"{task} {recipe.name}: training", file=sys.stderr, flush=True)
         if recipe.devices > 1:
             relaunch(recipe.devices, DeviceSettings(**read_json(paths.shared_stamp("device"))))
