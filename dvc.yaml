@@ -194,7 +194,7 @@ stages:
       - models/${item.task}/runs/${item.method}/seed-${item.seed}
 
   choose_model:
-    desc: The runs of export.method. The first seed's is audited and exported, and each seed's is fixed.
+    desc: The runs of export.method, or of MoS. The first seed's is audited, and each seed's is fixed.
     matrix:
       task: ${tasks}
     cmd: python stages/choose.py ${item.task} model
@@ -306,6 +306,27 @@ stages:
     outs:
       - models/${item.task}/discounts
 
+  recommend:
+    desc: The plain classifier, unless another model shows a benefit on dev or the diagnosis set.
+    matrix:
+      task: ${tasks}
+    cmd: python stages/recommend.py ${item.task}
+    params: [budget, seeds]
+    deps:
+      - stamps/code/recommend.json
+      - stamps/params/runs.json
+      - stamps/params/${item.task}/budget.json
+      - stamps/params/${item.task}/named_cues.json
+      - data/iid/${item.task}
+      - data/diagnosis/${item.task}
+      - predictions/iid/${item.task}
+      - predictions/fixed/${item.task}/iid
+      - models/${item.task}/choices/cues.json
+      - models/${item.task}/discounts
+      - models/${item.task}/fixed
+    outs:
+      - models/${item.task}/choices/recommendation.json
+
   mine:
     desc: Find the patterns that the chosen model uses, on in-distribution rows.
     matrix:
@@ -337,12 +358,14 @@ stages:
     matrix:
       task: ${tasks}
     cmd: python stages/evaluate.py ${item.task}
-    params: [budget, seeds]
+    params: [tolerance, export, seeds]
     deps:
       - stamps/code/evaluate.json
       - stamps/params/runs.json
       - stamps/params/${item.task}/favoured_label.json
-      - stamps/params/${item.task}/budget.json
+      - stamps/params/${item.task}/named_cues.json
+      - stamps/params/${item.task}/tolerance.json
+      - stamps/params/${item.task}/export.json
       - data/iid/${item.task}
       - data/ood/${item.task}
       - predictions/iid/${item.task}
@@ -350,6 +373,8 @@ stages:
       - predictions/fixed/${item.task}
       - models/${item.task}/discounts
       - models/${item.task}/fixed
+      - models/${item.task}/choices/cues.json
+      - models/${item.task}/choices/recommendation.json
     outs:
       - results/${item.task}/evaluation.json
 
@@ -385,13 +410,15 @@ stages:
       - stamps/code/export.json
       - stamps/params/${item.task}/export.json
       - models/${item.task}/choices/model.json
+      - models/${item.task}/choices/recommendation.json
       - models/${item.task}/discounts
+      - models/${item.task}/fixed/seed-${seeds[0]}
     outs:
       - models/${item.task}/chosen
 
   report:
     cmd: python stages/report.py
-    params: [report, budget, export]
+    params: [report, budget, export, floors, ceilings]
     deps:
       - stamps/code/report.json
       - stamps/params

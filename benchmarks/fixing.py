@@ -2,29 +2,27 @@
 
 python benchmarks/fixing.py demo|planted|hate|mnli|qqp|fever DATA [--seeds 3] [--precision bf16]
 
-Each figure is printed for every seed, then as a mean. `clean` is a model trained on data with no shortcut. A fix trains
-on from the plain model, so `clean, as long` has as many epochs as both. `control` is the plain model with its favoured
-label answered less often, until it has lost as much dev accuracy as the fix did.
+Each figure is printed for every seed, then as a mean. `clean` is a model trained on data with no shortcut, and
+`control` is the plain model's shift control.
 """
 
 import argparse
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from planted_tweets import planted_tables, train_erm
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 import pessimix
 from pessimix.cues.named import named_cues
 from pessimix.cues.texts import Texts
 from pessimix.data import demo
-from pessimix.evaluation.control import shift_for_accuracy, shifted
+from pessimix.evaluation.control import shift_control
 from pessimix.startup import configure_process
-from presets import load_preset, share_frozen_layers, train_as_preset
+from presets import gold_sets, load_preset, share_frozen_layers, train_as_preset
 
 Figures = Iterator[tuple[str, str, object]]  # model, measure, value
 EQUAL_RECALL = 0.7
@@ -54,11 +52,9 @@ def fix_demo(seed: int, data: Path, precision: str) -> Figures:
     found = pessimix.audit(plain, iid=tables["dev"], ood=diagnosis, examples=100)
     fixed = pessimix.fix(plain, tables["train"], dev=tables["dev"], cues=found.shortcuts)
     clean = train_as_preset(params, card.text, clean_train, clean_dev, method="erm", seed=seed)
-    longer = params.model_copy(update={"training": replace(params.training, epochs=2 * params.training.epochs)})
-    as_long = train_as_preset(longer, card.text, clean_train, clean_dev, method="erm", seed=seed)
     yield from about(fixed)
     yield from accuracies(
-        {"plain": plain, "fixed": fixed, "clean": clean, "clean, as long": as_long},
+        {"plain": plain, "fixed": fixed, "clean": clean},
         {n: tables[n] for n in ("test", "shifted")},
     )
 
@@ -70,7 +66,6 @@ def fix_planted(seed: int, data: Path, precision: str) -> Figures:
     found = pessimix.audit(plain, iid=tables["iid"], ood=tables["ood"], examples=100)
     fixed = pessimix.fix(plain, tables["train"], cues=found.shortcuts)
     models = {"plain": plain, "fixed": fixed, "clean": train_erm(tables["clean"], seed)}
-    models["clean, as long"] = train_erm(tables["clean"], seed, epochs=4)
     yield from about(fixed)
     yield from accuracies(models, {name: tables[name] for name in ("iid", "fresh")})
 
@@ -104,29 +99,24 @@ def fix_hate(seed: int, data: Path, precision: str) -> Figures:
 
 def fix_pairs(task: str, seed: int, data: Path, precision: str) -> Figures:
     params, card, tables = load_preset(f"{task}-cpu", data)
-    train, dev = tables.pop("train"), tables.pop("dev")
+    train, dev = tables.pop("train"), tables["dev"]
     plain = train_as_preset(params, card.text, train, dev, method="erm", seed=seed, precision=precision)
     fixed = pessimix.fix(plain, train, dev=dev, cues=card.cues, precision=precision)
-    labels, favoured = plain.labels, plain.labels.index(card.favoured_label)
-    dev_gold = dev["label"].map(labels.index).to_numpy()
-    fixed_accuracy = np.mean(fixed.predict_proba(dev).argmax(-1) == dev_gold)
-    shift = shift_for_accuracy(np.log(plain.predict_proba(dev)), dev_gold, favoured, fixed_accuracy)
+    sets = gold_sets(card, plain.labels, tables)
+    scores = {
+        name: {title: np.log(model.predict_proba(table)) for title, table in tables.items()}
+        for name, model in (("plain", plain), ("fixed", fixed))
+    }
+    favoured = plain.labels.index(card.favoured_label)
+    (scores["control"],) = shift_control([scores["plain"]], [scores["fixed"]], sets, favoured)
     yield from about(fixed)
-    for title, table in tables.items():
-        names = card.ood[title].map_from(labels) if title in card.ood else dict(zip(labels, labels, strict=True))
-        scores = {name: np.log(model.predict_proba(table)) for name, model in (("plain", plain), ("fixed", fixed))}
-        for name, found in (scores | {"control": shifted(scores["plain"], favoured, shift)}).items():
-            said = np.array([names.get(label, "") for label in labels])[found.argmax(-1)]
-            if title == "test":
-                yield name, "test accuracy", np.mean(said == table["label"])
-            else:
-                yield name, f"{title} balanced", balanced_accuracy_score(table["label"], said)
-                if name != "control":
-                    yield (
-                        name,
-                        f"{title} AUC",
-                        roc_auc_score(table["label"] == names[card.favoured_label], found[:, favoured]),
-                    )
+    for name, by_set in scores.items():
+        yield name, "test accuracy", sets["test"].right(by_set["test"]).mean()
+        for title in card.ood:
+            found = sets[title].measure(by_set[title])
+            yield name, f"{title} balanced", found["balanced_accuracy"]
+            if name != "control":
+                yield name, f"{title} AUC", found["auc"]
 
 
 def main() -> None:

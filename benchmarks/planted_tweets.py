@@ -58,9 +58,9 @@ def planted_tables(path: Path, seed: int) -> dict[str, pd.DataFrame]:
     return tables | {"clean": plant(parts["train"], False, generator)}
 
 
-def train_erm(table: pd.DataFrame, seed: int, epochs: int = 2) -> pessimix.Classifier:
+def train_erm(table: pd.DataFrame, seed: int) -> pessimix.Classifier:
     return pessimix.train(
-        table, text="text", label="label", encoder=ENCODER, method="erm", epochs=epochs, lr=3e-4, seed=seed
+        table, text="text", label="label", encoder=ENCODER, method="erm", epochs=2, lr=3e-4, seed=seed
     )
 
 

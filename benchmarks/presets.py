@@ -11,8 +11,10 @@ import pessimix
 from pessimix.config.cards import TaskCard, load_card
 from pessimix.config.params import Params
 from pessimix.data.dataset import SEGMENT_COLUMNS, Dataset
+from pessimix.data.label_map import LabelMap
 from pessimix.data.prepare import prepare
 from pessimix.data.sources import download
+from pessimix.evaluation.gold_set import GoldSet
 from pessimix.model.encoder import Encoder
 from pessimix.model.network import with_frozen_states
 from pessimix.model.tokens import TokenRows
@@ -32,6 +34,15 @@ def load_preset(name: str, data: Path | None = None) -> tuple[Params, TaskCard, 
             tables |= {name: Dataset.open(out).table(name) for name in Dataset.open(out).sets}
     columns = dict(zip(SEGMENT_COLUMNS, card.text, strict=False))
     return params, card, {name: table.rename(columns=columns) for name, table in tables.items()}
+
+
+def gold_sets(card: TaskCard, labels: list[str], tables: dict[str, pd.DataFrame]) -> dict[str, GoldSet]:
+    sets = {}
+    for name, table in tables.items():
+        names = card.ood[name].map_from(labels) if name in card.ood else dict(zip(labels, labels, strict=True))
+        label_map = LabelMap(labels, list(dict.fromkeys(names.values())), names)
+        sets[name] = GoldSet(label_map, label_map.gold(table))
+    return sets
 
 
 def train_as_preset(

@@ -73,10 +73,13 @@ scoring:
   poster_support: 100
 
 budget: 1 # points of dev accuracy that a rule may cost
+tolerance: 2 # points that a class, cue or group may lose to the plain classifier
 
 export:
-  method: mos # or erm, or any of `methods`
-  rule: mixture
+  method: auto # the recommended model; or fixed, mos, erm, or any of `methods`
+  rule: auto
+  # For two classes: a label, and one target for it on dev.
+  threshold: {positive: null, min_recall: null, min_precision: null, max_false_positive_rate: null}
 
 # Removes the card's cues, and the shortcuts that its diagnosis set confirms.
 fix:
@@ -95,5 +98,6 @@ compute:
   slurm: {minutes: 240, options: {}}
 
 floors: {} # metrics below which `make ci` fails
+ceilings: {} # and above which it does
 
 overrides: {} # settings for one task

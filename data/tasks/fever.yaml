@@ -4,6 +4,12 @@ text: [claim, evidence]
 labels: [SUPPORTS, REFUTES, NOT ENOUGH INFO]
 favoured_label: SUPPORTS
 
+# The words of denial that go most clearly with REFUTES in train.
+cues:
+  denial:
+    in: claim
+    words: [not, only, incapable, failed, refused, refuses, exclusively, never, zero, except, yet, unable, rarely, denied]
+
 # To train on the files of Schuster et al. 2019, put them in data/fever/ and add `use: schuster` to both splits.
 train:
   sources:

@@ -8,11 +8,9 @@ from fixed import FixedPredictor
 from sklearn import metrics
 
 from pessimix.data.label_map import LabelMap, match_labels
-from pessimix.evaluation.bootstrap import paired_gain
-from pessimix.evaluation.control import shift_for_accuracy, shifted
 from pessimix.evaluation.diagnostics import diagnose
+from pessimix.evaluation.gold_set import GoldSet
 from pessimix.evaluation.metrics import Meter, over_seeds
-from pessimix.evaluation.seeds import GoldSet, recommend
 from pessimix.model.predictions import Predictions
 from pessimix.predictors.stored import read_predictions, write_predictions
 
@@ -90,38 +88,6 @@ def test_the_spread_is_the_sample_deviation():
     assert over_seeds([0.5])["std"] is None
 
 
-@pytest.mark.parametrize("cost", [1, 10, 60])
-def test_the_control_gives_up_exactly_the_accuracy_asked_for(cost):
-    scores, gold = noisy_scores()
-    target = (scores.argmax(-1) == gold).sum() - cost
-
-    def right(shift):
-        return (shifted(scores, 0, shift).argmax(-1) == gold).sum()
-
-    shift = shift_for_accuracy(scores, gold, 0, target / 500)
-    assert right(shift) == target
-    assert min(map(right, np.linspace(0, shift, 500))) == target
-
-
-def test_the_control_stays_put_for_a_rule_that_costs_nothing():
-    scores, gold = noisy_scores()
-    assert shift_for_accuracy(scores, gold, 0, accuracy=0.99) == 0
-
-
-def test_the_bootstrap_is_paired_and_as_wide_as_theory_says():
-    generator = np.random.default_rng(0)
-    baseline, gold = generator.random((1, 4000)) < 0.6, np.arange(4000) % 2
-    ours = baseline | (generator.random((1, 4000)) < 0.25)
-    gain, truth = paired_gain(ours, baseline, gold)["accuracy"], (ours & ~baseline).mean()
-    assert gain["mean"] == pytest.approx(truth)
-    assert gain["high"] - gain["low"] == pytest.approx(2 * 1.96 * np.sqrt(truth * (1 - truth) / 4000), rel=0.1)
-
-
-def test_a_gain_on_one_seed_of_three_is_not_clear():
-    ours = np.array([[True] * 100, [False] * 100, [False] * 100])
-    assert paired_gain(ours, np.zeros((3, 100), bool), np.arange(100) % 2)["balanced_accuracy"]["low"] == 0
-
-
 def test_diagnostics_on_a_case_worked_by_hand():
     router = torch.tensor([[0.9, 0.1], [0.9, 0.1], [0.3, 0.7], [0.3, 0.7]])
     first_label = torch.tensor([[0.6, 0.1], [0.8, 0.8], [0.2, 0.2], [0.2, 0.2]])
@@ -131,22 +97,6 @@ def test_diagnostics_on_a_case_worked_by_hand():
         expected | {"label_sorting": 1}
     )
     assert diagnose(FixedPredictor(predictions).scores, np.array([0, 1, 0, 1]))["label_sorting"] == pytest.approx(0)
-
-
-@pytest.mark.parametrize(("budget", "rule"), [(0.5, "mixture"), (2, "uniform"), (5, "argmin")])
-def test_the_recommended_rule_is_the_most_pessimistic_within_the_budget(budget, rule):
-    def with_errors(count):
-        return [{"dev": np.eye(3)[(np.arange(100) < count).astype(int)]}]
-
-    scores = {"mixture": with_errors(0), "uniform": with_errors(2), "argmin": with_errors(5)}
-    assert recommend(scores, GoldSet(ABC, np.zeros(100, int), pd.DataFrame()), budget) == rule
-
-
-@pytest.mark.parametrize(("changed", "rule"), [(0, "argmin"), (1, "budgeted")])
-def test_budgeted_is_recommended_unless_it_changes_nothing(changed, rule):
-    errors = {"mixture": 0, "uniform": 1, "argmin": 1, "budgeted": changed}
-    scores = {name: [{"dev": np.eye(3)[(np.arange(100) < count).astype(int)]}] for name, count in errors.items()}
-    assert recommend(scores, GoldSet(ABC, np.zeros(100, int), pd.DataFrame()), budget=1) == rule
 
 
 def test_predictions_come_back_as_written(tmp_path):
@@ -161,3 +111,13 @@ def test_predictions_of_format_1_still_open():
     found = read_predictions(Path(__file__).parents[1] / "fixtures/predictions-v1.parquet")
     assert torch.equal(found.expert_log_probs, -torch.arange(12.0).view(2, 2, 3))
     assert torch.equal(found.router_log_weights, -torch.arange(4.0).view(2, 2))
+
+
+def test_a_slice_has_the_rates_of_its_own_rows():
+    gold, said = np.array([0, 0, 1, 1, 1, 2]), np.array([0, 1, 1, 0, 0, 0])
+    measured = GoldSet(ABC, gold, pd.DataFrame({"side": list("llllrr")}), cue_rows={"word": np.array([1, 2]), "no": []})
+    found = measured.rates_by_slice(np.eye(3)[said])
+    assert found["false_positive_rate"] == {"a": 3 / 4, "b": 1 / 3, "c": 0}
+    rates = {"accuracy": 0.5, "recall": {"a": 0, "b": 1}, "false_positive_rate": {"a": 0, "b": 1, "c": 0}}
+    assert found["cues"] == {"word": rates}
+    assert found["groups"]["side"]["r"]["false_positive_rate"]["a"] == 1

@@ -181,3 +181,17 @@ def test_a_hugging_face_classifier_comes_back_as_one(run, family, tmp_path, monk
     assert np.mean(FRESH["stars"].map({"high": "POS", "low": "NEG"}) == said) > 0.75
     assert json.loads((tmp_path / "fixed/fix.json").read_text())["cues"][0]["any_of"] == ["cat"]
     assert "What was removed" in (tmp_path / "fixed/README.md").read_text()
+
+
+def test_it_starts_again_from_the_encoder_only_if_it_can_train_as_much(model, fixed, tmp_path, capsys):
+    def start_of(model, table=TRAIN[:100], **options):
+        return pessimix.fix(model, table, cues=CUES, remedy="scramble", **options).manifest.training["fix"]["start"]
+
+    assert fixed.manifest.training["fix"]["start"] == "encoder"
+    assert (start_of(model), start_of(model, start="encoder")) == ("model", "encoder")
+    small = pessimix.train(TRAIN[:100], text="review", label="stars", encoder=tiny.save_encoder(tmp_path), epochs=1)
+    (tmp_path / "model.safetensors").unlink()
+    assert start_of(small) == "model"
+    assert "goes on from the model's own weights" in capsys.readouterr().err
+    with pytest.raises(pessimix.PessimixError, match="Cannot open"):
+        start_of(small, start="encoder")

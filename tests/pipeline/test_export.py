@@ -29,15 +29,8 @@ def test_a_baseline_is_trained_audited_exported_and_published(project, built, mo
     for stage in ("mine@tiny", "score@tiny"):
         assert project.read("dvc.lock")["stages"][stage]["outs"] != built.read("dvc.lock")["stages"][stage]["outs"]
 
-    title = project.read("models/tiny/runs/group-dro/seed-0/run.json")["title"]
-    scores = project.read("results/tiny/evaluation.json")["models"]
-    erm, ours = (
-        100 * scores[model]["rules"][rule]["test"]["balanced_accuracy"]["mean"]
-        for model, rule in (("erm", "mixture"), ("group-dro", "budgeted"))
-    )
-    page = (project.root / "reports/report.md").read_text()
-    assert f"| ERM | {title}, budgeted | Gain (95% interval) |" in page
-    assert f"| In distribution | {erm:.1f} | {ours:.1f} |" in page
+    exported = project.read("results/tiny/evaluation.json")["against_plain"]["exported"]
+    assert (exported["model"], exported["rule"]) == ("group-dro", "budgeted")
 
     monkeypatch.chdir(project.root)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "")  # MLflow sets it, and this undoes that

@@ -13,7 +13,7 @@ from pessimix.errors import PessimixError
 from pessimix.files import write_json
 from pessimix.folders import new_folder
 from pessimix.pipeline.stamp import stamp
-from pessimix.pipeline.summary import check_floors
+from pessimix.pipeline.summary import check_run
 from pessimix.training.checkpoints import Checkpoints
 
 FULL = Path("/dev/full")
@@ -54,23 +54,36 @@ def test_a_new_folder_clears_what_a_killed_attempt_left(tmp_path):
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "whole.json"]
 
 
-def test_floors(tmp_path, monkeypatch, capsys):
+def test_floors_and_ceilings(tmp_path, monkeypatch, capsys):
+    def check(**limits):
+        write_json(Path("stamps/params/gates.json"), limits)
+        check_run()
+
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+    recommended = {"shipped": {"test": {"cues": {"names": {"false_positive_rate": {"rude": 0.2}}}}}, "comparison": None}
+    write_json(Path("stamps/params/tasks.json"), ["demo"])
+    write_json(Path("results/demo/evaluation.json"), {"models": {}, "against_plain": {"recommended": recommended}})
     write_json(Path("reports/metrics.json"), {"demo": {"erm": {"accuracy": 0.75}}})
-    check_floors({"demo.erm.accuracy": 0.75})
+    false_alarms = "demo.recommended.test.cues.names.false_positive_rate.rude"
+    check(floor={"demo.erm.accuracy": 0.75}, ceiling={false_alarms: 0.2})
     assert "| demo.erm.accuracy | 0.75 | 0.75 | met |" in capsys.readouterr().out
-    with pytest.raises(SystemExit, match=r"Below the floor .* demo\.erm\.accuracy"):
-        check_floors({"demo.erm.accuracy": 0.76})
+    with pytest.raises(SystemExit, match=r"demo\.erm\.accuracy is 0.75, which is below its floor"):
+        check(floor={"demo.erm.accuracy": 0.76})
     assert "| 0.76 | 0.75 | **missed** |" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match=r"rude is 0.2, which is above its ceiling of 0.15"):
+        check(ceiling={false_alarms: 0.15})
     with pytest.raises(PessimixError, match=r"no such metric\. The nearest are demo\.erm\.accuracy"):
-        check_floors({"demo.erm": 0.5})
+        check(floor={"demo.erm": 0.5})
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("floors: {demo.erm.mixture.dev.accuracy: 80}", "less than or equal to 1"),
+        ("ceilings: {demo.recommended.test.false_positive_rate.a: 15}", "such as 0.15"),
+        ("export: {threshold: {min_recall: 0.9}}", "with `positive`"),
+        ("export: {threshold: {positive: a}}", "exactly one of"),
         ("fix: {remedy: off}", r"fix\.remedy"),
         ("fix: {remedy: delete}", "or none to fix nothing"),
         ("compute: {devices: 0}", r"compute\.devices"),

@@ -35,7 +35,7 @@ def test_it_runs_to_its_report_with_the_same_metrics(project, built):
     assert {"predict@tiny-iid", "mine@tiny", "score@tiny", "report"} <= log.stages
     metrics = project.read("reports/metrics.json")
     assert sorted(pd.json_normalize(metrics).columns) == (FIRST / "metric-names.txt").read_text().split()
-    assert metrics == built.read("reports/metrics.json")
+    assert metrics["tiny"].items() <= built.read("reports/metrics.json")["tiny"].items()
     assert (project.root / "params.yaml").read_bytes() == (FIRST / "params.yaml").read_bytes()
 
 

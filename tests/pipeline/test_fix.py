@@ -39,7 +39,14 @@ def diagnosis(rows, seed=4):
 
 def test_with_no_cues_there_is_no_fixed_model(built):
     assert not list(built.root.glob("models/tiny/fixed/**/*.safetensors"))
-    assert built.read("reports/metrics.json")["tiny"].keys() == {"chosen", "erm", "mos", "shortcuts"}
+    assert built.read("reports/metrics.json")["tiny"].keys() == {
+        "chosen",
+        "erm",
+        "mos",
+        "control",
+        "shortcuts",
+        "recommended",
+    }
     assert "fixed" not in (built.root / "reports/report.md").read_text().lower()
 
 
@@ -62,7 +69,7 @@ def test_cues_lead_to_a_reported_and_tracked_model_that_no_ood_set_can_change(pr
     project.set_params(fix={"remedy": "scramble"})
     log = project.run("dvc", "repro")
     assert log.trained == []
-    assert not {stage for stage in log.stages if stage.startswith(("train", "encode", "calibrate", "export"))}
+    assert not {stage for stage in log.stages if stage.startswith(("train", "encode", "calibrate"))}
     assert "tiny: up to 1 model(s) to fix" in log.text
     assert not [path for path in (project.root / ".resume").rglob("*") if path.is_file()]
 

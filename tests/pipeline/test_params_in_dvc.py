@@ -29,7 +29,7 @@ def test_status_and_params_diff_name_an_edit_under_the_stages_that_read_it(proje
         for key in why["changed deps"]["params.yaml"]:
             named.setdefault(key, set()).add(stage.partition("@")[0])
     assert named["penalty"] == {"train_experts", "train_alpha", "train_ablation", "train_mos"}
-    assert named["budget"] == {"calibrate", "evaluate", "report"}
+    assert named["budget"] == {"calibrate", "recommend", "report"}
     assert named["compute.precision"] == named["penalty"] | {
         "encode", "train_erm", "predict", "mine", "choose_cues", "fix", "predict_fixed", "mine_fixed",
     }  # fmt: skip

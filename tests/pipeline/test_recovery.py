@@ -46,14 +46,14 @@ def test_a_training_killed_in_a_checkpoint_resumes_even_with_mlflow_unreachable(
     assert not list(project.root.glob(".resume/**/erm.*"))
 
 
-def test_the_number_of_devices_retrains_but_the_device_floors_and_another_tasks_overrides_rerun_nothing(project):
+def test_the_number_of_devices_retrains_but_the_device_floors_and_another_tasks_overrides_do_not(project):
     project.set_params(
         compute={"device": "cpu", "slurm": {"minutes": 30}},
         floors={"tiny.erm.mixture.dev.accuracy": 0.5},
         overrides={"demo": {"training": {"epochs": 9}}},
         penalty={"s": 8},  # the default, spelled out
     )
-    assert project.run("dvc", "repro", "report").stages == set()
+    assert project.run("dvc", "repro", "report").stages == {"report"}
     alone = project.read(f"{ERM}/run.json")
     project.set_params(compute={"devices": 2})
     log = project.run("dvc", "repro", "train_erm", CUDA_VISIBLE_DEVICES="")

@@ -65,12 +65,16 @@ def test_no_path_leads_from_an_ood_stage_to_a_model_or_a_pattern(built):
     def ood_upstream(stage):
         return {name for name in networkx.descendants(graph, stage) if name.endswith("ood")}
 
-    blind = [stage for stage in graph if stage.startswith(("train", "choose", "fix", "mine", "calibrate", "export"))]
-    assert len(blind) == 16
+    blind = [
+        stage
+        for stage in graph
+        if stage.startswith(("train", "choose", "fix", "mine", "calibrate", "recommend", "export"))
+    ]
+    assert len(blind) == 17
     assert not any(map(ood_upstream, blind))
     assert len(ood_upstream("evaluate@tiny")) == 6
     assert {stage for stage in blind if "validate@tiny-diagnosis" in networkx.descendants(graph, stage)} == {
-        "choose_cues@tiny", "fix@tiny-0", "mine_fixed@tiny",
+        "choose_cues@tiny", "fix@tiny-0", "mine_fixed@tiny", "recommend@tiny", "export@tiny",
     }  # fmt: skip
 
 
@@ -78,7 +82,7 @@ def test_a_changed_threshold_or_budget_trains_nothing(project):
     project.set_params(overrides={"tiny": {"scoring": {"min_support": 6}}})
     assert project.run("dvc", "repro", "score", "export").stages == {"choose_cues@tiny", "score@tiny"}
     project.set_params(budget=30, export={"rule": "budgeted"})
-    assert project.run("dvc", "repro", "export").stages == {"calibrate@tiny", "export@tiny"}
+    assert project.run("dvc", "repro", "export").stages == {"calibrate@tiny", "recommend@tiny", "export@tiny"}
     assert project.read("models/tiny/chosen/discount.json")["calibration"]["budget"] == 30
     assert project.read("models/tiny/chosen/pessimix.json")["rule"] == "budgeted"
 
@@ -99,10 +103,10 @@ def test_a_changed_ood_file_changes_neither_the_rule_nor_any_model(project):
         "evaluate@tiny",
     }
     # DVC's graph could be wrong, so set the rule again with the new file in place.
-    project.run("dvc", "repro", "--force", "--single-item", "calibrate", "export")
+    project.run("dvc", "repro", "--force", "--single-item", "calibrate", "recommend", "export")
     assert models() == before
     changed = project.read("results/tiny/evaluation.json")
-    assert changed["recommended_rule"] == evaluation["recommended_rule"]
+    assert changed["recommendation"] == evaluation["recommendation"]
     assert changed["models"]["mos"]["rules"]["budgeted"] != evaluation["models"]["mos"]["rules"]["budgeted"]
 
 
@@ -155,7 +159,7 @@ def test_a_committed_change_of_alpha_reruns_what_depends_on_it_and_is_in_the_sum
     assert log.trained == [f"mos K={experts} α=0.5"]
     assert {stage.partition("@")[0] for stage in log.stages} == {
         "train_alpha", "choose_alpha", "train_mos", "choose_model", "predict", "calibrate", "mine", "evaluate",
-        "score", "export", "report", "choose_cues", "fix",
+        "score", "export", "report", "choose_cues", "fix", "recommend",
     }  # fmt: skip
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in summary.read_text().splitlines()]
     table = {row[0]: row[1:] for row in rows if row}

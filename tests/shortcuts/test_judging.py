@@ -184,7 +184,7 @@ def test_routing_and_each_rule_are_reported_for_a_pattern():
     assert found.router_weights == pytest.approx([0.9, 0.1])
     assert found.counter_example_accuracy == {"erm": 1, "mixture": 0, "uniform": 0, "argmin": 1}
     page = audit_page(audit, "m")
-    assert "Router weight" in page and "<th>ERM</th>" in page
+    assert "each of its experts" in page and "<th>Plain model</th>" in page
 
 
 def test_the_page_keeps_text_as_text_and_can_leave_the_rows_out(corpora):
@@ -195,7 +195,7 @@ def test_the_page_keeps_text_as_text_and_can_leave_the_rows_out(corpora):
     audit = judge(mined([("clearly", "entailment"), ("<script>", "neutral")]), iid, ood, SETTINGS)
     shown, hidden = (audit_page(audit, "<script>", examples=e) for e in (True, False))
     assert "&lt;script&gt;secret" in shown and "<mark>clearly</mark>" in shown
-    assert "<script>" not in shown + hidden
+    assert shown.count("<script>") == hidden.count("<script>") == 1  # the page's own
     assert "secret" not in hidden
 
 

@@ -1,7 +1,7 @@
 """`pessimix.audit`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 from typing import Any, cast
@@ -21,6 +21,7 @@ from pessimix.model.manifest import choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.opening import as_predictor, manifest_of
 from pessimix.report.audit_page import require_audit_folder, write_audit_page
+from pessimix.report.fix_commands import ShellFix, as_typed
 from pessimix.shortcuts import cue_file
 from pessimix.shortcuts.findings import Findings
 from pessimix.shortcuts.judging import judge
@@ -33,13 +34,14 @@ class Audit(Findings):
     """An audit's findings, which print as their headline and can write their own page."""
 
     model: str = "the model"
+    fix: ShellFix = field(default_factory=ShellFix)
 
     def write(self, folder: str | Path) -> None:
         """Write report.html, cues.yaml and the JSON files, into a new folder or an earlier audit's."""
         require_audit_folder(Path(folder))
         super().write(folder)
         Path(folder, cue_file.FILE_NAME).write_text(cue_file.cue_file(self), encoding="utf-8")
-        write_audit_page(self, self.model, Path(folder))
+        write_audit_page(self, self.model, self.fix, Path(folder))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each finding."""
@@ -136,7 +138,13 @@ def audit(
     found = judge(mined, inside, outside[0] if outside else None, scoring, columns)
     if outside and all(finding.shortcut_q is None for finding in found.all):
         warn("no candidate had enough rows for both tests, so none could be shown to be a shortcut. Give more rows.")
-    return Audit(**vars(found), model=_name_of(model) if predictions is None else f'the column "{predictions}"')
+    flags = [word for column in columns for word in ("--text", column)] + ["--label", label]
+    flags += [word for pair in (map or {}).items() for word in ("--map", "{}={}".format(*pair))]
+    is_as_trained = (saved := manifest_of(model)) and not map and choose_columns(saved, None) == (columns, label)
+    fix = ShellFix(as_typed(model) if isinstance(model, str | Path) else "MODEL", [] if is_as_trained else flags)
+    return Audit(
+        **vars(found), model=_name_of(model) if predictions is None else f'the column "{predictions}"', fix=fix
+    )
 
 
 def _name_of(model: Any) -> str:

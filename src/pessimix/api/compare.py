@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pessimix.api.compare_sets import SIDES, CompareSet, named_tables
-from pessimix.config.settings import DeviceSettings
+from pessimix.config.settings import DEFAULT_TOLERANCE, DeviceSettings
 from pessimix.cues.kinds import Cue, FunctionCue, cue_from_json
 from pessimix.cues.named import GivenCues, named_cues
 from pessimix.data.labels import label_key
@@ -70,7 +70,7 @@ def compare(
     map: Mapping[Any, Any] | None = None,
     cluster: str | None = None,
     positive: Any = None,
-    tolerance: float = 2.0,
+    tolerance: float = DEFAULT_TOLERANCE,
     labels: Iterable[Any] | None = None,
     tokenizer: Any = None,
     device: str = "auto",

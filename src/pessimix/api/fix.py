@@ -7,7 +7,7 @@ from typing import Any
 
 from pessimix.api.fix_problem import fix_problem, read_cues
 from pessimix.api.thresholding import with_threshold_renewed
-from pessimix.config.settings import FIX_REMEDIES, DeviceSettings, require_range
+from pessimix.config.settings import FIX_REMEDIES, FIX_STARTS, DeviceSettings, require_range
 from pessimix.cues.kinds import FunctionCue
 from pessimix.cues.named import GivenCues
 from pessimix.data.tables import Table
@@ -39,6 +39,7 @@ def fix(
     labels: Iterable[Any] | None = None,
     tokenizer: Any = None,
     remedy: str = "auto",
+    start: str = "auto",
     epochs: int | None = None,
     lr: float | None = None,
     batch_size: int | None = None,
@@ -59,6 +60,8 @@ def fix(
     """
     if remedy not in FIX_REMEDIES:
         raise PessimixError(f'There is no remedy "{remedy}". The remedies are {", ".join(FIX_REMEDIES)}.')
+    if start not in FIX_STARTS:
+        raise PessimixError(f'{argument("start")} is one of {", ".join(FIX_STARTS)}, not "{start}".')
     require_range(argument("seed"), seed, 0, MAX_SEED)
     saved, hardware = manifest_of(model), DeviceSettings(device, precision)
     columns, label = choose_columns(saved, text, label)
@@ -101,7 +104,7 @@ def fix(
         }
         folder = Path(checkpoints) if checkpoints else None
         fixed, applied = fix_weights(
-            given, manifest, sets, problem, neutral, remedy, seed, encoder, training, hardware, folder
+            given, manifest, sets, problem, neutral, remedy, start, seed, encoder, training, hardware, folder
         )
         after = fixed.predictor("mixture")
 

@@ -18,6 +18,7 @@ from pessimix.fixing.record import Applied
 from pessimix.fixing.remedies.choices import name_of, treatments
 from pessimix.fixing.retraining import Retrainer
 from pessimix.fixing.settings import plan_for
+from pessimix.fixing.starting import pretrained_start
 from pessimix.model.manifest import Manifest
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.budgeted import Budgeted
@@ -35,24 +36,27 @@ def fix_weights(
     problem: Problem,
     dev: Rows,
     remedy: str,
+    start: str,
     seed: int,
     encoder: dict[str, Any],
     training: dict[str, Any],
     device: DeviceSettings,
     checkpoints: Path | None,
 ) -> tuple[Model, Applied]:
-    start, plan = given.differentiable, plan_for(manifest, seed, encoder, training)
-    assert start
+    model, plan = given.differentiable, plan_for(manifest, seed, encoder, training)
+    assert model
     plan.method.check(plan.training)
     to_try = treatments(problem, remedy, plan.method.uses_row_weights)
     about = {name: sets.about(name) for name in sets.tables}
     held = [(cue.to_json(), cue.rows(problem.train.texts).tolist()) for cue in problem.cues.values()]
-    key = [start.identity, plan.params(), about, held]
+    pretrained = pretrained_start(start, model, manifest, plan, len(problem.train.gold))
+    key = [model.identity, pretrained is None, plan.params(), about, held]
+    origin = f"again from {plan.encoder.name}" if pretrained else "on from the model's own weights"
 
-    retrainer, weights = Retrainer(start, plan, problem, dev, device, checkpoints), problem.row_weights(dev)
+    retrainer, weights = Retrainer(model, pretrained, plan, problem, dev, device, checkpoints), problem.row_weights(dev)
     best, tried = None, {}
     for treatment in to_try:
-        inform(f"Training with {name_of(treatment)}. On its dev rows the cues say nothing of the label.")
+        inform(f"Training with {name_of(treatment)}, {origin}. On its dev rows the cues say nothing of the label.")
         store = Checkpoints(checkpoints, fingerprint([key, name_of(treatment)])) if checkpoints else None
         result = retrainer.retrain(treatment, ProgressMonitor(), store)
         tried[name_of(treatment)] = float(weights @ result.right_on_dev)
@@ -61,7 +65,8 @@ def fix_weights(
     assert best
 
     how = {name: each.how for each in chosen for name in each.cues}
-    applied, network = Applied(name_of(chosen), how, tried), replace(best.predictor, rule="mixture")
+    applied = Applied(name_of(chosen), how, tried, "encoder" if pretrained else "model")
+    network = replace(best.predictor, rule="mixture")
     manifest = replace(manifest, training={"params": plan.params(), "data": about, **outcome(best.run)})
     if network.stock is not None:
         return HuggingFaceModel(network, replace(manifest, rule="mixture")), applied

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 import pessimix
 from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
+from pessimix.config.settings import DEFAULT_TOLERANCE
 from pessimix.console import GATE_FAILED
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import inform
@@ -30,7 +31,9 @@ def compare(
     fail_on_regression: Annotated[
         bool, Option("--fail-on-regression", help="Exit 1 if any slice is clearly worse.")
     ] = False,
-    tolerance: Annotated[float, Option(metavar="POINTS", help="A loss up to this is no regression.")] = 2.0,
+    tolerance: Annotated[
+        float, Option(metavar="POINTS", help="A loss up to this is no regression.")
+    ] = DEFAULT_TOLERANCE,
     positive: Annotated[
         str | None, Option(metavar="LABEL", help="Of two classes. Default: the cues' label, or else the rarer.")
     ] = None,

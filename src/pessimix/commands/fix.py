@@ -33,7 +33,10 @@ def fix(
     label: options.LabelOrDefault = None,
     map_: options.Map = None,
     remedy: Annotated[str, Option(metavar="NAME", help=", ".join(FIX_REMEDIES))] = "auto",
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in --out.")] = False,
+    start: Annotated[
+        str, Option(metavar="auto|encoder|model", help="Train again from the pretrained encoder, or on from MODEL.")
+    ] = "auto",
+    overwrite: options.Overwrite = False,
     epochs: Annotated[int | None, _setting("Passes over TRAIN.")] = None,
     lr: Annotated[float | None, _setting("The peak learning rate.")] = None,
     batch_size: Annotated[int | None, _setting("Rows a step.")] = None,
@@ -63,7 +66,7 @@ def fix(
         dev_table = read_file(dev, reading, text, label=label) if dev else None
         fixed = pessimix.fix(
             model, table, cues=cues, dev=dev_table, text=text, label=label, map=options.parse_pairs("--map", map_),
-            remedy=remedy, epochs=epochs, lr=lr, batch_size=batch_size, micro_batch_size=micro_batch_size,
+            remedy=remedy, start=start, epochs=epochs, lr=lr, batch_size=batch_size, micro_batch_size=micro_batch_size,
             max_length=max_length, frozen_layers=frozen_layers, seed=seed, device=device, precision=precision,
             checkpoints=folder.checkpoints(fingerprint(source_hashes("pessimix.api.fix"))),
         )  # fmt: skip

@@ -56,7 +56,7 @@ def _card(text: list[str], labels: list[str], source: dict[str, Any]) -> str:
 text: {quoted(text)}  # one column, or two for pairs
 labels: {quoted(labels)}
 
-# The class that you suspect a shortcut favours. It adds the shift control to the report.
+# The class that you suspect a shortcut favours. The report plots what answering it less often does.
 # favoured_label: {quoted(labels[0])}
 
 train:

@@ -20,10 +20,12 @@ from pydantic import (
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.config.settings import (
     DEFAULT_BUDGET,
+    DEFAULT_TOLERANCE,
     FIX_REMEDIES,
     DeviceSettings,
     EncoderSettings,
     PenaltySettings,
+    ThresholdTarget,
     TrainingSettings,
     require_rule,
 )
@@ -70,14 +72,44 @@ class SweepParams(Section):
     alphas: Annotated[list[Annotated[int | float, Field(ge=0)]], *Choices]
 
 
+class ThresholdParams(Section):
+    positive: str | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    max_false_positive_rate: float | None = None
+
+    @property
+    def target(self) -> ThresholdTarget | None:
+        if self.positive is None and any(value is not None for value in self.model_dump().values()):
+            raise ValueError("name the label that the target is about with `positive`")
+        return None if self.positive is None else ThresholdTarget(**self.model_dump())
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _as_text(cls, label: object) -> object:
+        return str(label).lower() if isinstance(label, int) else label
+
+    @model_validator(mode="after")
+    def _check_target(self) -> Self:
+        _ = self.target
+        return self
+
+
 class ExportParams(Section):
+    # The presets set both to auto. A params file that has neither goes on exporting what it did.
     method: str = "mos"
     rule: str = "mixture"
+    threshold: ThresholdParams = ThresholdParams()
+
+    @property
+    def audited_method(self) -> str:
+        return "mos" if self.method in ("auto", "fixed") else self.method
 
     @field_validator("rule")
     @classmethod
     def _check_rule(cls, rule: str) -> str:
-        require_rule(rule)
+        if rule != "auto":
+            require_rule(rule)
         return rule
 
 
@@ -144,15 +176,16 @@ class TaskParams(Section):
     mining: MiningSettings = MiningSettings()
     scoring: ScoringSettings = ScoringSettings()
     budget: float = Field(DEFAULT_BUDGET, ge=0, le=100)  # points of dev accuracy that a rule may cost
+    tolerance: float = Field(DEFAULT_TOLERANCE, ge=0, lt=100)  # points that a slice may lose to the plain classifier
     export: ExportParams = ExportParams()
     fix: FixParams = FixParams()
 
     @model_validator(mode="after")
     def _check_exported_method(self) -> Self:
-        if self.export.method not in (trained := dict.fromkeys(["mos", "erm", *self.methods])):
+        if self.export.audited_method not in (trained := dict.fromkeys(["mos", "erm", *self.methods])):
             raise ValueError(
                 f'export.method is "{self.export.method}", but the pipeline trains {", ".join(trained)}. '
-                "Name one of those, or list it under `methods`"
+                "Name one of those, auto or fixed, or list it under `methods`"
             )
         return self
 
@@ -165,7 +198,17 @@ class Params(TaskParams):
     compute: ComputeParams = ComputeParams()
     # By the names that `dvc metrics diff` prints.
     floors: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], BeforeValidator(_dotted)] = {}
+    ceilings: Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(_dotted)] = {}
     overrides: dict[str, dict[str, Any]] = {}
+
+    @field_validator("ceilings")
+    @classmethod
+    def _check_ceilings(cls, ceilings: dict[str, float]) -> dict[str, float]:
+        """15 for 15% would be a gate that cannot fail."""
+        for name, ceiling in ceilings.items():
+            if ceiling > 1 and not name.partition(".")[2].startswith(("shortcuts", "chosen")):
+                raise ValueError(f"{name} is a fraction, so its ceiling must be at most 1, such as 0.15")
+        return ceilings
 
     @classmethod
     def load(cls, path: Path = Path("params.yaml")) -> Self:

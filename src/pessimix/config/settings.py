@@ -10,8 +10,10 @@ from pessimix.errors import PessimixError, argument
 
 RULE_NAMES = ("mixture", "uniform", "argmin", "budgeted")
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
-FIX_REMEDIES = ("auto", "scramble", "contrast", "reweight", "subtract")
+FIX_REMEDIES = ("auto", "scramble", "mirror", "contrast", "reweight", "subtract")
+FIX_STARTS = ("auto", "encoder", "model")
 DEFAULT_BUDGET = 1.0  # points of dev accuracy
+DEFAULT_TOLERANCE = 2.0  # points that a slice may lose without counting as a regression
 
 
 def require_range(name: str, value: float | None, low: float, high: float = math.inf) -> None:

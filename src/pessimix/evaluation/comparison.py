@@ -90,11 +90,11 @@ class Differences:
 def compare_sets(
     sets: Sequence[PairedSet],
     cues: Mapping[str, Cue],
-    cue_labels: Mapping[str, str],
+    cue_labels: Mapping[str, str] | None,
     positive: str | None,
     tolerance: float,
 ) -> Differences:
-    """`cue_labels` has the label that a cue agreed with, where that is known. `tolerance` is in points."""
+    """`cue_labels` has the label that a cue agreed with, where that is known. With None, no cue counts as removed."""
     held = held_cues(sets, cues, cue_labels)
     matched = {cue.name for some in held for cue in some if len(cue.rows)}
     if unmatched := [name for name in cues if name not in matched]:

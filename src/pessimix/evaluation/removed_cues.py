@@ -32,18 +32,20 @@ class HeldCue:
     label: int | None  # that it agreed with. None if nothing shows that it was removed
 
 
-def held_cues(sets: Sequence[PairedSet], cues: Mapping[str, Cue], known: Mapping[str, str]) -> list[list[HeldCue]]:
+def held_cues(
+    sets: Sequence[PairedSet], cues: Mapping[str, Cue], known: Mapping[str, str] | None
+) -> list[list[HeldCue]]:
     """For each set. `known` has the label of some cues, as a model names it; the others' are worked out."""
     held: list[list[HeldCue]] = [[] for _ in sets]
     for name, cue in cues.items():
         rows = [cue.rows(each.texts) for each in sets]
         usual = [_usual_probabilities(each, some) for each, some in zip(sets, rows, strict=True)]
-        label = known.get(name) or _label_given_up(sets, rows, usual, LEAST_DROP)
+        label = None if known is None else known.get(name) or _label_given_up(sets, rows, usual, LEAST_DROP)
         parts: list[tuple[str | None, list[np.ndarray], str | None]] = [(None, rows, label)]
         if isinstance(cue, AnyWord) and len(cue.words) > 1:
             for word in cue.words:
                 rows = [AnyWord((word,), cue.segment).rows(each.texts) for each in sets]
-                may_differ = name not in known and sum(map(len, rows)) >= LEAST_WORD_ROWS
+                may_differ = known is not None and name not in known and sum(map(len, rows)) >= LEAST_WORD_ROWS
                 own = _label_given_up(sets, rows, usual, LEAST_WORD_DROP) if may_differ else None
                 parts.append((word, rows, own or label))
         for part, rows, label in parts:

@@ -1,13 +1,13 @@
 """What a fix works on: the rows, and the cues to remove."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from pessimix.cues.kinds import Cue
-from pessimix.cues.texts import Texts
+from pessimix.cues.texts import Row, Texts
 from pessimix.fixing.cue_model import fit_cue_model, neutral_weights
 from pessimix.model.discount import ShallowModel
 
@@ -18,6 +18,16 @@ class Rows:
     gold: np.ndarray  # the model's label numbers
     weights: np.ndarray | None = None
     is_denied: np.ndarray | None = None  # marks the rows whose label is any but the one in `gold`
+
+    def with_added(self, kept: Sequence[Row], denied: Sequence[Row], label: int) -> "Rows":
+        """These rows, then some that have the label, then some that have any other."""
+        count = len(kept) + len(denied)
+        is_denied = np.zeros(len(self.gold), bool) if self.is_denied is None else self.is_denied
+        return Rows(
+            Texts.from_rows([*self.texts.rows, *kept, *denied]),
+            np.append(self.gold, np.full(count, label)),
+            is_denied=np.append(is_denied, np.arange(count) >= len(kept)),
+        )
 
 
 @dataclass(frozen=True)

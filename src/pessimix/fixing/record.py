@@ -14,6 +14,7 @@ class Applied:
     remedy: str
     how: Mapping[str, str]  # for each cue
     tried: Mapping[str, float] = field(default_factory=dict)  # each remedy's accuracy on cue-neutral dev
+    start: str = "model"  # or encoder, if it was trained again from that
 
 
 def fix_record(
@@ -47,6 +48,7 @@ def fix_record(
         )
     return {
         "remedy": applied.remedy,
+        "start": applied.start,
         "summary": summary,
         "cues": cues,
         "accuracy": accuracy,

@@ -1,4 +1,4 @@
-"""Training a model on from its own weights, by its own method, on the rows that a treatment makes."""
+"""Training a model by its own method, on the rows that a treatment makes."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,7 @@ from pessimix.cues.texts import Row, Texts
 from pessimix.errors import PessimixError, argument
 from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.choices import Treatment
+from pessimix.model.devices import place
 from pessimix.model.encoder import Encoder
 from pessimix.model.network import Network, with_frozen_states
 from pessimix.model.rules import mixture
@@ -39,24 +40,28 @@ class Retrained:
 
 
 class Retrainer:
-    """It leaves `start` as it is, and runs the frozen layers over the unchanged rows once for all treatments."""
+    """It leaves `model` as it is, and runs the frozen layers over the unchanged rows once for all treatments."""
 
     def __init__(
         self,
-        start: NetworkPredictor,
+        model: NetworkPredictor,
+        pretrained: Encoder | None,
         plan: Plan,
         problem: Problem,
         dev: Rows,
         device: DeviceSettings,
         scratch: Path | None,
     ) -> None:
-        self.start, self.plan, self.problem, self.device = _copy(start), plan, problem, device
+        self.model, self.plan, self.problem, self.device = _copy(model), plan, problem, device
         self.dev, self.scratch = dev, scratch or Path(gettempdir())
-        if isinstance(encoder := self.start.network.encoder, Encoder):
+        if isinstance(encoder := self.model.network.encoder, Encoder):
             encoder.freeze(plan.encoder.frozen_layers)
         elif plan.encoder.frozen_layers:
             raise PessimixError(f"This kind of model cannot be frozen in part. Leave out {argument('frozen_layers')}.")
-        self.start.network.head.requires_grad_(True)
+        self.model.network.head.requires_grad_(True)
+        self.start = self.model
+        if pretrained:
+            self.start = replace(self.model, network=place(Network(pretrained, self.model.network.head), device))
         self._places: dict[Row, int] = {}
         known = Texts.from_rows([*problem.train.texts.rows, *dev.texts.rows])
         self._known = self._encode(known)
@@ -81,7 +86,7 @@ class Retrainer:
             is_new = epoch and first_rows is not rows
             return replace(first, rows=self._encode(rewritten(epoch).texts)) if is_new else first
 
-        trainer = _WarmTrainer(
+        trainer = _FixTrainer(
             load_encoder=lambda: self.start.network.encoder,
             train=first,
             dev=self._examples(self.dev),
@@ -94,7 +99,8 @@ class Retrainer:
             labels=self.problem.labels,
             train_for_epoch=for_epoch,
             start=self.start,
-            keeps_any_head=self.plan.method_name == "erm",
+            keeps_head=self.start is self.model,
+            any_head_fits=self.plan.method_name == "erm",
         )
         run = run_method(self.plan.method, trainer)
         answers = mixture(trainer.predict(run.network, trainer.dev.rows)).argmax(-1).numpy()
@@ -105,7 +111,7 @@ class Retrainer:
         if is_denied is None or not len(denied := np.flatnonzero(is_denied)):
             return examples
         log_probs, labels = (
-            mixture(self.start.network.predict(examples.rows.take(denied))).numpy(),
+            mixture(self.model.network.predict(examples.rows.take(denied))).numpy(),
             examples.labels.copy(),
         )
         log_probs[np.arange(len(denied)), labels[denied]] = -np.inf
@@ -133,19 +139,20 @@ class Retrainer:
 
 
 @dataclass
-class _WarmTrainer(Trainer):
-    """Each network that a method asks for starts as a copy of the model, head and all where the head fits."""
+class _FixTrainer(Trainer):
+    """Each network that a method asks for starts as a copy of `start`, with its head if that is kept and fits."""
 
     start: Any = None
-    keeps_any_head: bool = False
+    keeps_head: bool = True
+    any_head_fits: bool = False
     latest: Any = field(default=None, init=False)
 
     def new_network(self, make_head: Any = None) -> Network:
         self.latest = _copy(self.start)
         network = self.latest.network
-        if not self.keeps_any_head:
+        if not (self.keeps_head and self.any_head_fits):
             head: nn.Module = super().new_network(make_head).head
-            if getattr(head, "spec", None) != network.head.spec:
+            if not self.keeps_head or getattr(head, "spec", None) != network.head.spec:
                 network.head = head
         return network
 

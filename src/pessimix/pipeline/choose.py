@@ -5,14 +5,14 @@ import sys
 from pessimix.files import write_json
 from pessimix.pipeline import paths
 from pessimix.pipeline.code_hash import folder_hashes
-from pessimix.pipeline.runs import exported_method, first_seed, seeds, sweep_records
+from pessimix.pipeline.runs import audited_method, first_seed, seeds, sweep_records
 from pessimix.training import selection
 
 
 def choose(task: str, setting: str) -> None:
     """`setting` is "experts" or "alpha", which dev loss decides, or "model", which export.method names."""
     if setting == "model":
-        method = exported_method(task)
+        method = audited_method(task)
         for seed in seeds():
             chosen = {"method": method, "seed": seed, "files": folder_hashes(paths.run(task, method, seed))}
             write_json(paths.chosen_run(task, seed), chosen)

@@ -30,7 +30,7 @@ def write_defaults(params: Params, path: Path = Path("params.yaml")) -> None:
     text = path.read_bytes().decode()
     given, every_key = yaml.safe_load(text), params.model_dump()
     every_key["methods"] = {name: method_settings(name, values) for name, values in params.methods.items()}
-    every_key["floors"] = {}  # its names may be spelled nested or dotted
+    every_key |= {"floors": {}, "ceilings": {}}  # their names may be spelled nested or dotted
     if not (missing := _missing(given, every_key)):
         return
     line_end = "\r\n" if "\r\n" in text else "\n"

@@ -18,7 +18,7 @@ from pessimix.files import fingerprint, read_json
 from pessimix.names import distinct_names
 from pessimix.pipeline import paths
 from pessimix.pipeline.mine import mining_settings, open_run
-from pessimix.pipeline.runs import exported_method, first_seed
+from pessimix.pipeline.runs import audited_method, first_seed
 from pessimix.predictors.base import Advance, Predictor, Scores
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.judging import judge
@@ -45,7 +45,7 @@ class _WithoutGradients(Predictor):
 def confirmed_shortcuts(task: str, named: Mapping[str, Any]) -> dict[str, Cue]:
     """Those that the card's cues do not cover already, by name. The whole audit is written to the results."""
     iid, diagnosis = (Dataset.open(paths.tables(task, kind)) for kind in ("iid", DIAGNOSIS))
-    predictor = _WithoutGradients(open_run(task, exported_method(task), first_seed(), "mixture"))
+    predictor = _WithoutGradients(open_run(task, audited_method(task), first_seed(), "mixture"))
     out = paths.result(task, DIAGNOSIS)
     cache = paths.RESUME / out / fingerprint(read_json(paths.code_stamp("choose_cues")))
     inside, outside = (

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from pessimix.console import exit_on_mistake
 from pessimix.pipeline import preloading
-from pessimix.pipeline.preloading import CHECKS, MODELS, SCORES, TABLES, TRACKING
+from pessimix.pipeline.preloading import CHECKS, MODELS, SCORES, STATISTICS, TABLES, TRACKING
 from pessimix.startup import configure_process
 
 # What these stages always import. One that may have nothing to do asks for its libraries once it knows.
@@ -13,7 +13,7 @@ LIBRARIES = {
     "validate": CHECKS,
     **dict.fromkeys(("encode", "mine"), MODELS),
     **dict.fromkeys(("calibrate", "recommend", "evaluate", "score"), SCORES),
-    "report": TABLES,
+    "report": STATISTICS,
     "publish": TRACKING,
 }
 

@@ -12,7 +12,7 @@ from pessimix.folders import new_folder
 from pessimix.pipeline import paths
 from pessimix.pipeline.fixes import fix_fingerprint, is_fixed, leave_empty
 from pessimix.pipeline.preloading import CHECKS, MODELS, rerun_with
-from pessimix.pipeline.runs import RECORD, exported_method, holds_run, read_record
+from pessimix.pipeline.runs import RECORD, audited_method, holds_run, read_record
 
 
 def fix(task: str, seed: int) -> None:
@@ -32,7 +32,7 @@ def _fix(task: str, seed: int, out: Path) -> None:
     from pessimix.cues.kinds import cue_from_json
     from pessimix.data.dataset import SEGMENT_COLUMNS, Dataset
 
-    source, key = paths.run(task, exported_method(task), seed), fix_fingerprint(task, seed)
+    source, key = paths.run(task, audited_method(task), seed), fix_fingerprint(task, seed)
     settings, chosen = read_json(paths.stamp(task, "fix")), read_json(paths.choice(task, "cues"))
     cues = chosen["card"] | {name: cue_from_json(entry) for name, entry in chosen["diagnosis"].items()}
     dataset, before = Dataset.open(paths.tables(task, "iid")), read_record(source)
@@ -58,7 +58,8 @@ def _fix(task: str, seed: int, out: Path) -> None:
 def _record(before: dict[str, Any], training: dict[str, Any], key: str) -> dict[str, Any]:
     """As a training's, so that the report and MLflow treat it as one."""
     done = training["fix"]
-    about = {"remedy": done["remedy"], "cues": ", ".join(cue["name"] for cue in done["cues"])}
+    earlier_steps = before["steps"] if done["start"] == "model" else 0
+    about = {"start": done["start"], "remedy": done["remedy"], "cues": ", ".join(cue["name"] for cue in done["cues"])}
     return before | {
         "name": f"{paths.FIXED} {before['name']}",
         "title": f"Fixed {before['title']}",
@@ -66,6 +67,6 @@ def _record(before: dict[str, Any], training: dict[str, Any], key: str) -> dict[
         "params": before["params"] | {"training": training["params"]["training"], "fix": about},
         "dev": training["dev"],
         "epoch": training["epoch"],
-        "steps": before["steps"] + (training["steps"] if done["tried"] else 0),  # subtract trains nothing
+        "steps": earlier_steps + (training["steps"] if done["tried"] else 0),  # subtract trains nothing
         "history": [],
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pessimix.files import fingerprint, read_json
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import exported_method, final_runs, read_record, seeds
+from pessimix.pipeline.runs import audited_method, final_runs, read_record, seeds
 
 
 def is_diagnosed(task: str) -> bool:
@@ -33,7 +33,7 @@ def fix_fingerprint(task: str, seed: int) -> str:
     """The fingerprint of the model that is fixed covers train and dev."""
     inputs = paths.choice(task, "cues"), paths.stamp(task, "fix"), paths.code_stamp("fix")
     return fingerprint(
-        [read_record(paths.run(task, exported_method(task), seed))["fingerprint"], *map(read_json, inputs)]
+        [read_record(paths.run(task, audited_method(task), seed))["fingerprint"], *map(read_json, inputs)]
     )
 
 

@@ -12,14 +12,14 @@ from pessimix.cues.texts import Texts
 from pessimix.data.dataset import Dataset, segments
 from pessimix.files import fingerprint, read_json
 from pessimix.pipeline import paths
-from pessimix.pipeline.runs import exported_method
+from pessimix.pipeline.runs import audited_method
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.opening import as_predictor
 from pessimix.shortcuts import mining
 
 
 def mine(task: str, seed: int) -> None:
-    mine_run(task, exported_method(task), seed, read_json(paths.stamp(task, "mining"))["cues"], mining_settings(task))
+    mine_run(task, audited_method(task), seed, read_json(paths.stamp(task, "mining"))["cues"], mining_settings(task))
 
 
 def mine_run(task: str, model: str, seed: int, named: Mapping[str, Any], settings: MiningSettings) -> None:

@@ -19,7 +19,8 @@ from pessimix.files import fingerprint
 
 TABLES = ("pandas", "pyarrow.parquet")
 CHECKS = (*TABLES, "great_expectations")
-SCORES = (*TABLES, "scipy.stats", "sklearn.linear_model", "sklearn.metrics", "torch")
+STATISTICS = (*TABLES, "scipy.stats", "sklearn.linear_model", "sklearn.metrics")
+SCORES = (*STATISTICS, "torch")
 MODELS = (*SCORES, "transformers.modeling_utils", "transformers.models.auto.tokenization_auto", "accelerate")
 TRACKING = ("pessimix.tracking", "mlflow", "mlflow.store.tracking.sqlalchemy_store")
 

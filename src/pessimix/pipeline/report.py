@@ -1,19 +1,27 @@
 """Build the report from the stages' outputs alone."""
 
+from dataclasses import replace
+
 from pessimix.config.cards import DIAGNOSIS
 from pessimix.data.dataset import Dataset, text_keys
+from pessimix.evaluation.gates import gates_of
 from pessimix.files import read_json
 from pessimix.model.manifest import Manifest
 from pessimix.pipeline import paths
+from pessimix.pipeline.exporting import has_recommend_stage
 from pessimix.pipeline.fixes import evaluated_runs, is_diagnosed, is_fixed
-from pessimix.pipeline.runs import exported_method, first_seed, read_record, sweep_records
+from pessimix.pipeline.gates import run_gates
+from pessimix.pipeline.runs import audited_method, first_seed, read_record, sweep_records
 from pessimix.report.build import write_report
+from pessimix.report.metrics_file import task_metrics
 from pessimix.report.results import Diagnosis, Fix, TaskResults
 from pessimix.shortcuts.findings import Findings
 
 
 def report() -> None:
     tasks = [_gather(task) for task in read_json(paths.shared_stamp("tasks"))]
+    gates, names = run_gates({task.name: task_metrics(task) for task in tasks}), [task.name for task in tasks]
+    tasks = [replace(task, gates=gates_of(task.name, gates, names)) for task in tasks]
     write_report(tasks, paths.REPORTS, **read_json(paths.shared_stamp("report")))
 
 
@@ -28,14 +36,14 @@ def _gather(task: str) -> TaskResults:
         favoured_label=read_json(paths.stamp(task, "favoured_label")),
         budget=read_json(paths.stamp(task, "budget")),
         exported=paths.exported(task).as_posix(),
-        exported_rule=read_json(paths.stamp(task, "export"))["rule"],
-        exported_method=exported_method(task),
+        keeps_first_keys=not has_recommend_stage(),
+        audited_method=audited_method(task),
         iid=iid,
         ood=ood,
         sweeps={setting: sweep_records(task, setting) for setting in ("experts", "alpha")},
         runs=runs,
         evaluation=read_json(paths.result(task, "evaluation.json")),
-        audits=_audits(task, exported_method(task), ood),
+        audits=_audits(task, audited_method(task), ood),
         diagnosis=_diagnosis(task, iid, ood) if is_diagnosed(task) else None,
         fix=_fix(task, ood) if is_fixed(task) else None,
     )

@@ -98,7 +98,8 @@ def first_seed() -> int:
     return seeds()[0]
 
 
-def exported_method(task: str) -> str:
+def audited_method(task: str) -> str:
+    """The one whose model is audited and fixed: export.method, or MoS where that names no method."""
     return read_json(paths.stamp(task, "method"))
 
 

@@ -5,7 +5,7 @@ from pessimix.data.dataset import Dataset
 from pessimix.files import read_json
 from pessimix.pipeline import paths
 from pessimix.pipeline.fixes import is_fixed, leave_empty
-from pessimix.pipeline.runs import exported_method
+from pessimix.pipeline.runs import audited_method
 from pessimix.pipeline.saved import saved_predictor
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import Mined
@@ -13,7 +13,7 @@ from pessimix.shortcuts.judging import judge
 
 
 def score(task: str, seed: int) -> None:
-    _score(task, exported_method(task), seed)
+    _score(task, audited_method(task), seed)
     if is_fixed(task):
         _score(task, paths.FIXED, seed)
     else:

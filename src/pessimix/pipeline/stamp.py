@@ -11,7 +11,7 @@ from pessimix.config.cards import DIAGNOSIS, load_card
 from pessimix.config.params import ComputeParams, Params, TaskParams, parse_settings
 from pessimix.data.sources import describe_inputs
 from pessimix.errors import PessimixError
-from pessimix.files import read_json, write_json
+from pessimix.files import fingerprint, read_json, write_json
 from pessimix.pipeline import paths
 from pessimix.pipeline.code_hash import PACKAGE, folder_hashes, source_hashes, text_hash
 from pessimix.pipeline.defaults import method_settings, write_defaults
@@ -19,7 +19,7 @@ from pessimix.training.methods.registry import method_class, method_path
 
 STAGES = (
     "download", "validate", "encode", "train", "choose", "predict", "calibrate", "evaluate", "mine", "score", "export",
-    "choose_cues", "fix", "mine_fixed", "report",
+    "choose_cues", "fix", "mine_fixed", "recommend", "report",
 )  # fmt: skip
 ALWAYS_RUN = ("erm", "mos")
 
@@ -44,6 +44,8 @@ def stamp(layout: int = 1) -> None:
         write_defaults(params)
     shared = {
         "tasks": params.tasks,
+        "layout": layout,
+        "gates": {"floor": params.floors, "ceiling": params.ceilings},
         "runs": {"models": ["erm", "mos", "ablation", *params.methods], "seeds": params.seeds},
         "experts": params.sweep.experts,
         "alpha": params.sweep.alphas,
@@ -56,6 +58,11 @@ def stamp(layout: int = 1) -> None:
         hashes = source_hashes(f"pessimix.pipeline.{stage}")
         if stage == "report":
             hashes |= {path.name: text_hash(path) for path in sorted(PACKAGE.glob("report/templates/*"))}
+        if stage == "evaluate" and layout == 1:  # that dvc.yaml does not list these
+            stamps = [
+                paths.stamp(task, name) for task in params.tasks for name in ("named_cues", "tolerance", "export")
+            ]
+            hashes["settings"] = fingerprint(list(map(read_json, stamps)))
         write_json(paths.code_stamp(stage), hashes)
 
 
@@ -89,7 +96,10 @@ def _stamp_task(task: str, params: TaskParams, compute: ComputeParams, fixes: bo
     train_source = read_json(paths.source_stamp(task, "iid"))["sets"]["train"]["source"]
     sections["export"]["label_column"] = train_source.get("columns", {}).get("label", "label")
     sections["mining"]["cues"] = card.cues
-    sections["method"] = params.export.method
+    sections["named_cues"] = card.cues
+    sections["method"] = params.export.audited_method
+    if target := params.export.threshold.target:
+        target.positive_among(card.labels)
     sections["cues"] = {"card": card.cues if fixes else {}, "diagnose": fixes and card.diagnosis is not None}
     sections["fix"] |= {"label_column": sections["export"]["label_column"], "precision": compute.precision}
     sections["methods/erm"] = _describe_method("erm", {})

@@ -1,47 +1,47 @@
-"""What a change did to the params and the metrics, as Markdown, and whether the metrics keep to their floors."""
+"""What a change did to the params and the metrics, as Markdown, and whether the run passes its gates."""
 
-import difflib
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
-
-from pessimix.config.params import Params
 from pessimix.errors import PessimixError
-from pessimix.files import read_json
-from pessimix.pipeline import paths
+from pessimix.pipeline.gates import evaluations, has_regression, run_gates
+from pessimix.report.pages import escape_markdown
 
 
 def summary(base: str) -> None:
-    """Print the summary, and add it to the job's own under GitHub Actions. A missed floor exits with status 1."""
+    """Print the summary, and add it to the job's own under GitHub Actions. A failed gate exits with status 1."""
     for kind in ("params", "metrics"):
         command = [sys.executable, "-m", "dvc", kind, "diff", "--md", "--no-path", base]
         table = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
         has_rows = len(table.splitlines()) > 2
         _show(f"## {kind.capitalize()} against `{base}`\n\n{table if has_rows else 'No change.'}")
-    check_floors(Params.load().floors)
+    check_run()
 
 
-def check_floors(floors: dict[str, float]) -> None:
-    if not floors:
-        return
-    metrics = pd.json_normalize(read_json(paths.REPORTS / "metrics.json")).iloc[0].to_dict()
-    if unknown := [name for name in floors if name not in metrics]:
-        nearest = ", ".join(difflib.get_close_matches(unknown[0], metrics, cutoff=0))
-        raise PessimixError(
-            f'params.yaml has a floor for "{unknown[0]}", but reports/metrics.json has no such metric. '
-            f"The nearest are {nearest}."
-        )
-    missed = [name for name, floor in floors.items() if metrics[name] < floor]
-    rows = [
-        f"| {name} | {floor:g} | {metrics[name]:g} | {'**missed**' if name in missed else 'met'} |"
-        for name, floor in floors.items()
+def check_run() -> None:
+    gates = run_gates()
+    if unknown := [gate for gate in gates if gate.value is None]:
+        raise PessimixError(unknown[0].describe())
+    for kind in ("floor", "ceiling"):
+        rows = [
+            f"| {gate.name} | {gate.limit:g} | {gate.value:g} | {'met' if gate.is_met else '**missed**'} |"
+            for gate in gates
+            if gate.kind == kind
+        ]
+        if rows:
+            title = kind.capitalize()
+            _show("\n".join([f"## {title}s", "", f"| Metric | {title} | Value | Result |", "|---|---|---|---|", *rows]))
+    failures = [gate.describe() for gate in gates if not gate.is_met]
+    failures += [
+        f"The recommended model of {task} is clearly worse than the plain one on some rows. The report says which."
+        for task, evaluation in evaluations().items()
+        if has_regression(evaluation)
     ]
-    _show("\n".join(["## Floors", "", "| Metric | Floor | Value | Result |", "|---|---|---|---|", *rows]))
-    if missed:
-        sys.exit(f"Below the floor set in params.yaml: {', '.join(missed)}.")
+    if failures:
+        _show("\n".join(["## Do not ship yet", "", *(f"- {escape_markdown(failure)}" for failure in failures)]))
+        sys.exit(f"Do not ship yet. {' '.join(failures)}")
 
 
 def _show(section: str) -> None:

@@ -33,6 +33,17 @@ class StoredPredictor(Predictor):
         return scores_of(predictions, np.zeros(rows, bool))
 
 
+@dataclass
+class KnownPredictor(Predictor):
+    """The same, for a pass that is in memory."""
+
+    labels: list[str]
+    predictions: Predictions
+
+    def score(self, texts: Texts, advance: Advance = int) -> Scores:
+        return scores_of(self.predictions, np.zeros(len(texts), bool))
+
+
 def write_predictions(chunks: Iterable[Predictions], path: Path) -> None:
     tables = (pa.table({name: _as_lists(part) for name, part in chunk._asdict().items()}) for chunk in chunks)
     first = next(tables)

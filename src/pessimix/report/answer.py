@@ -1,85 +1,129 @@
-"""The first screen: what to ship, what that gains and costs, the worst shortcuts, and their fix."""
+"""The first screen: what to ship, what that gains and costs, and what to do next."""
 
 from collections.abc import Iterator
 
-from pessimix.evaluation.diagnostics import LEAST_USEFUL_CHANGE
-from pessimix.report.blocks import Block, Table, Text, with_interval
-from pessimix.report.control import control_warning
-from pessimix.report.fixed import about_the_fix
+from pessimix.evaluation.against_plain import AgainstPlain
+from pessimix.evaluation.recommending import PLAIN
+from pessimix.report.against_plain import before_and_after, changes, regressions
+from pessimix.report.blocks import Block, Text, with_interval
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.wording import headline
 
+DO_NOT_SHIP = "Do not ship yet."
+EVIDENCE = {
+    "diagnosis": "the diagnosis set",
+    "neutral_dev": "dev rows where the cues say nothing of the label",
+    "dev": "the dev rows, which were held out of training",
+}
+
+
+def verdict(task: TaskResults) -> Text:
+    if objections(task):
+        return Text("stop", DO_NOT_SHIP)
+    return Text("go", f"Ship {task.plain_name(task.recommended.choice)}.")
+
+
+def objections(task: TaskResults) -> list[str]:
+    failed = [gate.describe() for gate in task.gates if not gate.is_met]
+    return [*regressions(task.recommended), *failed]
+
 
 def answer(task: TaskResults) -> Iterator[Block]:
-    is_mos = task.exported_method == "mos"
-    rule = task.evaluation["recommended_rule"] if is_mos else task.exported_rule
-    yield Text("lead", f"Ship {task.exported} with the rule {rule}.")
-    yield from _about_mos(task, rule) if is_mos else _about_another_method(task)
+    found = task.recommended
+    yield verdict(task)
+    yield Text("paragraph", _why_this_model(task))
+    yield from _listed("Why not", objections(task))
+    if found.choice == PLAIN:
+        yield from _listed("How it does", list(_accuracies(task, found)))
+    else:
+        gains, costs = changes(task, found)
+        yield from _listed("What it gains", gains or ["Nothing on the rows that were kept for scoring."])
+        yield from _listed("What it costs", costs or ["No loss was seen on these rows."])
+    yield from _listed("What to do next", list(_next_steps(task)))
+    yield from _cautions(task)
+    yield from before_and_after(task, found, in_brief=True)
+    yield from _what_it_leans_on(task)
+
+
+def _listed(title: str, sentences: list[str]) -> Iterator[Text]:
+    if sentences:
+        yield Text("label", title)
+        yield from (Text("item", sentence) for sentence in sentences)
+
+
+def _why_this_model(task: TaskResults) -> str:
+    advice, plain = task.evaluation["recommendation"], "a classifier trained in the usual way"
+    if not advice["evidence"]:
+        return f"The plain model is {plain}. No other showed a clear benefit over it, on the rows that may choose one."
+    return (
+        f"The best candidate is {task.plain_name(task.recommended.choice)}. Against the plain model, {plain}, it "
+        f"gains {with_interval(advice['benefit'])} points on {EVIDENCE[advice['evidence']]}. The figures below come "
+        "from other rows."
+    )
+
+
+def _accuracies(task: TaskResults, found: AgainstPlain) -> Iterator[str]:
+    for name, title in task.scored_sets.items():
+        accuracy, balanced = (points(found.own[name][metric]["mean"]) for metric in ("accuracy", "balanced_accuracy"))
+        yield f"{title}: it is right on {accuracy}% of rows, or {balanced}% with each class counted equally."
+
+
+def _next_steps(task: TaskResults) -> Iterator[str]:
+    found, exported = task.recommended, task.against_plain["exported"]
+    if regressions(found):
+        yield (
+            "Keep the model that you serve now, or ship the plain one. If that loss is a price that you accept, raise "
+            "`tolerance` in params.yaml above it."
+        )
+    elif objections(task):
+        yield "Improve the model or its data, or change the gate in params.yaml, and run `dvc repro` again."
+    elif found.choice == exported.choice:
+        yield f"Use the folder {task.exported}, or serve models:/{task.name}@recommended from MLflow."
+    else:
+        yield f"Serve models:/{task.name}@recommended from MLflow."
+    if found.choice != exported.choice:
+        yield (
+            f"{task.exported} holds {task.plain_name(exported.choice)}, as params.yaml asks. To export the "
+            "recommended model, set export.method and export.rule to auto."
+        )
+    if not task.fix and any(audit.summary.proved for audit in task.audits.values()):
+        yield (
+            f"Read what the model leans on, below. Name any word that it should ignore under `cues` in "
+            f"data/tasks/{task.name}.yaml, and `dvc repro` will remove it."
+        )
+    if task.fix and found.model != "fixed" and exported.model != "fixed":
+        yield "The fixed model is described below. To export it all the same, set export.method to fixed."
+
+
+def _cautions(task: TaskResults) -> Iterator[Text]:
+    exported = task.against_plain["exported"]
+    if exported.choice != task.recommended.choice and (worse := regressions(exported)):
+        yield Text("warning", f"The exported model should not be shipped as it is. {worse[0]}")
     if not task.ood.sets:
         yield Text(
             "warning",
-            "This task has no OOD set, so robustness was not measured and no pattern can be called a shortcut. "
-            "Add one under `ood` in the task's card.",
+            "This task has no rows from another source or time (an out-of-distribution, or OOD, set). So robustness "
+            "was not measured, and no pattern can be called a shortcut. Add one under `ood` in the task's card.",
         )
-    for audit_rule in {audit.summary.rule for audit in task.audits.values()} - {rule}:
-        yield Text("caption", f"The patterns below are those of the same model under {audit_rule}.")
+    if len(task.evaluation["seeds"]) == 1:
+        yield Text(
+            "warning",
+            "There is one seed, so each interval covers only the choice of rows. It leaves out how much a second "
+            "training would differ, which is often more. Add seeds in params.yaml.",
+        )
+
+
+def _what_it_leans_on(task: TaskResults) -> Iterator[Block]:
+    yield Text("label", f"What {'the model leaned on before the fix' if task.fix else 'the model leans on'}")
     for audit in task.audits.values():
         first, *worst = headline(audit)
         yield Text("paragraph", first)
         yield from (Text("item", sentence) for sentence in worst)
-    yield from about_the_fix(task)
-
-
-def _about_another_method(task: TaskResults) -> Iterator[Block]:
-    title = task.runs[task.exported_method][0]["title"]
-    yield Text("caption", f"export.method names the model ({title}), and export.rule its rule.")
-    rules = task.evaluation["models"][task.exported_method]["rules"]
-    rule = task.exported_rule if task.exported_rule in rules else "mixture"  # with one expert, argmin is mixture
-    yield from _against_erm(task, task.exported_method, title, rule)
-
-
-def _about_mos(task: TaskResults, rule: str) -> Iterator[Block]:
-    chosen = task.chosen
-    budget = f"{task.budget:g} point{'s' * (task.budget != 1)}"
-    reason = f"as the most pessimistic one that costs at most {budget} of dev accuracy on every seed"
-    if rule == "budgeted":
-        reason = f"because it is set to cost at most {budget} of dev accuracy"
-    elif rule == "mixture":
-        reason = f"because each other one either changes almost nothing or costs over {budget} of dev accuracy"
-    how = f" Pass --rule {rule}, or set export.rule." * (rule != task.exported_rule)
-    model = f"MoS, K = {chosen['experts']}, α = {chosen['alpha']:g}"
-    yield Text("caption", f"Chosen with no OOD data: the model ({model}) by dev loss, and the rule {reason}.{how}")
-    yield from _against_erm(task, "mos", "MoS", rule)
-    yield from control_warning(task, "mos", rule)
-    if (changed := task.mos["diagnostics"]["changed_by_argmin"]["mean"]) < LEAST_USEFUL_CHANGE:
+    for rule in {audit.summary.rule for audit in task.audits.values()}:
+        audited = task.plain_name((task.audited_method, rule))
         yield Text(
-            "warning",
-            f"The experts hardly differ: argmin changes {changed:.1%} of the dev answers, so mixture, uniform and "
-            "argmin are one rule in all but name. Train for more epochs, or raise training.head_learning_rate.",
+            "caption",
+            "A candidate is a word or a feature that was tested. A shortcut is one that the model relies on, and that "
+            f"stops being right on other data. The model that was audited is {audited}.",
         )
-
-
-def _against_erm(task: TaskResults, model: str, title: str, rule: str) -> Iterator[Block]:
-    result = task.evaluation["models"][model]
-    erm, ours = task.evaluation["models"]["erm"]["rules"]["mixture"], result["rules"][rule]
-    gains = {name: gain["balanced_accuracy"] for name, gain in result["gain_over_erm"][rule].items()}
-    yield Table(
-        ["Mean balanced accuracy", "ERM", f"{title}, {rule}", "Gain (95% interval)"],
-        [
-            [
-                set_title,
-                *(points(side[name]["balanced_accuracy"]["mean"]) for side in (erm, ours)),
-                with_interval(gains[name]),
-            ]
-            for name, set_title in task.scored_sets.items()
-        ],
-    )
-    if (
-        task.ood.sets
-        and (model, rule) != ("erm", "mixture")
-        and not any(gains[name]["low"] > 0 for name in task.ood.sets)
-    ):
-        yield Text("warning", "On no OOD set is it clearly better than a plain classifier (ERM).")
-    if worse := [info.title for name, info in task.ood.sets.items() if gains[name]["high"] < 0]:
-        yield Text("warning", f"On {', '.join(worse)} it is clearly worse than ERM.")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pessimix.errors import PessimixError
+from pessimix.report.fix_commands import ShellFix, as_typed
 from pessimix.report.pages import render
 from pessimix.shortcuts import cache, cue_file
 from pessimix.shortcuts.findings import KINDS, Findings
@@ -13,14 +14,15 @@ RESULTS = {PAGE_NAME, "summary.json", "examples.json", cue_file.FILE_NAME, *(f"{
 PATTERNS_SHOWN = 30
 
 
-def audit_page(found: Findings, model: str, examples: bool = True) -> str:
-    return render(
-        "audit.html", audit=found, headline=headline(found), model=model, limit=PATTERNS_SHOWN, examples=examples
-    )
+def audit_page(
+    found: Findings, model: str, fix: ShellFix | None = None, folder: str = "audit", examples: bool = True
+) -> str:
+    shown = {"headline": headline(found), "limit": PATTERNS_SHOWN, "examples": examples}
+    return render("audit.html", audit=found, model=model, fix=fix or ShellFix(), folder=folder, **shown)
 
 
-def write_audit_page(found: Findings, model: str, folder: Path) -> None:
-    (folder / PAGE_NAME).write_text(audit_page(found, model), encoding="utf-8")
+def write_audit_page(found: Findings, model: str, fix: ShellFix, folder: Path) -> None:
+    (folder / PAGE_NAME).write_text(audit_page(found, model, fix, as_typed(folder)), encoding="utf-8")
 
 
 def require_audit_folder(folder: Path) -> None:

@@ -4,13 +4,16 @@ import base64
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pessimix.evaluation.slices import Slice
+from pessimix.report.compare_wording import signed
+from pessimix.report.fix_commands import CardFix
 from pessimix.report.pages import points
 from pessimix.shortcuts.findings import Findings
 
 
 @dataclass(frozen=True)
 class Text:
-    kind: Literal["heading", "lead", "paragraph", "item", "caption", "warning"]
+    kind: Literal["heading", "stop", "go", "label", "paragraph", "item", "caption", "warning"]
     text: str
 
 
@@ -42,7 +45,17 @@ class Gallery:
 @dataclass(frozen=True)
 class Patterns:
     audit: Findings
+    fix: CardFix
+    anchor: str
     kind = "patterns"
+
+
+@dataclass(frozen=True)
+class Slices:
+    title: str
+    slices: list[Slice]
+    nested: bool
+    kind = "slices"
 
 
 @dataclass(frozen=True)
@@ -54,17 +67,13 @@ class Folded:
     kind = "folded"
 
 
-Block = Text | Table | Gallery | Patterns | Folded
+Block = Text | Table | Gallery | Patterns | Slices | Folded
 
 
 def with_spread(value: dict[str, Any] | None) -> str:
     if value is None:
         return points(None)
     return points(value["mean"]) + ("" if value["std"] is None else f" ± {points(value['std'])}")
-
-
-def signed(fraction: float) -> str:
-    return f"{100 * fraction:+z.1f}".replace("-", "−")
 
 
 def with_interval(gain: dict[str, float]) -> str:

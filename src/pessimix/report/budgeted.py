@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from pessimix.report.blocks import Block, Folded, Table, Text, signed, with_spread
+from pessimix.report.blocks import Block, Folded, Table, Text, with_spread
+from pessimix.report.compare_wording import signed
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.findings import Findings, Presence

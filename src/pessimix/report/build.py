@@ -2,50 +2,29 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from pessimix.files import write_json
 from pessimix.report.answer import answer
 from pessimix.report.blocks import Gallery
+from pessimix.report.fixed import about_the_fix
+from pessimix.report.metrics_file import DIGITS, task_metrics
 from pessimix.report.pages import render
 from pessimix.report.results import TaskResults
-from pessimix.report.sections import METRICS, sections
-
-DIGITS = 4
+from pessimix.report.sections import sections
 
 
 def write_report(tasks: Sequence[TaskResults], folder: Path, examples: bool, patterns: int) -> None:
-    parts = [(task, list(answer(task)), list(sections(task, patterns))) for task in tasks]
+    parts = [(task, [*answer(task), *about_the_fix(task)], list(sections(task, patterns))) for task in tasks]
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     for gallery in (block for _, _, blocks in parts for block in blocks if isinstance(block, Gallery)):
         for figure in gallery.figures:
             (folder / "figures" / figure.file_name).write_bytes(figure.png)
     for name in ("report.html", "report.md"):
         (folder / name).write_text(render(name, parts=parts, examples=examples, limit=patterns), encoding="utf-8")
-    write_json(folder / "metrics.json", {task.name: _metrics(task) for task in tasks})
+    write_json(folder / "metrics.json", {task.name: task_metrics(task) for task in tasks})
     _write_plots(tasks, folder / "plots")
-
-
-def _metrics(task: TaskResults) -> dict[str, Any]:
-    """model -> rule -> set -> metric, as means over the seeds."""
-
-    def means(found: dict[str, Any]) -> dict[str, float]:
-        values = {metric: found[metric]["mean"] for metric in METRICS if found[metric]}
-        values["accuracy_std"] = found["accuracy"]["std"]
-        return {name: round(value, DIGITS) for name, value in values.items() if value is not None}
-
-    metrics: dict[str, Any] = {"chosen": {"experts": task.chosen["experts"], "alpha": task.chosen["alpha"]}}
-    for contender in task.with_controls():
-        sets = {name: means(found) for name, found in contender.sets.items()}
-        metrics.setdefault(contender.model, {})[contender.rule] = sets
-    if task.ood.sets:
-        metrics["shortcuts"] = {name: len(audit.with_verdict("shortcut")) for name, audit in task.audits.items()}
-        if task.fix:
-            audits = task.fix.audits.items()
-            metrics["shortcuts_after_fix"] = {name: len(audit.with_verdict("shortcut")) for name, audit in audits}
-    return metrics
 
 
 def _write_plots(tasks: Sequence[TaskResults], folder: Path) -> None:

@@ -45,7 +45,7 @@ def write_comparison(
         found=found,
         names=(figures["before"], figures["after"]),
         wording=compare_wording,
-        pictures=_pictures,
+        pictures=pictures,
         rankings=_rankings,
         examples={each.name: _examples(changed[changed["set"] == each.name], cues) for each in found.sets},
     )
@@ -55,7 +55,7 @@ def write_comparison(
     (folder / PAGE_NAME).write_text(page, encoding="utf-8")
 
 
-def _pictures(compared: SetComparison) -> list[dict[str, Any]]:
+def pictures(compared: SetComparison) -> list[dict[str, Any]]:
     """The slices by class, for each cue, for each list's words and for each group column."""
     parts: dict[tuple[str, str | None], list[Slice]] = {}
     for each in compared.slices:

@@ -36,15 +36,20 @@ def describe(each: Slice) -> str:
     return f"“{each.label}” rows {subset_name(each)}".strip()
 
 
+def slice_verdict(each: Slice) -> str:
+    shown = {"cost": "expected cost", "worse": "clearly worse", "turned round": "clearly worse: overshot"}
+    return shown.get(each.verdict, each.verdict)
+
+
 def signed(fraction: float) -> str:
-    return f"{100 * fraction:+.1f}".replace("-0.0", "+0.0").replace("-", "−")
+    return f"{100 * fraction:+z.1f}".replace("-", "−")
 
 
 def headline(found: Differences) -> str:
     verdicts = {each.verdict for each in found.slices}
     if found.regressions:
         how = "only moves the threshold, and " * found.only_threshold
-        return f"Do not ship yet: AFTER {how}is clearly worse on {describe(_telling(found.regressions)[0])}."
+        return f"Do not ship yet: AFTER {how}is clearly worse on {describe(telling(found.regressions)[0])}."
     if found.only_threshold:
         return "AFTER only moves the threshold. It tells the classes apart no better than BEFORE."
     if found.verdict == "better":
@@ -68,20 +73,20 @@ def summary(found: Differences) -> dict[str, list[str]]:
 
     def listed(slices: Sequence[Slice]) -> list[str]:
         # A whole cue's gain says more than that of one of its words.
-        shown = sorted(_telling(slices), key=lambda each: each.kind == "word" and not each.is_regression)[:SHOWN]
-        lines = [placed(each.set, _finding(each)) for each in shown]
+        shown = sorted(telling(slices), key=lambda each: each.kind == "word" and not each.is_regression)[:SHOWN]
+        lines = [placed(each.set, finding(each)) for each in shown]
         more = len(slices) - len(lines)
         return lines + [f"And {more:,} more slice{'s' * (more > 1)}, which may share rows with these."] * bool(more)
 
     # A class that gains from a moved threshold is no gain of the model's.
     moved = {each.name for each in found.sets if each.threshold_moved_towards}
     # An expected cost may still fall hard on one group.
-    costly = _telling([each for each in found.slices if each.verdict == "cost" and each.kind in ("word", "group")])
+    costly = telling([each for each in found.slices if each.verdict == "cost" and each.kind in ("word", "group")])
     parts = {
         WORSE: listed(found.regressions),
         GAINS: listed([each for each in found.slices if each.verdict == "better" and each.set not in moved]),
         COSTS: [placed(each.name, line) for each in found.sets for line in _costs(each)]
-        + [f"The largest cost{f', in {each.set}' * (len(found.sets) > 1)}: {_finding(each)}" for each in costly[:1]]
+        + [f"The largest cost{f', in {each.set}' * (len(found.sets) > 1)}: {finding(each)}" for each in costly[:1]]
         + listed([each for each in found.slices if each.verdict == "slightly worse"]),
         OVERALL: [placed(each.name, line) for each in found.sets for line in _overall(each)],
         NEXT: [ADVICE[found.verdict]] if found.verdict in ADVICE else [],
@@ -111,7 +116,7 @@ def _evidence(each: Slice) -> Change:
     return (each.agreeing if each.verdict == "turned round" else None) or each.accuracy
 
 
-def _telling(slices: Sequence[Slice]) -> list[Slice]:
+def telling(slices: Sequence[Slice]) -> list[Slice]:
     """The largest sure change first, without those that repeat another's rows."""
 
     def surely(each: Slice) -> float:
@@ -129,13 +134,13 @@ def _from_to(change: Change) -> str:
     return f"from {change.before:.{digits}%} to {change.after:.{digits}%}"
 
 
-def _finding(each: Slice) -> str:
+def finding(each: Slice) -> str:
     change, rows = _evidence(each), describe(each)
     if each.verdict == "turned round" and each.reference:
         others = "such rows without a cue" if each.reference.kind == "without cue" else f"the other “{each.label}” rows"
         return (
             f"on {rows}{' that hold a cue' * (change.rows < each.accuracy.rows)}, accuracy goes {_from_to(change)} "
-            f"({change.rows:,} rows). That overshoots: AFTER gets {each.reference.accuracy:.0%} on {others}."
+            f"({change.rows:,} rows). That overshoots: it now gets {each.reference.accuracy:.0%} on {others}."
         )
     sentence = f"on {rows}, accuracy goes {_from_to(change)} ({change.rows:,} rows)."
     if each.verdict == "worse" and each.tested and (each.agreeing or each.spilled):

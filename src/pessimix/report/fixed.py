@@ -1,9 +1,9 @@
-"""The first screen's block on the fix: what was removed and why, what that gained and cost, and where the model is."""
+"""The report's section on the fix: what was removed and why, what that gained and cost, and where the model is."""
 
 from collections.abc import Iterator
 
-from pessimix.report.blocks import Block, Table, Text, with_interval
-from pessimix.report.control import control_warning
+from pessimix.report.against_plain import before_and_after, changes, regressions
+from pessimix.report.blocks import Block, Text
 from pessimix.report.pages import points
 from pessimix.report.results import Fix, TaskResults
 from pessimix.shortcuts.wording import headline
@@ -18,16 +18,28 @@ def about_the_fix(task: TaskResults) -> Iterator[Block]:
             title = task.diagnosis.info.title
             yield Text("caption", f"The audit against {title} confirmed no shortcut, so no model was fixed.")
         return
-    yield Text("lead", f"The fixed model is {task.fix.folder}.")
-    yield Text("paragraph", _what_was_removed(task, task.fix))
-    yield from _gain_and_cost(task, task.fix)
+    yield Text("label", "The fix")
+    yield Text("paragraph", f"The fixed model is {task.fix.folder}. {_what_was_removed(task, task.fix)}")
     yield from (Text("item", sentence) for sentence in task.fix.record["summary"])
+    if (found := task.against_plain["fixed"]).choice != task.recommended.choice:
+        yield from (Text("item", sentence) for part in changes(task, found) for sentence in part)
+        yield from (Text("warning", sentence) for sentence in regressions(found))
+        yield from before_and_after(task, found, in_brief=True)
     for audit in task.fix.audits.values():
         left = dict.fromkeys(  # a removed cue can also be found as a pattern
             f" {found.description} pulls {points(found.strongest_effect)} points towards {found.label}."
             for found in audit.shortcuts[:SHORTCUTS_NAMED]
         )
         yield Text("paragraph", f"The fixed model was audited too. {headline(audit)[0]}{''.join(left)}")
+    if task.fix.record["tried"] and task.fix.record["start"] == "model":
+        yield Text("caption", "The fix trains the model further, which may itself account for some of the change.")
+    for name, share in task.diagnosis.shared.items() if task.diagnosis else ():
+        if share > SHARED_BY_CHANCE:
+            yield Text(
+                "warning",
+                f"{share:.0%} of the rows of {task.scored_sets[name]} are also in the diagnosis set, which chose the "
+                "cues. So they flatter the fix. Keep the two sets apart.",
+            )
 
 
 def _what_was_removed(task: TaskResults, fix: Fix) -> str:
@@ -39,36 +51,3 @@ def _what_was_removed(task: TaskResults, fix: Fix) -> str:
         title = task.diagnosis.info.title
         sentences.append(f"Removed because the audit against {title} confirmed them: {'; '.join(confirmed)}.")
     return " ".join(sentences)
-
-
-def _gain_and_cost(task: TaskResults, fix: Fix) -> Iterator[Block]:
-    rule = fix.rule
-    models, title = task.evaluation["models"], task.runs[task.exported_method][0]["title"]
-    sides = models[task.exported_method]["rules"]["mixture"], models["fixed"]["rules"][rule]
-    over_unfixed, over_erm = (
-        {name: gain["balanced_accuracy"] for name, gain in models["fixed"][key][rule].items()}
-        for key in ("gain_over_unfixed", "gain_over_erm")
-    )
-    yield Table(
-        ["Mean balanced accuracy", title, "Fixed", "Change (95% interval)", "Gain over ERM"],
-        [
-            [
-                set_title,
-                *(points(side[name]["balanced_accuracy"]["mean"]) for side in sides),
-                *(with_interval(gains[name]) for gains in (over_unfixed, over_erm)),
-            ]
-            for name, set_title in task.scored_sets.items()
-        ],
-    )
-    if fix.record["tried"]:
-        yield Text("caption", "The fix trains the model further, which may itself account for some of the change.")
-    if worse := [info.title for name, info in task.ood.sets.items() if over_unfixed[name]["high"] < 0]:
-        yield Text("warning", f"On {', '.join(worse)} the fixed model is clearly worse than it was before.")
-    yield from control_warning(task, "fixed", rule)
-    for name, share in task.diagnosis.shared.items() if task.diagnosis else ():
-        if share > SHARED_BY_CHANCE:
-            yield Text(
-                "warning",
-                f"{share:.0%} of the rows of {task.scored_sets[name]} are also in the diagnosis set, which chose the "
-                "cues. So they flatter the fix. Keep the two sets apart.",
-            )

@@ -1,11 +1,23 @@
 """All that the report knows of one task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from pydantic import TypeAdapter
+
 from pessimix.data.dataset import Check, Dataset, SetInfo
+from pessimix.evaluation.against_plain import AgainstPlain
+from pessimix.evaluation.gates import Gate
 from pessimix.shortcuts.findings import Findings
+
+RULE_MEANINGS = {
+    "mixture": "weigh its experts as it learned to",
+    "uniform": "weigh all its experts alike",
+    "argmin": "trust its most doubtful expert",
+    "budgeted": "discount what single words, overlap and length suggest",
+}
 
 
 class Contender(NamedTuple):
@@ -49,10 +61,26 @@ class TaskResults:
     runs: dict[str, list[dict[str, Any]]]  # model -> each seed's record
     evaluation: dict[str, Any]
     audits: dict[str, Findings]
-    exported_rule: str = "mixture"
-    exported_method: str = "mos"
+    audited_method: str = "mos"
     diagnosis: Diagnosis | None = None
     fix: Fix | None = None
+    gates: Sequence[Gate] = ()
+    keeps_first_keys: bool = False  # in metrics.json, for a project that has the first dvc.yaml
+
+    @cached_property
+    def against_plain(self) -> dict[str, AgainstPlain]:
+        """For the recommended model, the exported one, and any fixed one."""
+        return TypeAdapter(dict[str, AgainstPlain]).validate_python(self.evaluation["against_plain"])
+
+    @property
+    def recommended(self) -> AgainstPlain:
+        return self.against_plain["recommended"]
+
+    def plain_name(self, choice: tuple[str, str]) -> str:
+        model, rule = choice
+        names = {"erm": "the plain model", "fixed": "the fixed model", "mos": "the mixture of experts (MoS)"}
+        name = names.get(model) or f"the model that was trained by {self.runs[model][0]['title']}"
+        return name if rule == "mixture" else f"{name}, set to {RULE_MEANINGS[rule]} (the rule {rule})"
 
     @property
     def scored_sets(self) -> dict[str, str]:

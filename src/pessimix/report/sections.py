@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from pessimix.evaluation.diagnostics import LEAST_USEFUL_CHANGE
 from pessimix.report import figures
+from pessimix.report.against_plain import before_and_after
 from pessimix.report.blocks import Block, Folded, Gallery, Patterns, Table, Text, with_interval, with_spread
 from pessimix.report.budgeted import budgeted
+from pessimix.report.fix_commands import CardFix
 from pessimix.report.pages import points
-from pessimix.report.results import TaskResults
+from pessimix.report.results import RULE_MEANINGS, TaskResults
 from pessimix.shortcuts.wording import headline
 from pessimix.training.selection import DevScores, choose, decided_by_penalty
 
@@ -18,22 +21,40 @@ METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced", "macro_f1": 
 
 
 def sections(task: TaskResults, patterns: int) -> Iterator[Block]:
+    if task.description:
+        yield Text("caption", task.description)
     for section in (
+        _shortcuts,
+        _slices,
         _methods,
         _rules,
         partial(budgeted, patterns=patterns),
         _ablation,
         _selection,
         _router,
-        _shortcuts,
         _data,
     ):
         yield from section(task)
 
 
+def _slices(task: TaskResults) -> Iterator[Block]:
+    if compared := {found.choice: found for found in task.against_plain.values() if found.comparison}:
+        yield Text("heading", "Every slice, against the plain model")
+    for choice, found in compared.items():
+        title = task.plain_name(choice)
+        yield Folded(title[0].upper() + title[1:], list(before_and_after(task, found, in_brief=False)))
+
+
 def _methods(task: TaskResults) -> Iterator[Block]:
     sets, train = task.scored_sets, task.iid.sets["train"]
-    yield Text("heading", "Every method (the paper's Table 1)")
+    yield Text("heading", "Every model")
+    rules = "; ".join(f"{rule} has it {meaning}" for rule, meaning in RULE_MEANINGS.items())
+    yield Text(
+        "caption",
+        "ERM is the plain model. MoS, a mixture of softmaxes (Honda et al.), has several output layers, called "
+        f"experts, and a router that weighs them for each text. A rule says how a model answers: {rules}. A seed is "
+        "one of several trainings that differ only by chance.",
+    )
     yield Table(
         ["Accuracy", *sets.values(), "Training steps"],
         [
@@ -73,14 +94,13 @@ def _rules(task: TaskResults) -> Iterator[Block]:
     yield Text("heading", "Gains, and what they cost")
     if task.ood.sets:
         yield Gallery([figures.trade_off(task, name) for name in task.ood.sets])
-    control = "The task names no favoured class, so it has no shift control."
-    if task.mos["controls"]:
-        control = (
-            f"The shift control only answers {task.favoured_label} less often, until it has given up as much dev "
-            "accuracy as a rule does. It is told which class to avoid, so it is a yardstick and not a method: a rule "
-            "that is not above it has gained nothing that a threshold could not."
-        )
-    yield Text("caption", control)
+    yield Text(
+        "caption",
+        "The shift control only answers some class more or less often, until it does so as often as a rule does or has "
+        "given up as much dev accuracy. On each set it takes the best of these shifts, so it is a yardstick and not a "
+        "method: a rule that is not above it has gained nothing that a threshold could not. Balanced accuracy counts "
+        "each class equally, and AUC measures the ranking at any threshold.",
+    )
     for name, title in {"dev": "Dev, which chose the models", **task.scored_sets}.items():
         yield Folded(f"{title}: every metric", list(_one_set(task, name)))
 
@@ -119,7 +139,8 @@ def _one_set(task: TaskResults, name: str) -> Iterator[Block]:
 def _ablation(task: TaskResults) -> Iterator[Block]:
     sets, alpha = task.scored_sets, task.chosen["alpha"]
     settings = {"mos": f"α = {alpha:g}", "ablation": "α = 0"} if alpha else {"mos": "α = 0"}
-    yield Text("heading", "With and without the penalty (the paper's Table 2)")
+    yield Text("heading", "With and without the penalty")
+    yield Text("caption", "MoS is trained with a penalty for sending all rows to the same experts. α is its weight.")
     yield Table(
         ["Accuracy", *sets.values()],
         [
@@ -133,7 +154,8 @@ def _ablation(task: TaskResults) -> Iterator[Block]:
 
 
 def _selection(task: TaskResults) -> Iterator[Block]:
-    yield Text("heading", "How K and α were chosen")
+    yield Text("heading", "How the number of experts, K, and α were chosen")
+    yield Text("caption", "L_main is the usual loss on the labels, and L_aux is the penalty.")
     rows, warnings = [], []
     for setting, records in task.sweeps.items():
         scores = {value: DevScores(**record["dev"]) for value, record in records.items()}
@@ -166,6 +188,12 @@ def _router(task: TaskResults) -> Iterator[Block]:
         ["On dev", "Chosen", "α = 0"],
         [[title, *(show(found[name]) for found in both)] for name, (title, show) in measures.items()],
     )
+    if (changed := both[0]["changed_by_argmin"]["mean"]) < LEAST_USEFUL_CHANGE:
+        yield Text(
+            "warning",
+            f"The experts hardly differ: argmin changes {changed:.1%} of the dev answers, so mixture, uniform and "
+            "argmin are one rule in all but name. Train for more epochs, or raise training.head_learning_rate.",
+        )
     if both[0]["label_sorting"]["mean"] > 0.5:
         yield Text("warning", "The router mostly sorts rows by label, so experts stand for labels, not for features.")
     yield Gallery([figures.router_heat_map(task, place) for place in range(len(task.evaluation["seeds"]))])
@@ -173,12 +201,13 @@ def _router(task: TaskResults) -> Iterator[Block]:
 
 
 def _shortcuts(task: TaskResults) -> Iterator[Block]:
-    for name, audit in task.audits.items():
+    for number, (name, audit) in enumerate(task.audits.items(), start=1):
         against = f"Shortcuts, against {task.ood.sets[name].title}" if task.ood.sets else "What the model relies on"
         yield Text("heading", against)
-        yield Patterns(audit)
+        yield Patterns(audit, CardFix(task.name), f"{task.name}-audit-{number}")
         if task.fix:
-            yield Folded("The same audit of the fixed model", [Patterns(task.fix.audits[name])])
+            after = Patterns(task.fix.audits[name], CardFix(task.name), f"{task.name}-fixed-{number}")
+            yield Folded("The same audit of the fixed model", [after])
     if task.diagnosis:
         yield Text("heading", f"The audit that chose the cues, against {task.diagnosis.info.title}")
         yield from (Text("paragraph", sentence) for sentence in headline(task.diagnosis.audit, limit=0))

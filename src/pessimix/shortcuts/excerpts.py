@@ -1,6 +1,7 @@
 """Rows cut into pieces for display."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import SearchedRow
 from pessimix.shortcuts.findings import Excerpt, Piece
 
-SHOWN = 2
+SHOWN, SOURCES_SHOWN = 4, 2
 LONGEST_PLAIN_PIECE = 400
 
 
@@ -25,14 +26,22 @@ def source_excerpt(row: SearchedRow) -> Excerpt:
 
 
 def misled_excerpts(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue, label: int) -> list[Excerpt]:
-    """The first counter-examples on which the model answered the cue's label, OOD rows first."""
+    """The first counter-examples on which the model answered the cue's label, OOD rows first. With none, any rows."""
     found: list[Excerpt] = []
     for each, held in zip(sets[::-1], rows[::-1], strict=True):
-        counter, names = each.counter_examples(held, label), each.label_map
-        for row in counter[each.answers[counter] == label][: SHOWN - len(found)]:
-            segments = [marked_pieces(text, cue.phrases(number)) for number, text in enumerate(each.texts.rows[row])]
-            found.append(Excerpt(each.name, names.labels[each.gold[row]], names.model_labels[label], segments))
-    return found
+        counter = each.counter_examples(held, label)
+        found += [_excerpt(each, row, cue) for row in counter[each.answers[counter] == label][: SHOWN - len(found)]]
+    return found or list(islice(_holding(sets, rows, cue), SHOWN))
+
+
+def _holding(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue) -> Iterator[Excerpt]:
+    return (_excerpt(each, row, cue) for each, held in zip(sets, rows, strict=True) for row in held)
+
+
+def _excerpt(answered: AnsweredSet, row: int, cue: Cue) -> Excerpt:
+    names, texts = answered.label_map, answered.texts.rows[row]
+    segments = [marked_pieces(text, cue.phrases(number)) for number, text in enumerate(texts)]
+    return Excerpt(answered.name, names.labels[answered.gold[row]], names.model_labels[answered.answers[row]], segments)
 
 
 def marked_pieces(text: str, phrases: Iterable[str]) -> list[Piece]:

@@ -11,7 +11,7 @@ from pessimix.cues.words import words
 from pessimix.shortcuts import evidence, twins
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import Candidate, Mined
-from pessimix.shortcuts.excerpts import SHOWN, misled_excerpts, source_excerpt
+from pessimix.shortcuts.excerpts import SOURCES_SHOWN, misled_excerpts, source_excerpt
 from pessimix.shortcuts.findings import VERDICTS, CompletenessError, Finding, Findings, Summary
 from pessimix.shortcuts.statistics import Z, general_retention, probe_test, spuriousness_test
 from pessimix.shortcuts.verdicts import decide, reliance_p_value, share_with_list
@@ -63,7 +63,7 @@ class _Judging:
             for found in self._measure_mined(replace(candidate, cue=cue)):
                 if (first := merged.setdefault((key, found.label), found)) is not found:
                     first.found_in += found.found_in
-                    first.examples = [*first.examples, *found.examples][:SHOWN]
+                    first.examples = [*first.examples, *found.examples][:SOURCES_SHOWN]
                     first.proposed_by = list(dict.fromkeys([*first.proposed_by, *found.proposed_by]))
         return [*merged.values(), *(self._measure_named(each) for each in self.mined.candidates if each.name)]
 
@@ -172,7 +172,7 @@ class _Judging:
             iid=presences[0],
             ood=presences[1] if presences[1:] else None,
             **evidence.poster_scores(sets, rows, label, settings),
-            examples=[source_excerpt(self.mined.searched[row]) for row in candidate.sources[:SHOWN]],
+            examples=[source_excerpt(self.mined.searched[row]) for row in candidate.sources[:SOURCES_SHOWN]],
         )
 
 

@@ -44,18 +44,27 @@ def publish_report(experiment: Experiment, folder: Path, metrics: Mapping[str, A
     experiment.client.set_terminated(run_id)
 
 
-def publish_model(experiment: Experiment, run_id: str, folder: Path, name: str) -> None:
-    """Register the model, unless the newest version of that name is this one."""
+def publish_model(
+    experiment: Experiment, run_id: str, folder: Path, name: str, must_be_newest: bool = True
+) -> str | None:
+    """Register the model unless it is there, and give its version."""
     key = fingerprint({path.name: file_sha256(path) for path in folder.iterdir()})
-    search = experiment.client.search_model_versions
-    newest = {"filter_string": f"name = '{name}'", "max_results": 1, "order_by": ["version_number DESC"]}
-    if any(version.tags.get(FINGERPRINT) == key for version in search(**newest)) or _has_moved(experiment, "model"):
-        return
+
+    def newest(condition: str = "") -> Any:
+        order = ["version_number DESC"]
+        return next(iter(experiment.client.search_model_versions(f"name = '{name}'{condition}", 1, order)), None)
+
+    found = newest("" if must_be_newest else f" AND tags.`{FINGERPRINT}` = '{key}'")
+    if found and found.tags.get(FINGERPRINT) == key:
+        return str(found.version)
+    if _has_moved(experiment, "model"):
+        return None
     from pessimix.tracking.models import log_model
 
     with uploading():
         log_model(run_id, folder, name)
-    experiment.client.set_model_version_tag(name, search(**newest)[0].version, FINGERPRINT, key)
+    experiment.client.set_model_version_tag(name, version := str(newest().version), FINGERPRINT, key)
+    return version
 
 
 def close_abandoned(experiment: Experiment) -> None:

@@ -26,7 +26,7 @@ class _SomeRows(nn.Embedding):
         places = tokens.new_zeros(len(weight)).index_put((tokens,), torch.arange(len(tokens), device=tokens.device))
         padding = None if whole.padding_idx is None else int(places[whole.padding_idx])
         rows = torch.cat([weight[tokens], torch.ones_like(weight[:1])])
-        super().__init__(*rows.shape, padding_idx=padding, _weight=rows)
+        super().__init__(len(rows), whole.embedding_dim, padding_idx=padding, _weight=rows)
         self.num_embeddings = whole.num_embeddings
         self.register_buffer("places", places, persistent=False)
 

@@ -21,7 +21,7 @@ class Remedy(ABC):
 
     @staticmethod
     @abstractmethod
-    def suits(cue: Cue) -> bool:
+    def suits(cue: Cue, problem: Problem) -> bool:
         """Whether it can remove this kind of cue."""
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:

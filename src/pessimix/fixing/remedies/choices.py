@@ -4,11 +4,12 @@ from pessimix.errors import PessimixError, argument
 from pessimix.fixing.problem import Problem
 from pessimix.fixing.remedies.base import Remedy
 from pessimix.fixing.remedies.contrast import Contrast
+from pessimix.fixing.remedies.mirror import Mirror
 from pessimix.fixing.remedies.reweight import Reweight
 from pessimix.fixing.remedies.scramble import Scramble
 
 # A cue gets the first of these that suits it.
-REMEDIES: dict[str, type[Remedy]] = {kind.name: kind for kind in (Scramble, Contrast, Reweight)}
+REMEDIES: dict[str, type[Remedy]] = {kind.name: kind for kind in (Mirror, Scramble, Contrast, Reweight)}
 
 Treatment = list[Remedy]  # remedies that are applied in one training, each to its own cues
 
@@ -30,7 +31,7 @@ def name_of(treatment: Treatment) -> str:
 def _treatment(problem: Problem, kinds: list[type[Remedy]], subject: str) -> Treatment:
     left, found = dict(problem.cues), []
     for kind in kinds:
-        if own := {name: left.pop(name) for name in list(left) if kind.suits(left[name])}:
+        if own := {name: left.pop(name) for name in list(left) if kind.suits(left[name], problem)}:
             found.append(kind(problem, own))
     if left:
         raise PessimixError(

@@ -10,10 +10,10 @@ from itertools import chain, islice
 import numpy as np
 
 from pessimix.cues.kinds import Cue, Feature
-from pessimix.cues.texts import Row, Texts
+from pessimix.cues.texts import Row
 from pessimix.errors import warn
 from pessimix.fixing import rewording
-from pessimix.fixing.problem import Rows
+from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.base import Remedy
 
 ADDED_SHARE = 0.5  # of the training rows
@@ -30,7 +30,7 @@ class Contrast(Remedy):
     )
 
     @staticmethod
-    def suits(cue: Cue) -> bool:
+    def suits(cue: Cue, problem: Problem) -> bool:
         return isinstance(cue, Feature) and cue.measure == "overlap" and cue.high is None
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
@@ -45,11 +45,7 @@ class Contrast(Remedy):
         if not twins:
             warn("No training text could be reworded, so the contrast remedy adds nothing. It needs English sentences.")
         kept = [pair for _, pair in twins[: round(len(twins) * kept_share / (1 - kept_share))]]
-        return Rows(
-            Texts.from_rows([*rows.texts.rows, *(changed for changed, _ in twins), *kept]),
-            np.append(rows.gold, np.full(len(twins) + len(kept), label)),
-            is_denied=np.repeat([False, True, False], [len(rows.gold), len(twins), len(kept)]),
-        )
+        return rows.with_added(kept, [changed for changed, _ in twins], label)
 
     def _twins(self, label: int, generator: np.random.Generator) -> Iterator[tuple[Row, Row]]:
         """A pair that loses the label and one that keeps it, from one text, so that only the edit tells them apart."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pessimix.cues.kinds import Cue
-from pessimix.fixing.problem import Rows
+from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.base import Remedy
 
 
@@ -14,7 +14,7 @@ class Reweight(Remedy):
     how = "The training rows were weighted so that it says nothing of the label."
 
     @staticmethod
-    def suits(cue: Cue) -> bool:
+    def suits(cue: Cue, problem: Problem) -> bool:
         return True
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:

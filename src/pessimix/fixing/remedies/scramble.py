@@ -10,7 +10,7 @@ from pessimix.cues import edits
 from pessimix.cues.kinds import AnyWord, Cue
 from pessimix.cues.texts import Texts
 from pessimix.cues.words import occurrences
-from pessimix.fixing.problem import Rows
+from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.base import Remedy
 
 # A model unlearns a word only where it sees it, so a rare or absent one is also put into further rows.
@@ -25,7 +25,7 @@ class Scramble(Remedy):
     how = "In every epoch its words were deleted from their rows and inserted into random other rows."
 
     @staticmethod
-    def suits(cue: Cue) -> bool:
+    def suits(cue: Cue, problem: Problem) -> bool:
         return cue.has_words
 
     def rewrite(self, rows: Rows, generator: np.random.Generator) -> Rows:

@@ -1,0 +1,84 @@
+"""A model that might be shipped, beside the plain classifier that would be shipped instead."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pessimix.config.settings import ThresholdTarget
+from pessimix.cues.kinds import Cue
+from pessimix.cues.texts import Texts
+from pessimix.evaluation.comparison import Differences, compare_sets
+from pessimix.evaluation.control import is_moved_threshold
+from pessimix.evaluation.gold_set import LogProbs
+from pessimix.evaluation.paired_set import Answers, PairedSet
+from pessimix.evaluation.recommending import PLAIN, Choice
+from pessimix.evaluation.seeds import SeedTable
+from pessimix.evaluation.thresholds import operating_point
+
+
+@dataclass(frozen=True)
+class AgainstPlain:
+    """Each dict is by set. Both models answer under the task's threshold, if it has one."""
+
+    model: str
+    rule: str
+    plain: dict[str, Any]  # the metrics, over the seeds
+    own: dict[str, Any]
+    gain: dict[str, Any]
+    moved_threshold: list[str]  # the sets on which the plain classifier's shift control gains about as much
+    shipped: dict[str, Any]  # the first seed's metrics and slices, since that is the model that ships
+    comparison: Differences | None  # of the first seed's two models, slice by slice
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(self.model, self.rule)
+
+
+@dataclass(frozen=True)
+class PlainYardstick:
+    table: SeedTable
+    texts: Mapping[str, Texts]  # of the sets to compare on
+    titles: Mapping[str, str]
+    cues: Mapping[str, Cue]
+    tolerance: float  # in points
+    target: ThresholdTarget | None = None
+
+    def against(self, choice: Choice, removed: Mapping[str, str] | None = None) -> AgainstPlain:
+        """For a fixed model, `removed` has the label that each cue agreed with. No other model may excuse a loss."""
+        table, plain, own = self.table, self._scores(PLAIN), self._scores(choice)
+        gain, control_gain = (table.gain(side, plain) for side in (own, table.control(plain, own)))
+        moved = [
+            name
+            for name in gain
+            if is_moved_threshold(*(side[name]["balanced_accuracy"]["mean"] for side in (gain, control_gain)))
+        ]
+        shipped = {
+            name: gold.measure(own[0][name]) | gold.rates_by_slice(own[0][name]) for name, gold in table.sets.items()
+        }
+        comparison = None
+        if choice != PLAIN:
+            paired = [self._paired(name, plain[0][name], own[0][name]) for name in self.texts]
+            comparison = compare_sets(paired, self.cues, removed, None, self.tolerance)
+        return AgainstPlain(*choice, table.measure(plain), table.measure(own), gain, moved, shipped, comparison)
+
+    def _scores(self, choice: Choice) -> list[LogProbs]:
+        return list(map(self._under_threshold, self.table.by_rule(choice.model)[choice.rule]))
+
+    def _under_threshold(self, scores: LogProbs) -> LogProbs:
+        if self.target is None:
+            return scores
+        dev = self.table.sets["dev"]
+        positive = self.target.positive_among(dev.label_map.model_labels)
+        log_odds, _ = operating_point(scores["dev"], dev.gold, positive, self.target)
+        return {name: values - log_odds * (np.arange(2) == positive) for name, values in scores.items()}
+
+    def _paired(self, name: str, plain: np.ndarray, own: np.ndarray) -> PairedSet:
+        gold = self.table.sets[name]
+        before, after = (Answers.of(gold.label_map, scores) for scores in (plain, own))
+        groups = {
+            column: {value or "(empty)": rows for value, rows in values.items()}
+            for column, values in gold.group_rows.items()
+        }
+        return PairedSet(self.titles[name], self.texts[name], gold.gold, before, after, groups, gold.clusters)

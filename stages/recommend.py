@@ -1,0 +1,3 @@
+from pessimix.pipeline.entry import run_stage
+
+run_stage("pessimix.pipeline.recommend:recommend")
