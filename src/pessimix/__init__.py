@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pessimix.api.calibrate import calibrate
     from pessimix.api.compare import Comparison, compare
     from pessimix.api.evaluate import Evaluation, evaluate
+    from pessimix.api.export import export
     from pessimix.api.fix import fix
     from pessimix.api.threshold import threshold
     from pessimix.api.train import train
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Audit", "Classifier", "Comparison", "Evaluation", "Finding", "PessimixError", "PessimixWarning",
-    "audit", "calibrate", "compare", "evaluate", "fix", "load", "router_penalty", "threshold", "train",
+    "audit", "calibrate", "compare", "evaluate", "export", "fix", "load", "router_penalty", "threshold", "train",
 ]  # fmt: skip
 
 # Each import waits for its first use, so that `import pessimix` and `pessimix --help` load no heavy library.
@@ -34,6 +35,7 @@ _MODULES = {
     "calibrate": "api.calibrate",
     "evaluate": "api.evaluate",
     "Evaluation": "api.evaluate",
+    "export": "api.export",
     "fix": "api.fix",
     "threshold": "api.threshold",
     "audit": "api.audit",

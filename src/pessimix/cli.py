@@ -6,6 +6,7 @@ from pessimix.commands.audit import audit
 from pessimix.commands.calibrate import calibrate
 from pessimix.commands.compare import compare
 from pessimix.commands.evaluate import evaluate
+from pessimix.commands.export import export
 from pessimix.commands.fix import fix
 from pessimix.commands.init import init
 from pessimix.commands.predict import predict
@@ -23,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (validate, train, calibrate, threshold, predict, evaluate, audit, fix, compare, init, sweep):
+for command in (validate, train, calibrate, threshold, predict, evaluate, audit, fix, compare, export, init, sweep):
     app.command()(command)
 
 

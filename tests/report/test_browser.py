@@ -76,9 +76,8 @@ def listed(page):
 def test_candidates_can_be_searched_and_filtered(visit, name):
     page = visit(name)
     first = listed(page)
-    assert not any("harmless" in row for row in first)
-    page.get_by_label("Look up a word").fill("HARMLESS")
-    assert listed(page) and all("harmless" in row for row in listed(page))
+    page.get_by_label("Look up a word").fill("FILLER7")
+    assert set(listed(page)) - set(first) and all("filler7" in row for row in listed(page))
     page.get_by_label("Verdict").select_option("shortcut")
     assert (listed(page), "No candidate matches" in page.get_by_role("status").inner_text()) == ([], True)
     page.get_by_label("Look up a word").fill("")

@@ -53,10 +53,12 @@ class ModelFolder:
 
 
 @contextmanager
-def claim_model_folder(out: Path, overwrite: bool) -> Iterator[ModelFolder]:
+def claim_model_folder(out: Path, overwrite: bool, flag: str = "--out") -> Iterator[ModelFolder]:
     """Refuse at once a folder that the model could not be saved in, and keep other commands out of it."""
     if out.is_file() or out.resolve() == Path.cwd():
-        raise PessimixError(f"{out} is {'a file' if out.is_file() else 'the working folder'}. Give --out a new folder.")
+        raise PessimixError(
+            f"{out} is {'a file' if out.is_file() else 'the working folder'}. Give {flag} a new folder."
+        )
     target = Target(out)
     if os.environ.get("RANK", "0") != "0":  # under `accelerate launch`, every process ends with the same model
         yield ModelFolder(target, None)
@@ -64,9 +66,9 @@ def claim_model_folder(out: Path, overwrite: bool) -> Iterator[ModelFolder]:
     with target.locked():
         ours = _written_by_pessimix(out)
         if other := next((name for name in target.contents() if name not in ours), None):
-            raise PessimixError(f"{out} holds other files, such as {other}. Give --out a new folder.")
+            raise PessimixError(f"{out} holds other files, such as {other}. Give {flag} a new folder.")
         if (replaced := target.stamps()) and not overwrite:
-            raise PessimixError(f"{out} holds a model. Give --out a new folder, or replace it with --overwrite.")
+            raise PessimixError(f"{out} holds a model. Give {flag} a new folder, or replace it with --overwrite.")
         try:
             yield ModelFolder(target, replaced)
         finally:

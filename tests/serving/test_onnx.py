@@ -1,0 +1,88 @@
+"""An exported model, served by the lines in the docs, in a process that never imports torch."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import tiny
+from transformers import AutoModelForSequenceClassification
+
+import pessimix
+
+pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
+ROOT = Path(__file__).parents[2]
+(SERVER,) = re.findall(r"(?s)```python\n(.+?)```", (ROOT / "docs/serving.md").read_text(encoding="utf-8"))
+ASK = """
+import sys
+said, scores = answer([row[0] if len(row) == 1 else tuple(row) for row in json.load(sys.stdin)])
+assert not {"torch", "transformers", "pessimix"} & set(sys.modules)
+print(json.dumps([said, scores.tolist()]))
+"""
+WORDS = np.random.default_rng(0).choice(tiny.WORDS, (120, 9))
+TEXTS = [" ".join(words[: 1 + number % 9]) for number, words in enumerate(WORDS)]
+TABLE = pd.DataFrame({"a": TEXTS, "b": TEXTS[::-1], "label": ["yes" if "good" in text else "no" for text in TEXTS]})
+NEW = pd.DataFrame({"a": ["good [SEP] film", "the cat " * 300, *TEXTS[:20]], "b": ["", "a dog", *TEXTS[20:40]]})
+
+
+def served(folder, table):
+    rows = json.dumps(table.to_numpy().tolist())
+    process = subprocess.run(
+        [sys.executable, "-c", SERVER + ASK], input=rows, text=True, cwd=folder, capture_output=True
+    )
+    assert process.returncode == 0, process.stderr
+    return json.loads(process.stdout)
+
+
+def assert_serves_alike(model, folder):
+    said, scores = served(folder, NEW[model.manifest.text_columns])
+    np.testing.assert_allclose(scores, model.predict_proba(NEW), atol=1e-3)
+    assert said == [answer["label"] for answer in model.predict(NEW)]
+    assert np.ptp(scores, axis=0).min() > 0.003  # so that a constant would not pass
+
+
+def train(encoder, text, **options):
+    return pessimix.train(TABLE, text=text, label="label", encoder=encoder, lr=0.01, batch_size=16, **options)
+
+
+def test_a_mixture_for_pairs_under_its_rule(encoder_folder, tmp_path):
+    model = train(encoder_folder, ["a", "b"], experts=3, rule="argmin", epochs=8)
+    pessimix.export(model).write(tmp_path / "served")
+    assert_serves_alike(model, tmp_path)
+    assert str(Path(sys.prefix)).encode() not in (tmp_path / "served/model.onnx").read_bytes()
+
+
+def test_a_plain_model_then_a_fixed_one_with_a_threshold(run, encoder_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plain = train(encoder_folder, "a", method="erm")
+    fixed = pessimix.fix(plain, TABLE, cues={"pet": ["cat"]}, remedy="scramble")
+    eager = pessimix.threshold(fixed, TABLE.assign(label=["yes", "no"] * 60), positive="yes", min_recall=0.9)
+    assert [a["label"] for a in eager.predict(NEW)] != [a["label"] for a in fixed.predict(NEW)]
+    for name, model in {"plain": plain, "eager": eager}.items():
+        model.save_pretrained(name)
+        assert run("export", name, "--onnx", "served", "--overwrite").status == 0
+        assert_serves_alike(model, tmp_path)
+    assert json.loads(Path("served/labels.json").read_text())["threshold"]["label"] == "yes"
+    assert run("export", "plain", "--onnx", "eager", "--overwrite").status == 2
+
+
+def test_a_hugging_face_classifier_in_int8_says_how_many_answers_changed(tmp_path):
+    stock = AutoModelForSequenceClassification.from_config(tiny.config("distilbert", id2label={0: "no", 1: "yes"}))
+    tokenizer = tiny.tokenizer()
+    tokenizer.model_input_names = ["input_ids", "attention_mask"]
+    exported = pessimix.export(stock, tokenizer=tokenizer, int8=True, rows=TABLE[:16], text="a")
+    exported.write(tmp_path / "served")
+    said, scores = served(tmp_path, TABLE[["a"]][:16])
+    expected = stock.eval()(**tokenizer(TEXTS[:16], padding=True, return_tensors="pt")).logits.softmax(-1).detach()
+    assert 0 < np.abs(expected.numpy() - scores).max() < 0.05
+    assert f"{np.sum(np.array(['no', 'yes'])[expected.argmax(-1)] != said)} of 16 answers changed" in repr(exported)
+
+
+def test_a_rule_that_reads_the_text_is_refused_and_others_are_named(run, tmp_path):
+    result = run("export", ROOT / "tests/fixtures/trained-v1", "--onnx", tmp_path / "served", "--rule", "budgeted")
+    assert (result.status, "--rule, choose one that can: mixture" in result.err) == (2, True)
+    assert not (tmp_path / "served").exists()
