@@ -26,6 +26,7 @@ from presets import gold_sets, load_preset, share_frozen_layers, train_as_preset
 
 Figures = Iterator[tuple[str, str, object]]  # model, measure, value
 EQUAL_RECALL = 0.7
+SLOW_SETS, SLOW_SET_ROWS = ("anli", "paws_wiki"), 1000  # their rows are long
 
 
 def accuracies(models: dict, tables: dict[str, pd.DataFrame]) -> Figures:
@@ -63,7 +64,7 @@ def fix_planted(seed: int, data: Path, precision: str) -> Figures:
     """The audit convicts on `ood`, and the fix is scored on `fresh`."""
     tables = planted_tables(data / "tweets/train.jsonl.gz", seed)
     plain = train_erm(tables["train"], seed)
-    found = pessimix.audit(plain, iid=tables["iid"], ood=tables["ood"], examples=100)
+    found = pessimix.audit(plain, iid=tables["iid"], ood=tables["ood"])
     fixed = pessimix.fix(plain, tables["train"], cues=found.shortcuts)
     models = {"plain": plain, "fixed": fixed, "clean": train_erm(tables["clean"], seed)}
     yield from about(fixed)
@@ -99,6 +100,7 @@ def fix_hate(seed: int, data: Path, precision: str) -> Figures:
 
 def fix_pairs(task: str, seed: int, data: Path, precision: str) -> Figures:
     params, card, tables = load_preset(f"{task}-cpu", data)
+    tables |= {name: tables[name].sample(SLOW_SET_ROWS, random_state=0) for name in SLOW_SETS if name in tables}
     train, dev = tables.pop("train"), tables["dev"]
     plain = train_as_preset(params, card.text, train, dev, method="erm", seed=seed, precision=precision)
     fixed = pessimix.fix(plain, train, dev=dev, cues=card.cues, precision=precision)
