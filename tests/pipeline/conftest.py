@@ -28,7 +28,7 @@ PARAMS = {
     "training": {"epochs": 1, "batch_size": 16, "learning_rate": 0.01},
     "sweep": {"experts": [2, 3], "alphas": [0, 1]},
     "methods": {},
-    "mining": {"examples": 4},
+    "mining": {"examples": 4, "probed": 3},
     "scoring": {"min_support": 5},
 }
 ALWAYS_RUN = {"stamp", "stamp_ood", "estimate", "publish"}

@@ -2,11 +2,13 @@
 
 import ast
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pessimix.files import file_sha256, fingerprint
+from pessimix.files import file_sha256, fingerprint, read_json, write_json
 from pessimix.installation import PACKAGE
 
 # Editing these changes no stage's output, so it reruns nothing. The schema's effect shows in the params' stamps.
@@ -21,6 +23,21 @@ WITHOUT_EFFECT = (
     "pessimix.pipeline.preloading",
     "pessimix.training.methods.registry",
 )
+NO_CODE = fingerprint({"Module": {}})
+
+_by_source: dict[str, tuple[str, list[str]]] = {}
+
+
+@contextmanager
+def remembering(folder: Path) -> Iterator[None]:
+    """Parsing the package takes seconds, on every `dvc repro`. So what it found is kept, by each file's bytes."""
+    path = folder / f"code-{text_hash(Path(__file__))}.json"
+    with suppress(OSError, ValueError):
+        _by_source.update(read_json(path))
+    known = len(_by_source)
+    yield
+    if len(_by_source) > known:
+        write_json(path, _by_source)
 
 
 def source_hashes(module: str) -> dict[str, str]:
@@ -77,20 +94,29 @@ def _source(module: str) -> bytes:
 
 @cache
 def _module_hash(module: str) -> str:
-    return syntax_hash(_source(module))
+    return _parsed(module)[0]
 
 
 @cache
 def _imports(module: str) -> set[str]:
     """The modules and packages with code that this one imports. A package that is only a docstring has none."""
-    names = {module.rpartition(".")[0]}
-    for node in ast.walk(ast.parse(_source(module))):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            names |= {str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)}
+    names = {module.rpartition(".")[0], *_parsed(module)[1]}
     ours = {name for name in names if name.startswith("pessimix.") and has_effect(name)}
-    return {name for name in ours if _module_hash(name) != syntax_hash(b"")}
+    return {name for name in ours if _module_hash(name) != NO_CODE}
+
+
+def _parsed(module: str) -> tuple[str, list[str]]:
+    """Its hash, and the names that it imports."""
+    source = _source(module)
+    if (key := hashlib.sha256(source).hexdigest()) not in _by_source:
+        names = set()
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                names |= {str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)}
+        _by_source[key] = syntax_hash(source), sorted(names)
+    return _by_source[key]
 
 
 def has_effect(module: str) -> bool:

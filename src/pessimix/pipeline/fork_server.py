@@ -15,7 +15,7 @@ from typing import Any
 from pessimix.pipeline.preloading import OWN_VARIABLES, is_same_user
 from pessimix.startup import configure_process
 
-IDLE_SECONDS = 15
+IDLE_SECONDS = 90  # DVC can take a minute to find that the stages in between are up to date
 POLL_SECONDS = 0.02
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pessimix.model.manifest import Manifest
 from pessimix.pipeline import paths
 from pessimix.pipeline.fixes import is_fixed, leave_empty
-from pessimix.pipeline.preloading import MODELS, rerun_with
+from pessimix.pipeline.preloading import AUDITS, rerun_with
 
 SEARCHED_SHARE = 0.25  # of mining.examples. Attribution is slow, and every common word is a candidate without it
 
@@ -15,7 +15,7 @@ def mine_fixed(task: str, seed: int) -> None:
     if not is_fixed(task):
         leave_empty(paths.audit_result(task, "mined", paths.FIXED))
         return
-    rerun_with(MODELS)
+    rerun_with(AUDITS)
     from pessimix.cues.kinds import cue_from_json
     from pessimix.pipeline.mine import mine_run, mining_settings
 

@@ -7,6 +7,7 @@ from pessimix.model.manifest import DISCOUNT_FILE
 
 STAMPS = Path("stamps")
 RESUME = Path(".resume")
+SCRATCH = Path(".dvc/tmp/pessimix")  # git and DVC both ignore it
 SWEEP_LOGS = Path(".sweep")
 MODELS = Path("models")
 REPORTS = Path("reports")

@@ -22,6 +22,7 @@ CHECKS = (*TABLES, "great_expectations")
 STATISTICS = (*TABLES, "scipy.stats", "sklearn.linear_model", "sklearn.metrics")
 SCORES = (*STATISTICS, "torch")
 MODELS = (*SCORES, "transformers.modeling_utils", "transformers.models.auto.tokenization_auto", "accelerate")
+AUDITS = (*MODELS, "captum.attr")
 TRACKING = ("pessimix.tracking", "mlflow", "mlflow.store.tracking.sqlalchemy_store")
 
 SWITCH = "PESSIMIX_PRELOAD"  # 0 turns this off

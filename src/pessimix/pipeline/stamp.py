@@ -13,7 +13,7 @@ from pessimix.data.sources import describe_inputs
 from pessimix.errors import PessimixError
 from pessimix.files import fingerprint, read_json, write_json
 from pessimix.pipeline import paths
-from pessimix.pipeline.code_hash import PACKAGE, folder_hashes, source_hashes, text_hash
+from pessimix.pipeline.code_hash import PACKAGE, folder_hashes, remembering, source_hashes, text_hash
 from pessimix.pipeline.defaults import method_settings, write_defaults
 from pessimix.training.methods.registry import method_class, method_path
 
@@ -27,6 +27,8 @@ ALWAYS_RUN = ("erm", "mos")
 def stamp(layout: int = 1) -> None:
     """--layout is that of the project's dvc.yaml. The first lists no params, exports only MoS and has no fix."""
     params = Params.load()
+    with remembering(paths.SCRATCH):
+        by_stage = {stage: source_hashes(f"pessimix.pipeline.{stage}") for stage in STAGES}
     if listed := [name for name in ALWAYS_RUN if name in params.methods]:
         raise PessimixError(f"params.yaml lists {listed[0]} under `methods`, but it always runs. Remove it there.")
     for task in params.tasks:
@@ -54,8 +56,7 @@ def stamp(layout: int = 1) -> None:
     }
     for name, value in shared.items():
         write_json(paths.shared_stamp(name), value)
-    for stage in STAGES:
-        hashes = source_hashes(f"pessimix.pipeline.{stage}")
+    for stage, hashes in by_stage.items():
         if stage == "report":
             hashes |= {path.name: text_hash(path) for path in sorted(PACKAGE.glob("report/templates/*"))}
         if stage == "evaluate" and layout == 1:  # that dvc.yaml does not list these
