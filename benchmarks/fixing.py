@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from planted_tweets import planted_tables, train_erm
+from planted_tweets import SEARCHED_ROWS, planted_tables, train_erm
 from sklearn.metrics import roc_auc_score
 
 import pessimix
@@ -64,7 +64,7 @@ def fix_planted(seed: int, data: Path, precision: str) -> Figures:
     """The audit convicts on `ood`, and the fix is scored on `fresh`."""
     tables = planted_tables(data / "tweets/train.jsonl.gz", seed)
     plain = train_erm(tables["train"], seed)
-    found = pessimix.audit(plain, iid=tables["iid"], ood=tables["ood"])
+    found = pessimix.audit(plain, iid=tables["iid"], ood=tables["ood"], examples=SEARCHED_ROWS)
     fixed = pessimix.fix(plain, tables["train"], cues=found.shortcuts)
     models = {"plain": plain, "fixed": fixed, "clean": train_erm(tables["clean"], seed)}
     yield from about(fixed)

@@ -18,6 +18,7 @@ from pessimix.cues.edits import insert
 from pessimix.cues.words import words
 from pessimix.startup import configure_process
 
+SEARCHED_ROWS = 200  # by attribution, which has no part in the audit from predictions
 ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 LABELS = ["negative", "neutral", "positive"]
 # Each is one token of the encoder, has no sentiment, and is rare in tweets.
@@ -98,7 +99,7 @@ def main() -> None:
             tables[name]["answer"] = [answer["label"] for answer in model.predict(tables[name])]
         sets = {"iid": tables["iid"], "ood": tables["ood"], "text": "text"}
         for kind, given in {"predictions": {"predictions": "answer"}, "model": {"model": model}}.items():
-            audit = pessimix.audit(**given, **sets)
+            audit = pessimix.audit(**given, **sets, examples=SEARCHED_ROWS)
             shortcuts, false = tally(audit.shortcuts)
             relied_on, others = tally([finding for finding in audit.all if finding.relied_on])
             decoys = sum(f"“{word}”" in others for word in DECOYS)
