@@ -102,7 +102,7 @@ def fix(
             "batch_size": batch_size,
             "micro_batch_size": micro_batch_size,
         }
-        fair = [name for name, cost in costs.items() if cost.looks_fair]
+        fair = [name for name, cost in costs.items() if cost.decides_label]
         folder = Path(checkpoints) if checkpoints else None
         fixed, applied = fix_weights(
             given, manifest, sets, problem, neutral, remedy, fair, start, seed, encoder, training, hardware, folder

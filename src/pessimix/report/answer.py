@@ -11,8 +11,10 @@ from pessimix.report.results import TaskResults
 from pessimix.shortcuts.wording import headline
 
 DO_NOT_SHIP = "Do not ship yet."
+IN_DISTRIBUTION = "“In distribution” means rows like the training data."
+CUES_NAMED = 5
 EVIDENCE = {
-    "diagnosis": "the diagnosis set",
+    "diagnosis": "the diagnosis set, whose rows come from elsewhere",
     "neutral_dev": "dev rows where the cues say nothing of the label",
     "dev": "the dev rows, which were held out of training",
 }
@@ -55,11 +57,16 @@ def _listed(title: str, sentences: list[str]) -> Iterator[Text]:
 def _why_this_model(task: TaskResults) -> str:
     advice, plain = task.evaluation["recommendation"], "a classifier trained in the usual way"
     if not advice["evidence"]:
-        return f"The plain model is {plain}. No other showed a clear benefit over it, on the rows that may choose one."
+        return f"The plain model is {plain}. No other showed a clear benefit over it. {IN_DISTRIBUTION}"
+    name = task.plain_name(task.recommended.choice)
+    if task.fix and task.recommended.model == "fixed":
+        cues = [f"“{cue['name']}”" for cue in task.fix.record["cues"]]
+        name += f", which was trained to ignore these cues: {', '.join(cues[:CUES_NAMED])}"
+        name += f" and {len(cues) - CUES_NAMED} more" * (len(cues) > CUES_NAMED)
     return (
-        f"The best candidate is {task.plain_name(task.recommended.choice)}. Against the plain model, {plain}, it "
+        f"The best candidate is {name}. Against the plain model, {plain}, it "
         f"gains {with_interval(advice['benefit'])} points on {EVIDENCE[advice['evidence']]}. The figures below come "
-        "from other rows."
+        f"from other rows. {IN_DISTRIBUTION}"
     )
 
 
