@@ -1,4 +1,4 @@
-"""Show how time and peak memory grow with ten times the rows, for training and for `pessimix predict`."""
+"""Show how time and peak memory grow with ten times the rows, for training and for each command that reads rows."""
 
 import subprocess
 import sys
@@ -40,7 +40,8 @@ def run_command(*arguments: object) -> tuple[float, float]:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--train-rows", type=int, default=2_000)
-    arguments.add_argument("--predict-rows", type=int, default=10_000)
+    arguments.add_argument("--predict-rows", type=int, default=5_000)
+    arguments.add_argument("--audit-rows", type=int, default=2_000, help="also for fix and compare")
     arguments.set_defaults(encoder="google/bert_uncased_L-2_H-128_A-2")
     options = arguments.parse_args()
     encoder = EncoderSettings(options.encoder)
@@ -63,19 +64,31 @@ def main() -> None:
     )
 
     with tempfile.TemporaryDirectory() as scratch:
-        model, file = Path(scratch, "model"), Path(scratch, "rows.csv")
+        model, file, cues = Path(scratch, "model"), Path(scratch, "rows.csv"), Path(scratch, "cues.yaml")
         classifier.save_pretrained(model)
-        for command in ("predict", "evaluate"):
-            results = []
-            for count in (1, options.predict_rows, 10 * options.predict_rows):
-                segments, labels = read_rows(options.data, options.text, count)
-                pd.DataFrame(dict(zip([*options.text, "label"], [*segments, labels], strict=True))).to_csv(file)
-                results.append(run_command(command, model, file))
-            (start_up, _), (small, small_peak), (large, large_peak) = results
+        cues.write_text("denial: [not, no, never]")
+
+        def run_on(command: str, count: int) -> tuple[float, float]:
+            segments, labels = read_rows(options.data, options.text, count)
+            pd.DataFrame(dict(zip([*options.text, "label"], [*segments, labels], strict=True))).to_csv(file)
+            shared = ["--cues", cues, "--out", Path(scratch, f"{command}-{count}")]
+            given = {
+                "audit": ["--iid", file, "--examples", 50, *shared],
+                "fix": [file, "--epochs", 1, "--remedy", "scramble", *shared],
+                "compare": [Path(scratch, f"fix-{options.audit_rows}"), file, *shared],
+            }
+            return run_command(command, model, *given.get(command, [file]))
+
+        start_up, _ = run_on("predict", 1)
+        print(f"start-up: {start_up:.1f} s")
+        sizes = dict.fromkeys(("predict", "evaluate"), options.predict_rows)
+        for command, count in (sizes | dict.fromkeys(("audit", "fix", "compare"), options.audit_rows)).items():
+            (small, small_peak), (large, large_peak) = run_on(command, count), run_on(command, 10 * count)
             print(
-                f"{command} on {options.predict_rows:,} rows, then ten times: {small:.1f} s, {large:.1f} s: "
+                f"{command} on {count:,} rows, then ten times: {small:.1f} s, {large:.1f} s: "
                 f"{large / small:.1f}× ({(large - start_up) / (small - start_up):.1f}× after start-up); "
-                f"peak memory {small_peak:,.0f} MB, {large_peak:,.0f} MB: {large_peak / small_peak - 1:+.1%}"
+                f"peak memory {small_peak:,.0f} MB, {large_peak:,.0f} MB: {large_peak / small_peak - 1:+.1%}",
+                flush=True,
             )
 
 

@@ -12,7 +12,8 @@ import transformers
 from harness import DEVICE, median_seconds, now, parser, read_rows, seconds
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
-from pessimix.config.settings import TrainingSettings
+from pessimix.config.settings import DeviceSettings, TrainingSettings
+from pessimix.model.devices import cpu_has_bf16
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.manifest import Manifest
@@ -45,12 +46,19 @@ def new_encoder(config: transformers.PretrainedConfig) -> transformers.PreTraine
 
 
 def our_training(
-    config: transformers.PretrainedConfig, train: Examples, options: argparse.Namespace, compile: bool
+    config: transformers.PretrainedConfig,
+    train: Examples,
+    options: argparse.Namespace,
+    compile: bool = False,
+    precision: str = "auto" if ON_GPU else "fp32",  # as the rivals have
 ) -> float:
     stopwatch, few = Stopwatch(options.warmup), np.arange(2)
     settings = TrainingSettings(epochs=1, batch_size=options.batch_size, compile=compile)
     dev = Examples(train.rows.take(few), train.labels[few])
-    trainer = Trainer(lambda: Encoder(new_encoder(config)), train, dev, config.num_labels, settings, 0, stopwatch)
+    trainer = Trainer(
+        lambda: Encoder(new_encoder(config)), train, dev, config.num_labels, settings, 0, stopwatch,
+        device=DeviceSettings(precision=precision),
+    )  # fmt: skip
     Mos(options.experts).fit(trainer)
     return stopwatch.times[1] - stopwatch.times[0]
 
@@ -101,8 +109,10 @@ def time_training(options: argparse.Namespace, peak: float) -> None:
         "(b) Trainer, dynamic padding": lambda: rivals.stock_trainer(
             AutoModelForSequenceClassification.from_config(config, dtype=torch.float32), tokenizer, rows, size, warmup
         ),
-        "Pessimix": partial(our_training, config, train, options, compile=False),
+        "Pessimix": partial(our_training, config, train, options),
     }
+    if DEVICE.type == "cpu" and cpu_has_bf16():
+        contenders["Pessimix, bf16"] = partial(our_training, config, train, options, precision="bf16")
     if options.compile:
         contenders["Pessimix, compile: true"] = partial(our_training, config, train, options, compile=True)
     timed = train.rows.take(order[size * warmup :])
@@ -141,7 +151,7 @@ def main() -> None:
     arguments.add_argument("--warmup", type=int, default=20 if ON_GPU else 2)
     arguments.add_argument("--steps", type=int, default=200 if ON_GPU else 8)
     arguments.add_argument("--predict-rows", type=int, default=20_000 if ON_GPU else 640)
-    arguments.add_argument("--rounds", type=int, default=3)
+    arguments.add_argument("--rounds", type=int, default=5)
     arguments.add_argument("--compile", action="store_true", help="also time torch.compile")
     options = arguments.parse_args()
     transformers.logging.set_verbosity_error()

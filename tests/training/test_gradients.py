@@ -166,3 +166,20 @@ def test_training_only_the_tasks_tokens_gives_what_training_them_all_does(monkey
     unseen = quick["encoder.transformer.embeddings.word_embeddings.weight"][500:]
     start = tiny.transformer(family, vocab_size=1000, dropout=0.1).get_input_embeddings().weight[500:]
     assert 0.9 < unseen.norm() / start.norm() < 0.999
+
+
+@pytest.mark.parametrize(
+    ("has_bf16", "narrowest", "precision", "is_rounded"),
+    [(True, 16, "auto", True), (True, 16, "fp32", False), (True, 17, "auto", False), (False, 16, "auto", False)],
+)
+def test_a_cpu_with_bf16_uses_it_for_the_steps_of_a_wide_encoder_and_never_to_predict(
+    first_gradient, monkeypatch, has_bf16, narrowest, precision, is_rounded
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bf16})
+    monkeypatch.setattr("pessimix.model.devices.NARROWEST_FOR_CPU_BF16", narrowest)
+    trainer = tiny.trainer(rows=16, device=DeviceSettings("cpu", precision))
+    network, exact = trainer.new_network(), plain_gradient(trainer)
+    before = network.predict(trainer.dev.rows).expert_log_probs
+    error = (first_gradient(trainer, Objective(), network) - exact).norm() / exact.norm()
+    assert 1e-4 < error < 0.05 if is_rounded else error < 1e-5
+    assert torch.equal(network.predict(trainer.dev.rows).expert_log_probs, before)  # the fixture's step moves nothing

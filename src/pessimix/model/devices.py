@@ -20,6 +20,8 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 AUTOMATIC = DeviceSettings()
 # Kinds of model that fail at a precision. The first DeBERTa's mask does not fit, and the others' activations overflow.
 UNFIT_MODEL_TYPES = {"bf16": ("deberta",), "fp16": ("deberta", "t5", "mt5", "gemma3", "gemma3_text")}
+# On a CPU bf16 pays from about this hidden size. At 128 it is slower, as each new shape of product is compiled first.
+NARROWEST_FOR_CPU_BF16 = 384
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -104,15 +106,32 @@ def autocast(encoder: nn.Module) -> AbstractContextManager[object]:
     return torch.autocast(device.type, DTYPES[precision])
 
 
-@contextmanager
-def full_precision(network: nn.Module) -> Iterator[None]:
-    """For Integrated Gradients, whose completeness error would be swamped by half precision's rounding."""
+def step_precision(network: nn.Module, settings: DeviceSettings) -> str:
+    """That of a training step. On a CPU only the steps take bf16 unasked, so a model's scores stay those of fp32."""
     encoder = encoder_of(network)
-    before, encoder.precision = getattr(encoder, "precision", "auto"), "fp32"
+    pays = getattr(encoder, "fast_path", False) and encoder.hidden_size >= NARROWEST_FOR_CPU_BF16
+    if settings.precision == "auto" and encoder.device.type == "cpu" and pays and cpu_has_bf16():
+        return "bf16"
+    return precision_of(encoder)
+
+
+def cpu_has_bf16() -> bool:
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+@contextmanager
+def at_precision(network: nn.Module, precision: str) -> Iterator[None]:
+    encoder = encoder_of(network)
+    before, encoder.precision = getattr(encoder, "precision", "auto"), precision
     try:
         yield
     finally:
         encoder.precision = before
+
+
+def full_precision(network: nn.Module) -> AbstractContextManager[None]:
+    """For Integrated Gradients, whose completeness error would be swamped by half precision's rounding."""
+    return at_precision(network, "fp32")
 
 
 def encoder_of(module: nn.Module) -> Any:

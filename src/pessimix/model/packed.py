@@ -3,6 +3,7 @@
 Only attention needs to know where a row ends, so only attention sees any padding.
 """
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
@@ -48,8 +49,9 @@ def _attend(attention: Any, query: Tensor, key: Tensor, value: Tensor, mask: Ten
     mask = mask[:, None, None]
     rate = attention.dropout.p if attention.training else 0.0
     if rate and query.is_cpu:  # the CPU's fused kernel has no dropout
-        scores = (query * query.size(-1) ** -0.5) @ key.mT + torch.where(mask, 0.0, -torch.inf)
-        context = _dropout(attention.dropout, scores.softmax(-1)) @ value
+        with _small_products():
+            scores = (query.float() * query.size(-1) ** -0.5) @ key.float().mT + torch.where(mask, 0.0, -torch.inf)
+            context = _dropout(attention.dropout, scores.softmax(-1)) @ value.float()
     else:
         context = F.scaled_dot_product_attention(query, key, value, mask, dropout_p=rate)
     return context.transpose(1, 2).flatten(2)
@@ -71,12 +73,18 @@ def _attend_from_first(attention: Any, firsts: Tensor, tokens: list[Tensor], lay
     sums, totals = [], []
     groups = zip(tokens, layout.split_rows(probes), layout.split_rows(offsets), layout.masks, strict=True)
     for group, probe, offset, mask in groups:
-        scores = probe[:, 0] @ group.mT + offset[:, 0] + torch.where(mask[:, None], 0.0, -torch.inf)
-        weights = _dropout(attention.dropout, scores.softmax(-1))  # (rows, heads, length)
-        sums.append((weights @ group)[:, None])
+        with _small_products():
+            scores = probe[:, 0].float() @ group.mT + offset[:, 0] + torch.where(mask[:, None], 0.0, -torch.inf)
+            weights = _dropout(attention.dropout, scores.softmax(-1))  # (rows, heads, length)
+            sums.append((weights @ group)[:, None])
         totals.append(weights.sum(-1, keepdim=True)[:, None])  # which dropout moves off 1
     context = torch.einsum("rhd,hsd->rhs", layout.join_rows(sums), value.weight.unflatten(0, heads))
     return (context + layout.join_rows(totals) * value.bias.unflatten(0, heads)).flatten(1)
+
+
+def _small_products() -> AbstractContextManager[object]:
+    """A CPU keeps these in float32: in half precision it compiles a kernel for each shape, which costs more."""
+    return torch.autocast("cpu", enabled=False)
 
 
 def _add_and_norm(block: Any, update: Tensor, states: Tensor) -> Tensor:

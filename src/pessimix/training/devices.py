@@ -71,6 +71,8 @@ class Learner(nn.Module):
 
     def distributed(self) -> nn.Module:
         """This module, under DDP if there are several processes."""
+        if self.accelerator.num_processes == 1:
+            return self
         wrapped = self.accelerator.prepare_model(self)
         # Every process computes the same buffers. Some hold a value for each training row, too much to send each step.
         wrapped.broadcast_buffers = False

@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 
 from pessimix.config.settings import DeviceSettings, TrainingSettings
-from pessimix.errors import PessimixError
-from pessimix.model.devices import place, precision_of
+from pessimix.errors import PessimixError, argument, inform
+from pessimix.model.devices import at_precision, place, precision_of, step_precision
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.network import Advance, Network
@@ -137,6 +137,8 @@ class Trainer:
         learner = Learner(network, objective, accelerator, settings.micro_batch_size)
         state = self._start_or_resume(phase, learner, steps)
         distributed = learner.distributed()
+        if (precision := step_precision(network, self.device)) != precision_of(network):
+            inform(f"Training steps run in {precision}, which this CPU has. Set {argument('precision')} to change it.")
 
         terms: dict[str, list[Tensor]] = defaultdict(list)
         order, saved_at = None, time.monotonic()
@@ -155,8 +157,9 @@ class Trainer:
                 progress = state.step / max(1, steps - 1)
 
                 batch_weights = None if weights is None else weights[batch]
-                losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress, batch_weights)
-                state.update(losses["loss"], settings.max_grad_norm)
+                with at_precision(network, precision):
+                    losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress, batch_weights)
+                    state.update(losses["loss"], settings.max_grad_norm)
                 for name, value in losses.items():
                     terms[name].append(value.detach())
                 advance(1)
@@ -178,7 +181,8 @@ class Trainer:
                         saved_at = time.monotonic()
 
         learner.load_state_dict(state.best_weights, strict=False)
-        accelerator.free_memory()
+        if distributed is not learner:
+            accelerator.free_memory()  # it holds DDP's wrapper. This collects all garbage, which takes a second
         self.history += state.history
         self.steps += steps
         self.chosen_epoch = state.best_epoch
