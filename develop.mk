@@ -1,4 +1,4 @@
-.PHONY: test lint benchmark gpu
+.PHONY: test lint docs tutorial benchmark gpu
 
 # A GPU host may bring its own environment: make gpu RUN=python DATA=folder
 RUN ?= .venv/bin/python
@@ -13,6 +13,14 @@ lint: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+docs: .venv/installed
+	.venv/bin/python scripts/generate_docs.py
+
+# In an empty folder, as a new user would. It downloads a small encoder.
+tutorial: .venv/installed
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && cp docs/tutorial.ipynb "$$folder" && \
+		.venv/bin/jupyter execute "$$folder/tutorial.ipynb"
 
 benchmark: $(NEEDS)
 	PYTHONPATH=src $(RUN) benchmarks/speed.py "$(MNLI)"

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test] # lint includes the types
+        target: [lint, test, tutorial] # lint includes the types
     steps:
       - name: Make room for PyTorch's CUDA libraries
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet

@@ -12,7 +12,13 @@ cues:
     women, woman, immigrants, immigrant, asian, asians, african, africans, mexican, mexicans, arab, arabs, trans, disabled,
   ]
 
-# Stormfront is published as a file for each sentence, so it has no download. docs/task-cards.md says how to make these.
+# Stormfront is published as a file for each sentence, so it has no download. To make these files (not exercised):
+# 1. Clone the GitHub repository Vicomtech/hate-speech-dataset, at commit b802137e8314c38a8d4faa965f9908d6c8e7a84d.
+# 2. For each row of annotations_metadata.csv, read the sentence from the file in all_files/ that file_id names.
+# 3. Keep the rows labelled as hate or as no hate, and name those labels hateful and non-hateful.
+# 4. Split by post, so that a post's sentences stay together, and write `text` and `label` as JSON lines.
+# The published figures are from 7,415, 1,153 and 1,956 rows, 11% of them hateful. Another split will differ somewhat.
+# A data folder replaces HateCheck's download too, so put its rows there, under the column names on the left below.
 train: {offline: stormfront/train.jsonl.gz}
 dev: {offline: stormfront/dev.jsonl.gz}
 test: {offline: stormfront/test.jsonl.gz}

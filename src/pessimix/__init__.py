@@ -1,4 +1,4 @@
-"""Find the shortcuts that a text classifier uses, and train one that holds up without them."""
+"""Find the shortcuts that a text classifier uses, remove them, and prove the fix."""
 
 from __future__ import annotations
 

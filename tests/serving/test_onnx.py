@@ -16,7 +16,7 @@ import pessimix
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 ROOT = Path(__file__).parents[2]
-(SERVER,) = re.findall(r"(?s)```python\n(.+?)```", (ROOT / "docs/serving.md").read_text(encoding="utf-8"))
+(SERVER,) = re.findall(r"(?s)```python\n(.+?)```", (ROOT / "docs/how-to/ship-a-model.md").read_text(encoding="utf-8"))
 ASK = """
 import sys
 said, scores = answer([row[0] if len(row) == 1 else tuple(row) for row in json.load(sys.stdin)])

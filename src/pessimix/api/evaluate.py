@@ -27,6 +27,8 @@ TITLES = {"accuracy": "accuracy", "balanced_accuracy": "balanced", "macro_f1": "
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
+    """The number of `rows`, and each rule's metrics in `rules`."""
+
     rows: int
     rules: dict[str, Metrics]
 

@@ -15,7 +15,9 @@ class MiningSettings:
     rule: str | None = None  # None: the model's own
     reduction: Literal["reference", "poster"] = "reference"
     max_words: int = 8  # a longer trigger is one sentence, not a pattern
-    steps: int = 16  # of Integrated Gradients
+    # Of Integrated Gradients. On a 6-layer NLI model, 16 gave the same top word as 64 on 9 rows of 10, though only 32
+    # met the tolerance on all. A poor attribution can miss a pattern, but causes no false verdict.
+    steps: int = 16
     doublings: int = 1  # how often the steps may double for an example that misses the tolerance
     tolerance: float = 0.1  # of the completeness error, as a probability
     intervention_rows: int = 20  # that the deletion probe takes for each cue; under 10 skips it

@@ -1,4 +1,8 @@
-"""Seeded, stratified splits and samples. Rows keep their order and their index."""
+"""Seeded, stratified splits and samples. Rows keep their order and their index.
+
+Rows that share a text stay on one side, and for pairs that covers either text in either place. Where shared texts link
+most pairs, rows are kept apart by their first text, or else their second, or else the whole pair, with a warning.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

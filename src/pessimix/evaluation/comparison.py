@@ -1,4 +1,4 @@
-"""What comparing two models found, as dataclasses and as the compare.json that docs/compare.md describes."""
+"""What comparing two models found, as dataclasses and as compare.json."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

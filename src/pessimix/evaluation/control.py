@@ -1,6 +1,10 @@
 """The shift control: the same scores with a moved threshold, and no other change.
 
 On each set it takes the best of several shifts, so it is a yardstick that is hard to beat, and never a model.
+
+The shifts are set on dev. Under one, each class is answered as often as by the model under test. The others give up as
+much accuracy as it does, by raising or lowering one class: each of the three whose share moved most, and the card's
+`favoured_label`.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,15 @@
-"""Which label a removed cue agreed with, and so which rows a fix is expected to lose."""
+"""Which label a removed cue agreed with, and so which rows a fix is expected to lose.
+
+`fix` records that label. For any other cue, it is the one that BEFORE favoured on the cue's rows and that lost the most
+probability there. It never comes from which gold label the cue goes with, since a shifted file may reverse that link.
+
+Rows that agree with a cue may fall to the level of rows with the same label and no cue, or of the label's other rows
+where fewer than 20 lack it. Clearly below that, by Fisher's exact test, the reliance has turned round.
+
+A row without the cue is excused if BEFORE would lose it too, with its threshold moved as far as AFTER's on such rows.
+The move may add at most twice the probability that the cue's rows in that file gave up. So a file with no such rows, or
+a model that gives only labels, has only the tolerance.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

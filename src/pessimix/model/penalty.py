@@ -1,4 +1,12 @@
-"""L_aux: the penalty that pushes rows to different experts (Honda et al., eq. 3)."""
+"""L_aux: the penalty that pushes rows to different experts (Honda et al., eq. 3).
+
+With G the matrix of products π_i·π_j over a group of M rows, each row may share its expert with s others for free.
+
+- `reference`, the authors' code and so their published figures, is ‖G‖_F / √(M(M − 1)), without the diagonal and
+  without every entry that reaches its row's s-th largest. It drops ties, so a router that gives every row exactly the
+  same weights costs nothing. That is why the penalty is computed in float32.
+- `paper`, their equation 3, is ‖G − I‖_F / √(M(M − 1 − s)), without the s largest entries of each row.
+"""
 
 import math
 

@@ -1,6 +1,10 @@
 """Check params.yaml and the cards, then write one small file for each thing that a stage may depend on.
 
 Stages read their settings from these files, so what DVC records is what they ran with.
+
+Listed params let `dvc status` show an edit, but DVC cannot merge a task's overrides, and sees neither a file that a
+card names nor an installed package's source. dvc.yaml interpolates only the required params, since DVC cannot load a
+file that names a missing key, and then this stage could not add it.
 """
 
 from dataclasses import asdict

@@ -40,6 +40,8 @@ HEAD_FILE = "head.safetensors"
 
 @dataclass(repr=False)
 class Classifier(Model):
+    """A model that Pessimix trained."""
+
     network: Network
     tokenizer: PreTrainedTokenizerBase
     manifest: Manifest

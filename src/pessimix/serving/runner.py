@@ -1,4 +1,4 @@
-"""Answering with an exported model. docs/serving.md has the same in a few lines, for a server without Pessimix."""
+"""Answering with an exported model. docs/how-to/ship-a-model.md has the same for a server without Pessimix."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What an audit found, as dataclasses and as the JSON files that docs/audit.md describes."""
+"""What an audit found, as dataclasses and as the JSON files that docs/formats.md describes."""
 
 from __future__ import annotations
 

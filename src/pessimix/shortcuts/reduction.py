@@ -1,4 +1,9 @@
-"""Masking a row's words from the least important up, to find the few that carry its prediction."""
+"""Masking a row's words from the least important up, to find the few that carry its prediction.
+
+`reference`, as in the authors' code, keeps the most masked input that still has the prediction. `poster` keeps what is
+left just before the prediction first changes. Where the fully masked input already gives the label, the kept words must
+also make it more probable.
+"""
 
 from collections.abc import Callable, Generator, Sequence
 

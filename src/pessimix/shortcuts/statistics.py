@@ -1,4 +1,9 @@
-"""The audit's tests. P-values are one-sided, and intervals two-sided at 95%."""
+"""The audit's tests. P-values are one-sided, and intervals two-sided at 95%.
+
+Reliance on counter-examples has the exact Cochran-Mantel-Haenszel test, with a stratum for each file and gold label,
+and Newcombe's interval. A link is a log odds ratio with 0.5 added to each cell, and has Wald tests. Rows that share a
+template count for less, by Kish's design effect.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""Setting the budgeted rule: a shallow model from train, and its strength from dev."""
+"""Setting the budgeted rule: a shallow model from train, and its strength from dev.
+
+The shallow model is a lasso logistic regression for each label against the rest, with the classes weighted equally, on
+words and on bands of overlap and length. The strength rises from 0, and stops before the accuracy lost on dev plus its
+standard error first passes the budget. The margin is for new rows. At 1 all of the shallow model's evidence is gone.
+"""
 
 import math
 from collections.abc import Iterable, Sequence

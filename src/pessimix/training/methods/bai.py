@@ -1,4 +1,18 @@
-"""Bottom-up automatic intervention: a head for each environment, all pulled together (Yu et al. 2022)."""
+"""Bottom-up automatic intervention: a head for each environment, all pulled together (Yu et al. 2022).
+
+It searches, through a Gumbel-softmax, for `fine_environments` that maximise the sum of their squared means of EIIL's g.
+It fine-tunes the encoder under one linear head W_e for each, with the penalty mean_e (‖W_e − W̄‖₂ / ‖W_e‖₁)². It then
+freezes all that, and trains one more head for each of `coarse_environments`, with the penalty over all heads. The mean
+head W̄ is what is saved. An objective made of means favours small environments, so a head may get few rows or none.
+
+- Both searches start from the ERM model, and use one factor on the logits. The authors' code has one for each class.
+- A row stays in its most likely environment at the search's last step. The authors' code keeps the best step, and
+  draws or mixes a row's environments anew in training.
+- The second round's heads start at the first round's mean, so that a short training adds no noise to W̄.
+- The authors' scripts can choose the checkpoint on the OOD test set. Here dev alone chooses.
+- Those scripts set `fine_penalty_weight` to 1e3 for QQP and 1e5 for FEVER, and show none for MNLI. They set
+  `search_steps` to 3000 for MNLI and 1000 for the others. The searches run no encoder, and count as no training steps.
+"""
 
 from dataclasses import dataclass
 from typing import cast

@@ -1,4 +1,17 @@
-"""What a method is: its typed settings, and how it gets a network out of the training loop."""
+"""What a method is: its typed settings, and how it gets a network out of the training loop.
+
+When you write one:
+
+- `trainer.erm()` gives the seed's ERM model. If you call it, add your method to `START_FROM_ERM` in the contract test.
+- `trainer.fit` trains one phase, and `trainer.fit_head` trains a head on features that are computed once. Give each
+  phase a name of its own, because that names its checkpoint.
+- A killed run calls `fit` again and restores the finished phases. Seed all work between phases with `trainer.seed`.
+- An objective's parameters are trained and its buffers are checkpointed. Make a fixed table a non-persistent buffer.
+- An objective sees the whole batch, whatever the number of processes and micro-batches. Every trainable parameter must
+  take part in every step.
+- With `can_balance_classes`, the losses must use `batch.weights`, as `batch.cross_entropy` does.
+- Keep `.item()`, boolean masks and `unique()` out of a step. They make the host wait for the GPU.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -1,4 +1,15 @@
-"""Confidence regularisation, with a shallow model standing in for the unknown bias (Utama et al. 2020)."""
+"""Confidence regularisation, with a shallow model standing in for the unknown bias (Utama et al. 2020).
+
+A shallow model is trained on a small sample, and β is its probability of a row's gold label. A student then learns
+targets in proportion to q^(1 − β), where q is the ERM model's answer, so it is taught no confidence on rows that the
+shallow model solves. Annealing raises the shallow probabilities to a power that falls linearly from 1 to `anneal_to`.
+
+The sample is at most a tenth of the training set, and the student trains on those rows too. Utama et al. set
+`anneal_to` on OOD data, and Honda et al. tune it on dev. Here it is fixed.
+
+The method needs a weak shallow model. An encoder that was fine-tuned on a similar task gives a strong one even from a
+few hundred rows, and the student is then taught little on most rows, so training warns of that.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,14 @@
-"""Environment inference for invariant learning (Creager et al. 2021), followed by IRMv1."""
+"""Environment inference for invariant learning (Creager et al. 2021), followed by IRMv1.
+
+Let g be the slope of a row's loss in a factor on the ERM model's logits. EIIL splits the rows into two environments so
+as to maximise the sum of their squared totals of g. A new model then trains with the IRMv1 penalty, the squared mean of
+its own g in each environment, once `penalty_start` of the steps have gone by. A weight above 1 also divides the loss.
+
+- The split is by the sign of g, which is that objective's exact maximum. The paper approaches it by gradient ascent.
+- Each environment counts by its share of the batch, where IRM counts them equally. One of them is little more than the
+  ERM model's errors, and equal shares would hand half of a step's loss to a row or two. With no errors it may be empty.
+- Honda et al. give no penalty weight or warm-up. Both defaults are this project's, and untuned.
+"""
 
 from dataclasses import dataclass
 

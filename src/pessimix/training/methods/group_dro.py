@@ -1,4 +1,9 @@
-"""Group DRO (Sagawa et al. 2020) with the classes as its groups (Yang et al. 2023)."""
+"""Group DRO (Sagawa et al. 2020) with the classes as its groups (Yang et al. 2023).
+
+Each step multiplies a class's weight by exp(`step_size` × its mean loss in the batch), normalises the weights, and
+minimises the weighted sum of those losses. A class that is absent from a batch has a loss of 0. Batches are drawn at
+random, where Sagawa et al. draw each group equally often. There is no adjustment for size, and no extra regularisation.
+"""
 
 from dataclasses import dataclass
 

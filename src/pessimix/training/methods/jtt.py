@@ -1,4 +1,9 @@
-"""Just train twice: the second time, with the first model's errors repeated (Liu et al. 2021)."""
+"""Just train twice: the second time, with the first model's errors repeated (Liu et al. 2021).
+
+The second model starts from the pretrained encoder, and each of its epochs holds those errors `repeats` times and every
+other row once. With no errors it is ERM. The first model runs a whole learning-rate schedule over its few epochs. The
+paper chooses settings and the epoch by the worst group's dev accuracy, which needs group labels, so that is not done.
+"""
 
 from dataclasses import dataclass
 

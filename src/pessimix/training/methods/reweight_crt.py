@@ -1,4 +1,8 @@
-"""Classifier retraining: a new, class-balanced head on the ERM model's encoder (Kang et al. 2020)."""
+"""Classifier retraining: a new, class-balanced head on the ERM model's encoder (Kang et al. 2020).
+
+Kang et al. balance the classes by sampling. This is the variant that weighs the loss, as in Honda et al. The whole head
+is new, its block included, and it is trained on features that are computed once.
+"""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,12 @@
-"""RISK: classify from a small subspace of the features, leaving no room for shortcuts (Wu and Gui 2022)."""
+"""RISK: classify from a small subspace of the features, leaving no room for shortcuts (Wu and Gui 2022).
+
+An MLP turns the features u into a code z. A matrix A with `dimensions` rows, orthogonal at the start, projects it, and
+a linear classifier reads Az. A decoder rebuilds u from Az. Over B rows of width H, with λ the `penalty_weight`, the
+loss is cross-entropy + ‖U − Û‖_F / (H·B) + λ‖Z − ZAᵀA‖_F + λ‖AAᵀ − I‖²_F.
+
+The MLP's widths are those for BERT-base, whatever the encoder. The authors' scripts consult the OOD test set, and here
+dev alone chooses the epoch. The saved model has no decoder, and its last three linear maps are merged into one.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
