@@ -1,4 +1,4 @@
-"""Write the pages that come from elsewhere: the commands and the Python API from the code, and the tutorial's notebook."""
+"""Write the reference of the commands and the Python API from the code, and the notebook from the tutorial."""
 
 import inspect
 import json
@@ -42,13 +42,14 @@ def commands() -> str:
 
 
 def api_line(name: str, member: Any) -> str:
-    """With the arguments that have no default, and the first sentence of the docstring."""
+    """With its arguments, and the first sentence of its docstring."""
     summary = re.split(r"(?<=\.)\s", inspect.getdoc(member))[0]
     if inspect.isclass(member):
         return f"- `{name}`: {summary}"
-    needed = [each for each in inspect.signature(member).parameters.values() if each.default is each.empty]
-    names = [each.name + "=" * (each.kind is each.KEYWORD_ONLY) for each in needed if each.name != "self"]
-    return f"- `{name}({', '.join(names)})`: {summary}"
+    arguments = [each for each in inspect.signature(member).parameters.values() if each.name != "self"]
+    optional = [each.name for each in arguments if each.kind is each.KEYWORD_ONLY and each.default is not each.empty]
+    shown = [each.name + "=" * (each.kind is each.KEYWORD_ONLY) for each in arguments if each.name not in optional]
+    return f"- `{name}({', '.join(shown)})`: {summary}" + f" Optional: `{', '.join(optional)}`." * bool(optional)
 
 
 def python_api() -> str:

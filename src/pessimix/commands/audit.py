@@ -43,9 +43,9 @@ def audit(
         str | None, Option(metavar="shortcut|reliance", help="Exit 1 on any shortcut, or on reliance on a named cue.")
     ] = None,
     fail_on_shortcut: Annotated[bool, Option("--fail-on-shortcut", help="The same as --fail-on shortcut.")] = False,
-    ood_text: Annotated[list[str] | None, _option(OOD, "Its text columns.", "COL")] = None,
-    ood_label: Annotated[str | None, _option(OOD, "Its label column.", "COL")] = None,
-    ood_map: Annotated[list[str] | None, _option(OOD, "Its own --map.", "MODEL_LABEL=FILE_LABEL")] = None,
+    ood_text: Annotated[list[str] | None, _option(OOD, "The text columns of --ood.", "COL")] = None,
+    ood_label: Annotated[str | None, _option(OOD, "The label column of --ood.", "COL")] = None,
+    ood_map: Annotated[list[str] | None, _option(OOD, "As --map, for --ood.", "MODEL_LABEL=FILE_LABEL")] = None,
     examples: Annotated[int, _option(MINING, "Rows to search for patterns.")] = MiningSettings.examples,
     reduction: Annotated[str, _option(MINING, "reference or poster.")] = MiningSettings.reduction,
     steps: Annotated[int, _option(MINING, "Steps of Integrated Gradients.")] = MiningSettings.steps,
