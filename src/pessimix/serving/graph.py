@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -30,7 +29,7 @@ class _Served(nn.Module):
         super().__init__()
         self.inputs, self.rule, self.shift = inputs, predictor.rule, nn.Buffer(torch.tensor(shift, dtype=torch.float32))
         self.head = None if predictor.stock is not None else deepcopy(predictor.network.head)
-        self.model: Any = deepcopy(predictor.network.encoder.transformer if self.head else predictor.stock)
+        self.model = deepcopy(predictor.network.encoder.transformer if predictor.stock is None else predictor.stock)
         self.model.set_attn_implementation("eager")
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, Tensor]:
