@@ -69,6 +69,23 @@ def test_scrambling_keeps_every_word_and_breaks_only_the_cues_link():
     assert first.texts.rows != second.texts.rows
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "left_behind"),
+    [
+        ("It broke on my pc.", "It broke on Android.", "It broke."),
+        ("It broke on the web.", "It broke on the Android.", "It broke."),
+        ("Well, it broke.", "Well, it Android broke.", "Well, it broke."),  # a gap that other rows have too
+        ("It broke.", "I hate Android.", "I hate."),  # a neighbour that tells the label
+    ],
+)
+def test_scrambling_leaves_no_gap_that_gives_the_word_away(first, second, left_behind):
+    others = [first, "It broke.", "It broke.", "I hate it."] * 10 + [first, "It broke."] * 10
+    train = Rows(Texts([others + [second] * 20]), np.array([0, 1, 0, 1] * 10 + [1, 0] * 10 + [1] * 20))
+    cues = {"phone": AnyWord(("android",), 0)}
+    texts = Scramble(Problem(LABELS, cues, train, train), cues).rewrite(train, np.random.default_rng(0)).texts
+    assert {text for text in texts.segments[0][60:] if "android" not in text.lower()} == {left_behind}
+
+
 def test_scrambling_shows_the_model_a_rare_word_and_keeps_to_a_cues_own_text():
     train = Rows(Texts([["Not a b"] * 200, ["a NOT b", *["a b"] * 199]]), np.arange(200) % 2)
     cues = {"denial": AnyWord(("not", "never"), 1), "both": Trigger.of([["zebra"], ["yak"]])}
@@ -171,6 +188,19 @@ def test_the_check_tells_a_fix_from_none_and_from_an_overshoot(after, status, tu
     outcome = Checker(problem_of({"groups": GROUPS}), *models, seed=0).outcome(GROUPS)
     assert (outcome.label, outcome.status, outcome.reversed_words) == ("toxic", status, turned)
     assert ("Do not ship" in " ".join(outcome.sentences("groups"))) == (status == "reversed")
+
+
+def test_the_check_sees_a_model_that_knows_the_cue_only_in_its_context():
+    def reacting_to(phrase):
+        return FunctionPredictor(lambda texts: [LABELS[phrase in text] for text in texts], LABELS)
+
+    train, dev = (rows(4000, seed, WORDS) for seed in (0, 1))
+    for table in (train, dev):
+        table["text"] = table["text"].str.replace("jew", "(jew)")
+    cue = AnyWord(("jew",), 0)
+    outcome = Checker(problem_of({"jew": cue}, train, dev), reacting_to("jew"), reacting_to("(jew)"), 0).outcome(cue)
+    assert (outcome.status, outcome.pull_before, outcome.pull_after) == ("remains", 1, 1)
+    assert "real rows that hold it are still taken for toxic" in outcome.sentences("jew")[1]
 
 
 def test_the_check_sees_a_move_to_a_word_that_travels_with_the_cue():

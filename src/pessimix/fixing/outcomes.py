@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from pessimix.cues.kinds import AnyWord, Cue
+from pessimix.cues.texts import Texts
 from pessimix.fixing.problem import Problem
 from pessimix.predictors.base import Predictor
 from pessimix.shortcuts.probes import MIN_ROWS, Prober
@@ -15,6 +16,7 @@ from pessimix.shortcuts.statistics import Z, reliance_test
 
 PROBE_ROWS = 60
 SMALL = 0.05  # a pull that does not matter
+MISLED = 0.25  # a pull on real rows too large to put down to what else they have in common
 TURNED = 0.1  # a push the other way that does
 COMPANIONS, COMPANION_LIFT, COMPANION_Z = 5, 3, 4
 VERDICTS = {
@@ -36,6 +38,7 @@ class Outcome:
     pull_after: float | None = None
     reversed_words: list[str] = field(default_factory=list)
     moved_to: list[str] = field(default_factory=list)
+    misleads_in_context: bool = False  # on real rows that hold it, though inserting it does little
 
     def sentences(self, name: str) -> list[str]:
         if self.pull_before is None or self.pull_after is None:
@@ -46,6 +49,11 @@ class Outcome:
         if self.status == "reversed":
             which = ", ".join(f"“{word}”" for word in self.reversed_words) or "it"
             found.append(f"The model now misses true {self.label} rows because they hold {which}. Do not ship it.")
+        if self.misleads_in_context:
+            found.append(
+                f"Inserting it does little, but real rows that hold it are still taken for {self.label}. Something "
+                "that comes with it gives it away: add those words to the cues, or try the remedy reweight."
+            )
         if self.moved_to:
             which = ", ".join(f"“{word}”" for word in self.moved_to)
             found.append(
@@ -60,7 +68,7 @@ class Outcome:
 
 
 class Checker:
-    """Words are probed by inserting them into dev rows. Any other cue is judged by the dev rows that hold it."""
+    """Words are probed by inserting them into dev rows. Every cue is also judged by real rows that hold it."""
 
     def __init__(self, problem: Problem, before: Predictor, after: Predictor, seed: int) -> None:
         self.problem, self.models, self.seed = problem, (before, after), seed
@@ -78,11 +86,14 @@ class Checker:
         status = "gone" if after[0] < SMALL else "reduced" if after[0] < before[0] / 2 else "remains"
         if status == "remains" and after[0] - Z * after[1] < 0:
             status = "unclear"
+        in_context = self._lasting_pulls(cue, label) if cue.has_words and status != "remains" and not turned else None
+        pulls = in_context or (before[0], after[0])
         return Outcome(
             self.problem.labels[label],
-            "reversed" if turned else status,
-            round(before[0], 4),
-            round(after[0], 4),
+            "reversed" if turned else "remains" if in_context else status,
+            round(pulls[0], 4),
+            round(pulls[1], 4),
+            misleads_in_context=bool(in_context),
             reversed_words=[part.short_name() for part in turned if part is not cue],
             moved_to=[word.short_name() for word in self._companions(cue) if self._grew(word, label)],
         )
@@ -109,6 +120,25 @@ class Checker:
             return None
         test = reliance_test(*counts)
         return test.pull, (test.interval[1] - test.interval[0]) / (2 * Z)
+
+    def _lasting_pulls(self, cue: Cue, label: int) -> tuple[float, float] | None:
+        """The pulls on real counter-examples before and after, if most of a large one is left.
+
+        Dev has few, so training rows make up the number. Having learned those can only make a model look better.
+        """
+        train, dev = self.problem.train, self.problem.dev
+        held = [
+            rows.texts.rows[row] for rows in (dev, train) for row in cue.rows(rows.texts) if rows.gold[row] != label
+        ][:PROBE_ROWS]
+        controls = np.setdiff1d(np.flatnonzero(dev.gold != label), cue.rows(dev.texts))
+        if min(len(held), len(controls)) < MIN_ROWS:
+            return None
+        tests = []
+        for number, model in enumerate(self.models):
+            sides = model.probabilities(Texts.from_rows(held)).argmax(-1), self.dev_answers(number)[controls]
+            tests.append(reliance_test(*np.array([[[(said == label).sum(), len(said)]] for said in sides])))
+        before, after = tests
+        return (before.pull, after.pull) if after.interval[0] > max(MISLED, before.pull / 2) else None
 
     def _grew(self, word: Cue, label: int) -> bool:
         before, after = (self._pull(model, word, label, on_own_rows=False) for model in (0, 1))

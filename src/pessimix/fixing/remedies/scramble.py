@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from itertools import cycle, islice
 
 import numpy as np
@@ -10,6 +11,7 @@ from pessimix.cues import edits
 from pessimix.cues.kinds import AnyWord, Cue
 from pessimix.cues.texts import Texts
 from pessimix.cues.words import occurrences
+from pessimix.fixing.gaps import Gaps
 from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.base import Remedy
 
@@ -45,15 +47,23 @@ class Scramble(Remedy):
         segments = [list(part) for part in texts.segments]
         carried: list[Phrases] = [[] for _ in range(len(texts))]
         for segment, part in enumerate(segments):
-            wanted: dict[int, list[str]] = {}
-            for cue in self._single_cues():
-                for row in cue.rows(texts).tolist():
-                    wanted.setdefault(row, []).extend(cue.phrases(segment))
-            for row, phrases in wanted.items():
-                spans = occurrences(part[row], phrases)
+            for row, found in self._spans(texts, segment).items():
+                spans = self._gaps[segment].widen(part[row], found)
                 carried[row] += [(segment, part[row][start:end]) for start, end in dict.fromkeys(spans)]
                 part[row] = edits.rewrite(part[row], spans)
         return segments, carried
+
+    def _spans(self, texts: Texts, segment: int) -> dict[int, list[edits.Span]]:
+        wanted: dict[int, list[str]] = {}
+        for cue in self._single_cues():
+            for row in cue.rows(texts).tolist():
+                wanted.setdefault(row, []).extend(cue.phrases(segment))
+        return {row: occurrences(texts.segments[segment][row], phrases) for row, phrases in wanted.items()}
+
+    @cached_property
+    def _gaps(self) -> list[Gaps]:
+        texts, gold = self.problem.train.texts, self.problem.train.gold
+        return [Gaps(part, gold, self._spans(texts, segment)) for segment, part in enumerate(texts.segments)]
 
     def _further(self, texts: Texts) -> list[Phrases]:
         least = max(LEAST_ROWS, LEAST_SHARE * len(texts))
