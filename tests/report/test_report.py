@@ -111,6 +111,10 @@ def test_the_first_screen_says_what_the_fix_removed_gained_and_cost(task, tmp_pa
     for words in ("is models/f.", "March confirmed them: “so”.", "- It is gone.", "25% of the rows", "(+45.0 points"):
         assert words in markdown.partition("###")[0]
     assert "card names them: &lt;b&gt;names." in html
+    assert "The recommended model was not trained to ignore “&lt;b&gt;names”, “so”." in html
+    assert "not trained to ignore" not in first_screen(
+        replace(task_results("fixed", more=["fixed"]), fix=fix), tmp_path
+    )
     assert "| Fixed MoS | 94.0 ± 1.4 | 94.0 ± 1.4 | 7 |" in markdown
     metrics = json.loads((tmp_path / "metrics.json").read_text())["reviews"]
     assert metrics["fixed"]["mixture"]["later"]["accuracy"] == 0.94

@@ -27,7 +27,8 @@ def changes(task: TaskResults, found: AgainstPlain) -> tuple[list[str], list[str
         gain = found.gain[name]["balanced_accuracy"]
         before, after = (points(side[name]["balanced_accuracy"]["mean"]) for side in (found.plain, found.own))
         sentence = (
-            f"{title}: it is right on {after}% of rows, against {before}% for the plain model "
+            f"{title}: with each class counted equally, it is right on {after}% of rows, "
+            f"against {before}% for the plain model "
             f"({signed(gain['mean'])} points, likely {signed(gain['low'])} to {signed(gain['high'])})."
         )
         if name in found.moved_threshold:
@@ -49,8 +50,8 @@ def before_and_after(task: TaskResults, found: AgainstPlain, in_brief: bool) -> 
         yield Text(
             "caption",
             f"The plain model against {task.plain_name(found.choice)}, on slices of the rows. These are the first "
-            "seed's models, which are the ones that ship. The figures above are means over the seeds, and count each "
-            "class equally. Brackets hold 95% intervals.",
+            "seed's models, which are the ones that ship. The figures above are means over the seeds. "
+            "Brackets hold 95% intervals.",
         )
     for compared in found.comparison.sets:
         if not in_brief:

@@ -107,6 +107,14 @@ def _cautions(task: TaskResults) -> Iterator[Text]:
     exported = task.against_plain["exported"]
     if exported.choice != task.recommended.choice and (worse := regressions(exported)):
         yield Text("warning", f"The exported model should not be shipped as it is. {worse[0]}")
+    if task.fix and task.recommended.model != "fixed" and (kept := task.fix.record["cues"]):
+        which = ", ".join(f"“{cue['name']}”" for cue in kept[:CUES_NAMED]) + " and others" * (len(kept) > CUES_NAMED)
+        yield Text(
+            "warning",
+            f"The recommended model was not trained to ignore {which}. The advice goes by accuracy alone. If errors "
+            "on rows with these cues do more harm than others, weigh the fixed model below, or set a limit on them "
+            "under `ceilings` in params.yaml.",
+        )
     if not task.ood.sets:
         yield Text(
             "warning",
