@@ -130,12 +130,12 @@ def test_contrast_adds_overlapping_pairs_of_both_labels():
     assert len(found.gold) > 40 and found.is_denied[40:].mean() == 0.75 and set(found.gold[40:]) == {1}
 
 
-def test_a_fair_word_in_one_text_of_a_pair_is_mirrored_and_any_other_is_scrambled():
+def test_a_denial_in_one_text_of_a_pair_is_mirrored_and_any_other_is_scrambled():
     pairs = [("it is not red", "it is blue"), ("a cat", "a cat"), ("not now", "not now"), ("a dog", "the sun")] * 5
     train, cues = Rows(Texts.from_rows(pairs), np.array([0, 1, 1, 0] * 5)), {"not": AnyWord(("is not",), 0)}
-    problem = Problem(LABELS, cues, train, train)
-    assert name_of(treatments(problem, "auto", True)[0]) == "scramble"
-    (mirror,) = treatments(problem, "auto", True, fair=["not"])[0]
+    other = Problem(LABELS, {"red": AnyWord(("red",), 0)}, train, train)
+    assert [name_of(treatments(other, asked, True)[0]) for asked in ("auto", "mirror")] == ["scramble", "mirror"]
+    (mirror,) = treatments(Problem(LABELS, cues, train, train), "auto", True)[0]
     found = mirror.prepare(train, np.random.default_rng(0))
     assert found.texts.rows[20:] == [("it is not red",) * 2] * 5 + [("it is blue", "it is not red")] * 5
     assert (set(found.gold[20:]), found.is_denied.tolist()) == ({1}, [False] * 25 + [True] * 5)

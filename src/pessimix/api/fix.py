@@ -102,10 +102,9 @@ def fix(
             "batch_size": batch_size,
             "micro_batch_size": micro_batch_size,
         }
-        fair = [name for name, cost in costs.items() if cost.decides_label]
         folder = Path(checkpoints) if checkpoints else None
         fixed, applied = fix_weights(
-            given, manifest, sets, problem, neutral, remedy, fair, start, seed, encoder, training, hardware, folder
+            given, manifest, sets, problem, neutral, remedy, start, seed, encoder, training, hardware, folder
         )
         after = fixed.predictor("mixture")
 

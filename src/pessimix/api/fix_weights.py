@@ -36,7 +36,6 @@ def fix_weights(
     problem: Problem,
     dev: Rows,
     remedy: str,
-    fair: list[str],
     start: str,
     seed: int,
     encoder: dict[str, Any],
@@ -47,7 +46,7 @@ def fix_weights(
     model, plan = given.differentiable, plan_for(manifest, seed, encoder, training)
     assert model
     plan.method.check(plan.training)
-    to_try = treatments(problem, remedy, plan.method.uses_row_weights, fair)
+    to_try = treatments(problem, remedy, plan.method.uses_row_weights)
     about = {name: sets.about(name) for name in sets.tables}
     held = [(cue.to_json(), cue.rows(problem.train.texts).tolist()) for cue in problem.cues.values()]
     pretrained = pretrained_start(start, model, manifest, plan, len(problem.train.gold))

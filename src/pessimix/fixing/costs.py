@@ -24,11 +24,6 @@ class Cost:
     errors: tuple[float, float] | None
     looks_fair: bool
 
-    @property
-    def decides_label(self) -> bool:
-        """A weak model can make a shortcut look fair. It does not then get most of its rows wrong without it."""
-        return bool(self.looks_fair and self.errors and self.errors[0] > 0.5)
-
     def caution(self, name: str) -> str | None:
         price = f"Removing it may cost about {self.points:.1f} points of accuracy on rows like dev's."
         if self.looks_fair and self.errors:

@@ -6,24 +6,25 @@ from pessimix.errors import PessimixError, argument
 from pessimix.fixing.problem import Problem
 from pessimix.fixing.remedies.base import Remedy
 from pessimix.fixing.remedies.contrast import Contrast
-from pessimix.fixing.remedies.mirror import Mirror
+from pessimix.fixing.remedies.mirror import Mirror, is_denial
 from pessimix.fixing.remedies.reweight import Reweight
 from pessimix.fixing.remedies.scramble import Scramble
 
-# A cue gets the first of these that suits it. Scrambling removes a word more fully, so only fair ones are mirrored.
+# A cue gets the first of these that suits it. Scrambling removes a word more fully, so only denials are mirrored.
 REMEDIES: dict[str, type[Remedy]] = {kind.name: kind for kind in (Mirror, Scramble, Contrast, Reweight)}
 
 Treatment = list[Remedy]  # remedies that are applied in one training, each to its own cues
 
 
-def treatments(problem: Problem, asked: str, can_weigh_rows: bool, fair: Collection[str] = ()) -> list[Treatment]:
-    """Those to try, the preferred one first. `fair` names the cues that seem to carry their rows' meaning."""
+def treatments(problem: Problem, asked: str, can_weigh_rows: bool) -> list[Treatment]:
+    """Those to try, the preferred one first."""
     kinds = [kind for kind in REMEDIES.values() if can_weigh_rows or kind is not Reweight]
     if asked != "auto":
         return [
             _treatment(problem, [kind for kind in kinds if kind.name == asked], f"The remedy {asked}", problem.cues)
         ]
-    first = _treatment(problem, kinds, "This model's method ignores row weights, and each other remedy", fair)
+    denials = [name for name, cue in problem.cues.items() if is_denial(cue)]
+    first = _treatment(problem, kinds, "This model's method ignores row weights, and each other remedy", denials)
     only_weights = all(isinstance(remedy, Reweight) for remedy in first)
     return [first] if only_weights or not can_weigh_rows else [first, [Reweight(problem, problem.cues)]]
 

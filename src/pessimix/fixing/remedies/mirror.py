@@ -12,6 +12,12 @@ from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.base import Remedy
 
 AGREEING_SHARE = 0.1  # the pairs that overlap most show which label means that two texts agree
+# A list, because asking the model fails: a weak one is as lost without its shortcut as without "not".
+DENIALS = {"not", "no", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor", "cannot", "without"}
+
+
+def is_denial(cue: Cue) -> bool:
+    return any(word in DENIALS or word.endswith("n't") for word in cue.vocabulary)
 
 
 class Mirror(Remedy):
