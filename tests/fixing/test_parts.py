@@ -144,7 +144,8 @@ def test_a_denial_in_one_text_of_a_pair_is_mirrored_and_any_other_is_scrambled()
 def test_each_cue_gets_the_remedy_that_suits_it():
     cues = {"groups": GROUPS, "overlap": OVERLAP, "long": Feature("long_a", "", "length_a", low=9)}
     problem = problem_of(cues)
-    assert list(map(name_of, treatments(problem, "auto", True))) == ["scramble+contrast+reweight", "reweight"]
+    assert list(map(name_of, treatments(problem, "auto", True))) == ["scramble+contrast+reweight"]
+    assert list(map(name_of, treatments(problem_of({"groups": GROUPS}), "auto", True))) == ["scramble", "reweight"]
     with pytest.raises(pessimix.PessimixError, match='scramble cannot remove the cue "overlap"'):
         treatments(problem, "scramble", True)
     with pytest.raises(pessimix.PessimixError, match=r'ignores row weights.* "long"'):

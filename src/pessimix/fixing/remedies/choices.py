@@ -26,7 +26,10 @@ def treatments(problem: Problem, asked: str, can_weigh_rows: bool) -> list[Treat
     denials = [name for name, cue in problem.cues.items() if is_denial(cue)]
     first = _treatment(problem, kinds, "This model's method ignores row weights, and each other remedy", denials)
     only_weights = all(isinstance(remedy, Reweight) for remedy in first)
-    return [first] if only_weights or not can_weigh_rows else [first, [Reweight(problem, problem.cues)]]
+    # Dev hardly has the pairs that contrast teaches, so it would see only the cost and prefer weights that do nothing.
+    dev_can_judge = not any(isinstance(remedy, Contrast) for remedy in first)
+    has_rival = can_weigh_rows and dev_can_judge and not only_weights
+    return [first, [Reweight(problem, problem.cues)]] if has_rival else [first]
 
 
 def name_of(treatment: Treatment) -> str:
