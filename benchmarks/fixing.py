@@ -26,7 +26,8 @@ from presets import gold_sets, load_preset, share_frozen_layers, train_as_preset
 
 Figures = Iterator[tuple[str, str, object]]  # model, measure, value
 EQUAL_RECALL = 0.7
-SLOW_SETS, SLOW_SET_ROWS = ("anli", "paws_wiki"), 1000  # their rows are long
+# These take long to score, with three layers to run.
+SAMPLED_ROWS = {"mnli": {"dev": 500, "test": 1000, "anli": 500}, "qqp": {"dev": 500, "test": 1000, "paws_wiki": 500}}
 
 
 def accuracies(models: dict, tables: dict[str, pd.DataFrame]) -> Figures:
@@ -100,7 +101,7 @@ def fix_hate(seed: int, data: Path, precision: str) -> Figures:
 
 def fix_pairs(task: str, seed: int, data: Path, precision: str) -> Figures:
     params, card, tables = load_preset(f"{task}-cpu", data)
-    tables |= {name: tables[name].sample(SLOW_SET_ROWS, random_state=0) for name in SLOW_SETS if name in tables}
+    tables |= {name: tables[name].sample(rows, random_state=0) for name, rows in SAMPLED_ROWS.get(task, {}).items()}
     train, dev = tables.pop("train"), tables["dev"]
     plain = train_as_preset(params, card.text, train, dev, method="erm", seed=seed, precision=precision)
     fixed = pessimix.fix(plain, train, dev=dev, cues=card.cues, precision=precision)

@@ -3,7 +3,7 @@ tasks: [qqp]
 seeds: [0, 1, 2]
 
 data:
-  max_train_rows: 10000
+  max_train_rows: 4000
   max_eval_rows: 3000
   dev_fraction: 0.1
   separate_test: true
@@ -11,11 +11,11 @@ data:
 encoder:
   name: cross-encoder/nli-MiniLM2-L6-H768
   max_length: 128
-  frozen_layers: 5
+  frozen_layers: 3 # with more, a fix cannot learn word order
 
 training:
   epochs: 2
-  batch_size: 64
+  batch_size: 32
   learning_rate: 1.0e-4
   head_learning_rate: null
   weight_decay: 0.01
