@@ -2,7 +2,7 @@
 
 python benchmarks/pipeline.py CHECKOUT
 
-Each runs in a fresh clone of its last commit, on one thread.
+Each runs in a fresh clone of its last commit, on one thread. The two checkouts run at the same time, on a core each.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -60,9 +61,12 @@ def measure(checkout: Path, fixes: bool = True) -> Iterator[tuple[str, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path)
-    theirs = dict(measure(parser.parse_args().checkout))
-    for title, fixes in {"with the fix": True, "with no fix": False}.items():
-        for name, seconds in measure(ROOT, fixes):
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(dict, measure(parser.parse_args().checkout))
+        ours = {"with the fix": dict(measure(ROOT)), "with no fix": dict(measure(ROOT, fixes=False))}
+    theirs = running.result()
+    for title, times in ours.items():
+        for name, seconds in times.items():
             print(f"{name}, {title}: {seconds:.0f} s, against {theirs[name]:.0f} s: {seconds / theirs[name]:.0%}")
 
 
