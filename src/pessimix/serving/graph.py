@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -15,6 +16,7 @@ from torch import Tensor, nn
 
 from pessimix.errors import PessimixError
 from pessimix.model.predictions import Predictions
+from pessimix.model.pretrained import is_built_in
 from pessimix.model.rules import log_scores
 from pessimix.predictors.network import NetworkPredictor
 
@@ -31,12 +33,24 @@ class _Served(nn.Module):
         self.head = None if predictor.stock is not None else deepcopy(predictor.network.head)
         self.model = deepcopy(predictor.network.encoder.transformer if predictor.stock is None else predictor.stock)
         self.model.set_attn_implementation("eager")
+        if norm := _norm_after_last_attention(self.model):  # from there on tokens don't mix, and only the first is read
+            norm.register_forward_hook(lambda _module, _inputs, states: states[:, :1])
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, Tensor]:
         output = self.model(**dict(zip(self.inputs, tensors, strict=True)))
         said = self.head(output.last_hidden_state[:, 0]) if self.head else Predictions.from_logits(output.logits)
         scores = log_scores(said, self.rule)
         return scores.exp(), (scores - self.shift).argmax(-1)
+
+
+def _norm_after_last_attention(model: Any) -> nn.Module | None:
+    """None unless the model is of a kind whose classifier reads position 0 alone."""
+    match is_built_in(model) and model.config.model_type:
+        case "distilbert":
+            return model.base_model.transformer.layer[-1].sa_layer_norm
+        case "bert" | "roberta" | "xlm-roberta" | "electra":
+            return model.base_model.encoder.layer[-1].attention.output.LayerNorm
+    return None
 
 
 def onnx_graph(predictor: NetworkPredictor, example: Mapping[str, np.ndarray], shift: np.ndarray) -> onnx.ModelProto:
