@@ -81,3 +81,9 @@ def test_killing_a_stage_kills_its_fork(start):
     while psutil.pid_exists(fork) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not psutil.pid_exists(fork)
+
+
+def test_the_stages_that_follow_every_edit_load_no_library_that_they_do_not_use():
+    program = "import sys, pessimix.pipeline.report, pessimix.pipeline.publish; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert loaded & {"torch", "sklearn", "scipy.stats", "matplotlib"} == {"matplotlib"}

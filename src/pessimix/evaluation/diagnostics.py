@@ -1,8 +1,6 @@
 """Whether a mixture's experts have specialised, judged without OOD data."""
 
 import numpy as np
-from scipy.stats import entropy
-from sklearn.metrics import homogeneity_score
 
 from pessimix.predictors.base import Scores
 
@@ -11,6 +9,10 @@ LEAST_USEFUL_CHANGE = 0.01
 
 
 def diagnose(scores: Scores, gold: np.ndarray) -> dict[str, float]:
+    # Here, since the report imports this module and would wait a second for them.
+    from scipy.stats import entropy
+    from sklearn.metrics import homogeneity_score
+
     weights, votes = scores.router_weights, scores.expert_votes
     leader = weights.argmax(-1)
     changed = scores.by_rule["mixture"].argmax(-1) != scores.by_rule["argmin"].argmax(-1)

@@ -1,4 +1,7 @@
-"""How good a rule's scores are on one set, under that set's own labels."""
+"""How good a rule's scores are on one set, under that set's own labels.
+
+scikit-learn is imported where it is called: that takes a second, and the report only reads these results.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
-from sklearn import metrics
 
 from pessimix.data.label_map import LabelMap
 
@@ -56,6 +58,8 @@ class Meter:
             np.add.at(self._binned, (labels, (gold[:, None] == labels).astype(int), BIN_EDGES.searchsorted(odds)), 1)
 
     def _auc(self) -> float | None:
+        from sklearn import metrics
+
         if len(present := np.flatnonzero(self.confusion.sum(1))) < 2:
             return None
         if self._binned is None:
@@ -68,6 +72,8 @@ class Meter:
 
 def from_confusion(confusion: np.ndarray, labels: Sequence[str]) -> dict[str, Any]:
     """The metrics that need no ranking. scikit-learn gets each cell as one row, weighted by its count."""
+    from sklearn import metrics
+
     (gold, predicted), present = np.nonzero(confusion), np.flatnonzero(confusion.sum(1))
     counts = confusion[gold, predicted]
     _, recall, f1, _ = metrics.precision_recall_fscore_support(

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit
-from sklearn.metrics import roc_curve
 
 from pessimix.config.settings import ThresholdTarget
 from pessimix.errors import PessimixError
@@ -36,6 +35,8 @@ def operating_point(
     log_probs: np.ndarray, gold: np.ndarray, positive: int, target: ThresholdTarget
 ) -> tuple[float, dict[str, float]]:
     """The threshold in log odds, and its rates. It lies midway between two rows, so that rounding flips neither."""
+    from sklearn.metrics import roc_curve  # not at the top, since the report imports this module
+
     is_positive = gold == positive
     odds = (log_probs[:, positive] - log_probs[:, 1 - positive]).clip(-LARGEST_LOG_ODDS, LARGEST_LOG_ODDS)
     # The curve's first point flags no row.

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from pessimix.console import exit_on_mistake
 from pessimix.pipeline import preloading
-from pessimix.pipeline.preloading import AUDITS, CHECKS, MODELS, SCORES, STATISTICS, TABLES, TRACKING
+from pessimix.pipeline.preloading import AUDITS, CHECKS, MODELS, SCORES, TABLES, TRACKING
 from pessimix.startup import configure_process
 
 # What these stages always import. One that may have nothing to do asks for its libraries once it knows.
@@ -14,7 +14,7 @@ LIBRARIES = {
     "encode": MODELS,
     "mine": AUDITS,
     **dict.fromkeys(("calibrate", "recommend", "evaluate", "score"), SCORES),
-    "report": STATISTICS,
+    "report": TABLES,
     "publish": TRACKING,
 }
 
