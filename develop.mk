@@ -6,7 +6,7 @@ NEEDS := $(if $(filter .venv/%,$(RUN)),.venv/installed)
 MNLI = $(DATA)/mnli/train.jsonl.gz
 
 test: .venv/installed
-	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses=2 --dist=loadgroup
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
 
 lint: .venv/installed
 	.venv/bin/ruff check .

@@ -41,9 +41,16 @@ def run(monkeypatch, capsys):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Tests that share a trained model or a built project go to one worker, so that it is made once."""
-    for item in items if config.pluginmanager.hasplugin("xdist") else ():
-        item.add_marker(pytest.mark.xdist_group("pipeline" if item.get_closest_marker("pipeline") else item.path.stem))
+    """Tests that share a trained model or a built project go to one worker, so that it is made once.
+
+    The pipeline's tests take over half of the time, so they go first, in two halves that each build the project.
+    """
+    if not config.pluginmanager.hasplugin("xdist"):
+        return
+    items.sort(key=lambda item: not item.get_closest_marker("pipeline"))
+    for item in items:
+        half = "reruns" if item.path.stem in ("test_reruns", "test_export") else "pipeline"
+        item.add_marker(pytest.mark.xdist_group(half if item.get_closest_marker("pipeline") else item.path.stem))
 
 
 @pytest.hookimpl(wrapper=True)
