@@ -1,4 +1,4 @@
-.PHONY: test lint docs tutorial benchmark gpu
+.PHONY: test lint docs results tutorial benchmark gpu
 
 # A GPU host may bring its own environment: make gpu RUN=python DATA=folder
 RUN ?= .venv/bin/python
@@ -16,6 +16,10 @@ lint: .venv/installed
 
 docs: .venv/installed
 	.venv/bin/python scripts/generate_docs.py
+
+# make results RUNS="folder ...": each is a clone in which a preset has finished.
+results: .venv/installed
+	.venv/bin/python scripts/write_results.py $(RUNS)
 
 # In an empty folder, as a new user would. It downloads a small encoder.
 tutorial: .venv/installed

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from result_tables import task_tables
 from typer.testing import CliRunner
 
 from pessimix.cli import app
@@ -87,6 +88,10 @@ def test_cues_lead_to_a_reported_and_tracked_model_that_no_ood_set_can_change(pr
     first_screen = Path("reports/report.md").read_text().partition("###")[0]
     for words in (f"The fixed model is {FIXED}", "card names them: adverbs", "Fixed by scramble"):
         assert words in first_screen
+    tables = task_tables("tiny").splitlines()
+    for row, metric in (("| fixed |", "balanced_accuracy"), ("| shifted †, AUC |", "auc")):
+        figure = f"{100 * typed['rules']['mixture'][metric]:.1f}"
+        assert next(line for line in tables if line.startswith(row)).endswith(f"| {figure} ({figure}) |")
     capfd.readouterr()
     estimate()
     assert capfd.readouterr().err == "tiny: no training needed.\n"

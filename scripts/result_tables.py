@@ -1,0 +1,188 @@
+"""The tables of docs/results.md for one task, from the outputs of the pipeline in the current folder."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from hate_figures import on_hatecheck, on_test
+
+from pessimix.cues.texts import Texts
+from pessimix.data.dataset import Dataset, SetInfo, segments
+from pessimix.evaluation.gold_set import LogProbs
+from pessimix.evaluation.metrics import over_seeds
+from pessimix.evaluation.seeds import SeedTable
+from pessimix.files import read_json
+from pessimix.model.manifest import Manifest
+from pessimix.pipeline import paths
+from pessimix.pipeline.runs import first_seed, read_record, seeds, sweep_records
+from pessimix.pipeline.saved import gold_set, saved_predictor, task_cues
+from pessimix.predictors.base import Scores
+from pessimix.report.answer import DO_NOT_SHIP
+from pessimix.report.blocks import with_interval
+from pessimix.report.pages import points
+
+Figure = dict[str, Any]  # mean, std and seeds
+HELD_OUT = ("anli", "paws_wiki", "dynasent")  # every other OOD set was used in development
+CONTROL = "↳ its shift control"
+
+
+@dataclass(frozen=True)
+class Run:
+    task: str
+
+    @cached_property
+    def evaluation(self) -> dict[str, Any]:
+        return read_json(paths.result(self.task, "evaluation.json"))
+
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        return {kind: Dataset.open(paths.tables(self.task, kind)) for kind in ("iid", "ood")}
+
+    @property
+    def ood_sets(self) -> dict[str, SetInfo]:
+        return self.datasets["ood"].sets
+
+    @property
+    def fix(self) -> dict[str, Any] | None:
+        return self.evaluation["against_plain"].get(paths.FIXED)
+
+    def plain_and_fixed_scores(self) -> tuple[list[LogProbs], list[LogProbs]]:
+        assert self.fix
+        return self.scores.by_rule("erm")["mixture"], self.scores.by_rule(paths.FIXED)[self.fix["rule"]]
+
+    def rows(self, name: str) -> pd.DataFrame:
+        return self.datasets[self._kind(name)].table(name)
+
+    def record(self, model: str) -> dict[str, Any]:
+        return read_record(paths.run(self.task, model, first_seed()))
+
+    @cached_property
+    def scores(self) -> SeedTable:
+        """For the figures that evaluation.json lacks."""
+        iid = self.datasets["iid"]
+        names, cues = ("dev", "test", *self.ood_sets), task_cues(self.task, iid)
+        sets = {name: gold_set(self.datasets[self._kind(name)], name, iid.labels, cues) for name in names}
+        favoured = read_json(paths.stamp(self.task, "favoured_label"))
+        return SeedTable(sets, seeds(), self._score, iid.labels.index(favoured) if favoured else None)
+
+    def _score(self, model: str, seed: int, name: str) -> Scores:
+        predictor = saved_predictor(self.task, model, seed, self._kind(name), name, self.datasets["iid"].labels)
+        return predictor.score(Texts(segments(self.rows(name))))
+
+    def _kind(self, name: str) -> str:
+        return "ood" if name in self.ood_sets else "iid"
+
+
+def task_tables(task: str) -> str:
+    run = Run(task)
+    parts = [_setting(run), _models(run)]
+    if run.fix:
+        parts += [_about_the_fix(run), _table(["", "plain", "fixed"], _plain_and_fixed(run))]
+    return "\n\n".join([*parts, _sweep(run)])
+
+
+def _setting(run: Run) -> str:
+    params, advice = run.record("erm")["params"], run.evaluation["recommendation"]
+    encoder, sets = params["encoder"], run.datasets["iid"].sets
+    frozen = f", with its lowest {encoder['frozen_layers']} layers frozen" * bool(encoder["frozen_layers"])
+    is_stopped = DO_NOT_SHIP in (paths.REPORTS / "report.md").read_text("utf-8")
+    verdict = f", but then says “{DO_NOT_SHIP}”" if is_stopped else "."
+    return (
+        f"{sets['train'].rows:,} training rows × {params['training']['epochs']} epochs, and {sets['dev'].rows:,} dev "
+        f"rows. The encoder is {encoder['name']}{frozen}.\n"
+        f"The pipeline recommends the row “{_row_name(run, advice['model'], advice['rule'])}”{verdict}"
+    )
+
+
+def _models(run: Run) -> str:
+    def row(name: str, sets: dict[str, Any]) -> list[str]:
+        figures = [sets["test"]["accuracy"], *(sets[each]["balanced_accuracy"] for each in run.ood_sets)]
+        in_distribution, *shifted = map(_with_seeds, figures)
+        return [name, "" if name == CONTROL else in_distribution, *shifted]  # a control is another shift on each set
+
+    models = run.evaluation["models"]
+    rows = [row("plain", models["erm"]["rules"]["mixture"])]
+    if run.fix:
+        shifted = run.scores.control(*run.plain_and_fixed_scores())
+        rows += [row("fixed", run.fix["own"]), row(CONTROL, run.scores.measure(shifted))]
+    for model, result in models.items():
+        for rule, sets in result["rules"].items():
+            if model not in ("ablation", paths.FIXED) and (model, rule) != ("erm", "mixture"):
+                rows.append(row(_row_name(run, model, rule), sets))
+                if rule != "uniform" and (control := result.get("controls", {}).get(rule)):
+                    rows.append(row(CONTROL, control))
+    header = [f"test, {run.datasets['iid'].sets['test'].rows:,} rows"]
+    header += [f"{_set_name(run, name)}, {info.rows:,} rows" for name, info in run.ood_sets.items()]
+    return _table(["", *header], rows)
+
+
+def _about_the_fix(run: Run) -> str:
+    assert run.fix
+    records = [Manifest.read(paths.run(run.task, paths.FIXED, seed)).training["fix"] for seed in seeds()]
+    remedies = " or ".join(dict.fromkeys(f"`{record['remedy']}`" for record in records))
+    statuses = "; ".join(
+        f"“{cue['name']}” {', '.join(record['cues'][place]['status'] for record in records)}"
+        for place, cue in enumerate(records[0]["cues"])
+    )
+    gains = [f"{with_interval(run.fix['gain']['test']['accuracy'])} on test"]
+    gains += [
+        f"{with_interval(run.fix['gain'][name]['balanced_accuracy'])} on {info.title}"
+        for name, info in run.ood_sets.items()
+    ]
+    return (
+        f"The fix is by {remedies}, and changes the plain model's figures by {', '.join(gains)}.\n"
+        f"Each seed's check says: {statuses}."
+    )
+
+
+def _plain_and_fixed(run: Run) -> Iterator[list[str]]:
+    assert run.fix
+    sides = run.fix["plain"], run.fix["own"]
+    for name in ("test", *run.ood_sets):
+        yield [f"{_set_name(run, name)}, AUC", *(_with_seeds(side[name]["auc"]) for side in sides)]
+    if run.task == "hate":
+        scores = run.plain_and_fixed_scores()
+        plain, fixed = (over_seeds([_hate_figures(run, each) for each in by_seed]) for by_seed in scores)
+        yield from ([name, _with_seeds(plain[name]), _with_seeds(fixed[name])] for name in plain)
+
+
+def _hate_figures(run: Run, log_probs: LogProbs) -> dict[str, float]:
+    label = run.datasets["iid"].labels.index("hateful")
+    test, check = (
+        run.rows(name).assign(score=log_probs[name][:, label] - log_probs[name][:, 1 - label])
+        for name in ("test", "hatecheck")
+    )
+    named = np.isin(np.arange(len(test)), run.scores.sets["test"].cue_rows["groups"])
+    return on_test(test.assign(named=named)) | on_hatecheck(check)
+
+
+def _sweep(run: Run) -> str:
+    chosen, cells = run.record("mos")["params"], {}
+    for setting, symbol in {"experts": "K", "alpha": "α"}.items():
+        for value, record in sweep_records(run.task, setting).items():
+            mark = "**" * (value == chosen[setting])
+            losses = f"{record['dev']['main_loss']:.3f} + {record['dev']['aux_loss']:.3f}"
+            if value or mark:  # the run at α = 0 is that of the chosen K
+                cells[f"{mark}{symbol} = {value:g}{mark}"] = losses
+    return _table(["sweep", *cells], [["dev loss", *cells.values()]])
+
+
+def _row_name(run: Run, model: str, rule: str) -> str:
+    name = {"erm": "plain", "mos": "MoS", paths.FIXED: "fixed"}.get(model) or run.record(model)["title"]
+    return name if rule == "mixture" and model != "mos" else f"{name}, `{rule}`"
+
+
+def _set_name(run: Run, name: str) -> str:
+    return name if name == "test" else run.ood_sets[name].title + " †" * (name not in HELD_OUT)
+
+
+def _with_seeds(figure: Figure) -> str:
+    return f"{points(figure['mean'])} ({', '.join(map(points, figure['seeds']))})"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(cells)} |" for cells in (header, *rows)]
+    return "\n".join([lines[0], "|---|" + "--:|" * (len(header) - 1), *lines[1:]])
