@@ -4,7 +4,7 @@ seeds: [0, 1, 2]
 
 data:
   max_train_rows: 3000
-  max_eval_rows: 3000
+  max_eval_rows: 1000
   dev_fraction: 0.1
   separate_test: true
 
@@ -26,9 +26,10 @@ training:
   micro_batch_size: null
   balance_classes: false
 
+# Short, since each run trains three layers.
 sweep:
-  experts: [5, 10, 15]
-  alphas: [0, 0.5, 1]
+  experts: [5, 10]
+  alphas: [0, 1]
 
 penalty:
   form: reference
@@ -38,7 +39,7 @@ penalty:
 methods: {}
 
 mining:
-  examples: 100
+  examples: 50
   rule: null
   reduction: reference
   max_words: 8

@@ -26,9 +26,10 @@ training:
   micro_batch_size: null
   balance_classes: false
 
+# Short, since each run trains three layers.
 sweep:
-  experts: [5, 10, 15]
-  alphas: [0, 0.5, 1]
+  experts: [5, 10]
+  alphas: [0, 1]
 
 penalty:
   form: reference
@@ -38,7 +39,7 @@ penalty:
 methods: {}
 
 mining:
-  examples: 100
+  examples: 50
   rule: null
   reduction: reference
   max_words: 8
