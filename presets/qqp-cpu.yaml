@@ -3,7 +3,7 @@ tasks: [qqp]
 seeds: [0, 1, 2]
 
 data:
-  max_train_rows: 4000
+  max_train_rows: 3000
   max_eval_rows: 1000
   dev_fraction: 0.1
   separate_test: true
