@@ -93,7 +93,7 @@ def _setting(run: Run) -> str:
     return (
         f"{sets['train'].rows:,} training rows × {params['training']['epochs']} epochs, and {sets['dev'].rows:,} dev "
         f"rows. The encoder is {encoder['name']}{frozen}.\n"
-        f"The pipeline recommends the row “{_row_name(run, advice['model'], advice['rule'])}”{verdict}"
+        f"The pipeline recommends the row “{_row_name(advice['model'], advice['rule'])}”{verdict}"
     )
 
 
@@ -111,7 +111,7 @@ def _models(run: Run) -> str:
     for model, result in models.items():
         for rule, sets in result["rules"].items():
             if model not in ("ablation", paths.FIXED) and (model, rule) != ("erm", "mixture"):
-                rows.append(row(_row_name(run, model, rule), sets))
+                rows.append(row(_row_name(model, rule), sets))
                 if rule != "uniform" and (control := result.get("controls", {}).get(rule)):
                     rows.append(row(CONTROL, control))
     header = [f"test, {run.datasets['iid'].sets['test'].rows:,} rows"]
@@ -122,9 +122,9 @@ def _models(run: Run) -> str:
 def _about_the_fix(run: Run) -> str:
     assert run.fix
     records = [Manifest.read(paths.run(run.task, paths.FIXED, seed)).training["fix"] for seed in seeds()]
-    remedies = " or ".join(dict.fromkeys(f"`{record['remedy']}`" for record in records))
+    remedies = _by_seed([f"`{record['remedy']}`" for record in records])
     statuses = "; ".join(
-        f"“{cue['name']}” {', '.join(record['cues'][place]['status'] for record in records)}"
+        f"“{cue['name']}”, {_by_seed([record['cues'][place]['status'] for record in records])}"
         for place, cue in enumerate(records[0]["cues"])
     )
     gains = [f"{with_interval(run.fix['gain']['test']['accuracy'])} on test"]
@@ -133,8 +133,8 @@ def _about_the_fix(run: Run) -> str:
         for name, info in run.ood_sets.items()
     ]
     return (
-        f"The fix is by {remedies}, and changes the plain model's figures by {', '.join(gains)}.\n"
-        f"Each seed's check says: {statuses}."
+        f"Against the plain model, the fixed one scores {', and '.join(gains)}.\n"
+        f"The remedy was {remedies}. The check after the fix says: {statuses}."
     )
 
 
@@ -170,13 +170,17 @@ def _sweep(run: Run) -> str:
     return _table(["sweep", *cells], [["dev loss", *cells.values()]])
 
 
-def _row_name(run: Run, model: str, rule: str) -> str:
-    name = {"erm": "plain", "mos": "MoS", paths.FIXED: "fixed"}.get(model) or run.record(model)["title"]
+def _row_name(model: str, rule: str) -> str:
+    name = {"erm": "plain", "mos": "MoS", paths.FIXED: "fixed"}.get(model, f"`{model}`")
     return name if rule == "mixture" and model != "mos" else f"{name}, `{rule}`"
 
 
 def _set_name(run: Run, name: str) -> str:
     return name if name == "test" else run.ood_sets[name].title + " †" * (name not in HELD_OUT)
+
+
+def _by_seed(words: Sequence[str]) -> str:
+    return f"{words[0]} on every seed" if len(set(words)) == 1 else f"{', '.join(words)}, by seed"
 
 
 def _with_seeds(figure: Figure) -> str:
