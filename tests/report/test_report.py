@@ -83,7 +83,7 @@ def test_the_first_screen_says_what_to_ship_in_plain_words(task, tmp_path):
 def test_a_model_that_is_better_on_average_and_worse_on_a_group_is_not_to_be_shipped(task, tmp_path):
     screen = first_screen(task_results("jtt", more=["jtt"]), tmp_path)
     assert re.findall(r"\*\*(.+)\*\*", screen)[:2] == ["Do not ship yet.", "Why not"]
-    assert "in Later: on rows where source is “chat”, accuracy goes from 100% to 0% (20 rows)" in screen
+    assert "in the set “Later”: on rows where source is “chat”, accuracy goes from 100% to 0% (20 rows)" in screen
     assert "right on 80.0% of rows, against 49.0%" in screen
 
     screen = first_screen(task_results("erm", exported="jtt", more=["jtt"]), tmp_path)

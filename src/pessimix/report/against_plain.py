@@ -15,8 +15,11 @@ MOST_SLICES_IN_BRIEF = 8  # for each set
 
 def regressions(found: AgainstPlain) -> list[str]:
     worse = telling(found.comparison.regressions) if found.comparison else []
-    sentences = [f"It is clearly worse than the plain model in {each.set}: {finding(each)}" for each in worse[:SHOWN]]
-    return sentences + [f"It is clearly worse on {len(worse) - SHOWN} more slices."] * (len(worse) > SHOWN)
+    sentences = [
+        f"It is clearly worse than the plain model in the set “{each.set}”: {finding(each)}" for each in worse[:SHOWN]
+    ]
+    more = len(worse) - len(sentences)
+    return sentences + [f"It is clearly worse on {more} more slice{'s' * (more > 1)}."] * bool(more)
 
 
 def changes(task: TaskResults, found: AgainstPlain) -> tuple[list[str], list[str]]:
