@@ -42,6 +42,21 @@ def test_the_readme_links_every_page_and_the_source_names_no_other():
         assert [name for name in named if not (ROOT / name).exists()] == []
 
 
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "glossary.md"], ids=lambda page: page.name)
+def test_the_glossary_is_linked_by_the_first_paragraph_that_has_a_term_of_the_papers(page):
+    for paragraph in prose(page).split("\n\n"):
+        if "glossary.md" in paragraph:
+            break
+        assert not re.findall(r"\b(?:MoS|ERM|argmin|budgeted|router|experts?|L_aux|K|α|poster)\b", paragraph), paragraph
+
+
+def test_each_figure_in_the_readme_is_one_of_the_results():
+    headlines = prose(PAGES[0]).partition("## What has been measured")[2].partition("\n## ")[0]
+    figures = set(re.findall(r"\d+\.\d", headlines))
+    assert figures
+    assert figures <= set(re.findall(r"(\d+\.\d) \(", (ROOT / "docs/results.md").read_text("utf-8")))
+
+
 @each_page
 def test_each_command_has_the_flags_that_it_is_shown_with(page):
     commands = typer.main.get_command(app).commands
