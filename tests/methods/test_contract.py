@@ -1,9 +1,11 @@
-"""What the pipeline relies on, for every method in the registry."""
+"""What the pipeline relies on, for every method in the registry, and for the example in the manual."""
 
 import copy
 import json
+import re
 from dataclasses import asdict, fields, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,7 +25,9 @@ from pessimix.training.run import run_method
 QUICKER = {"bai": {"search_steps": 20}, "conf-reg": {"shallow_epochs": 2}, "mos": {"experts": 3}}
 START_FROM_ERM = {"erm", "conf-reg", "eiil", "bai", "reweight-crt"}
 
-pytestmark = pytest.mark.parametrize("name", METHODS)
+HOW_TO = Path(__file__).parents[2] / "docs/how-to/add-a-method-or-remedy.md"
+
+pytestmark = pytest.mark.parametrize("name", [*METHODS, "example"])
 
 
 class Killed(Exception):
@@ -46,8 +50,16 @@ class Watcher(Monitor):
             raise Killed
 
 
+def class_of(name):
+    if name in METHODS:
+        return method_class(name)
+    defined = {"__name__": __name__}
+    exec(re.search(r"(?s)```python\n(.*?)```", HOW_TO.read_text("utf-8"))[1], defined)
+    return defined["Smoothing"]
+
+
 def method(name):
-    return method_class(name)(**QUICKER.get(name, {}))
+    return class_of(name)(**QUICKER.get(name, {}))
 
 
 def for_tiny_batches(name):
@@ -167,7 +179,7 @@ def test_every_parameter_takes_part_in_every_step(name, monkeypatch):
 
 
 def test_its_settings_are_json_and_checked(name):
-    defaults = method_class(name)()
+    defaults = class_of(name)()
     assert defaults.title
     assert json.loads(json.dumps(asdict(defaults))) == asdict(defaults)
     for field in fields(defaults):
