@@ -144,6 +144,20 @@ def test_init_writes_this_repositorys_pipeline(run, tmp_path):
     assert_refused(run("init", tmp_path / "p"), "not an empty folder")
 
 
+@pytest.mark.parametrize(
+    ("origin", "written"),
+    [
+        ("git+file:///home/me/pessimix@1a2b", "git+file://localhost/home/me/pessimix@1a2b"),
+        ("git+https://example.com/pessimix@1a2b", "git+https://example.com/pessimix@1a2b"),
+        ("file:///home/me/pessimix", "file:///home/me/pessimix"),
+    ],
+)
+def test_init_requires_the_installed_pessimix_in_a_form_that_pip_takes(run, tmp_path, monkeypatch, origin, written):
+    monkeypatch.setattr("pessimix.installation.requirement", lambda: f"pessimix @ {origin}")
+    assert run("init", tmp_path / "p").status == 0
+    assert (tmp_path / "p/requirements.txt").read_text() == f"pessimix @ {written}\n"
+
+
 def test_init_fills_in_the_card_and_keeps_names_as_text(run, tmp_path):
     file = tmp_path / "2026 tickets.csv"
     file.write_bytes("body: #1;kind\nété;no\nb;yes\nc;007\nd;${x}\n".encode("cp1252"))

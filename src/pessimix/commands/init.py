@@ -49,7 +49,9 @@ def init(
         for path in (path for pattern in PROJECT_FILES for path in source.glob(pattern)):
             (project / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, project / path.relative_to(source))
-        (project / "requirements.txt").write_text(f"{requirement()}\n", encoding="utf-8")
+        # The pip that comes with Python 3.11 refuses a git URL that has no host.
+        pinned = requirement().replace("+file:///", "+file://localhost/")
+        (project / "requirements.txt").write_text(f"{pinned}\n", encoding="utf-8")
         params = (source / "presets/demo.yaml").read_text(encoding="utf-8")
         if train and text and label:
             with options.naming_flags(label=label):
