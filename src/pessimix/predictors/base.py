@@ -21,6 +21,24 @@ Advance = Callable[[int], object]  # told how many rows have just been done
 
 
 @dataclass(frozen=True)
+class Answers:
+    """What a model says of some rows."""
+
+    chosen: np.ndarray  # (rows,), of label numbers. Under a threshold, it need not be the label that scores highest
+    log_probs: np.ndarray | None  # (rows, labels). None for a model that gives only labels
+    truncated: np.ndarray  # (rows,): whether the row was longer than the model reads
+
+    @property
+    def has_scores(self) -> bool:
+        return self.log_probs is not None
+
+    @classmethod
+    def of_scores(cls, log_probs: np.ndarray, truncated: np.ndarray | None = None) -> Answers:
+        """Those of a model that answers with its highest score."""
+        return cls(log_probs.argmax(-1), log_probs, np.zeros(len(log_probs), bool) if truncated is None else truncated)
+
+
+@dataclass(frozen=True)
 class Scores:
     """What one pass over some rows says. A predictor that is no mixture counts as a mixture of one."""
 
@@ -51,6 +69,15 @@ class Predictor(ABC):
     @abstractmethod
     def score(self, texts: Texts, advance: Advance = int) -> Scores:
         """Under every rule that it has."""
+
+    def answer(self, texts: Texts, advance: Advance = int) -> Answers:
+        """As it answers for its owner."""
+        return self.answer_by_rule(texts, advance)[self.rule]
+
+    def answer_by_rule(self, texts: Texts, advance: Advance = int) -> dict[str, Answers]:
+        """Under each of its rules, from one pass. Only a mixture of softmaxes has several."""
+        scores = self.score(texts, advance)
+        return {rule: Answers.of_scores(values, scores.truncated) for rule, values in scores.by_rule.items()}
 
     def probabilities(self, texts: Texts) -> np.ndarray:
         """(rows, labels) under its own rule."""
