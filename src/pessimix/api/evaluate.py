@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from pessimix.api.streaming import score_chunks
+from pessimix.api.streaming import answer_chunks
 from pessimix.config.settings import DeviceSettings
 from pessimix.data.dataset import SEGMENT_COLUMNS
 from pessimix.data.label_map import match_labels
@@ -87,8 +87,8 @@ def evaluate(
             yield from (whole.iloc[start : start + ROWS_PER_CHUNK] for start in range(0, len(whole), ROWS_PER_CHUNK))
 
     meters: dict[str, Meter] = defaultdict(lambda: Meter(label_map))
-    for chunk, scores in score_chunks(predictor, labelled(), len(table), SEGMENT_COLUMNS[: len(columns)]):
-        for rule, log_probs in scores.by_rule.items():
-            meters[rule].add(log_probs, label_map.gold(chunk))
-    label_map.warn_if_permuted(meters["mixture"].confusion)
+    for chunk, by_rule in answer_chunks(predictor, labelled(), len(table), SEGMENT_COLUMNS[: len(columns)]):
+        for rule, answers in by_rule.items():
+            meters[rule].add(answers, label_map.gold(chunk))
+    label_map.warn_if_permuted(meters[predictor.rule].confusion)
     return Evaluation(len(table), {rule: meter.metrics() for rule, meter in meters.items()})

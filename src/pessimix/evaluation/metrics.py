@@ -1,4 +1,4 @@
-"""How good a rule's scores are on one set, under that set's own labels.
+"""How good a model's answers and scores are on one set, under that set's own labels.
 
 scikit-learn is imported where it is called: that takes a second, and the report only reads these results.
 """
@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from pessimix.data.label_map import LabelMap
+from pessimix.predictors.base import Answers
 
 # AUC needs a ranking of all the rows. Past this many scores it comes from counts in the bins below, so that memory
 # stays fixed. The bins are narrowest near even odds, where a weak model's scores crowd together.
@@ -26,7 +27,7 @@ class Metrics:
     balanced_accuracy: float
     macro_f1: float
     recall: dict[str, float]
-    auc: float | None  # the mean of each class against the rest
+    auc: float | None  # the mean of each class against the rest. None for a model with no scores
 
 
 class Meter:
@@ -35,12 +36,17 @@ class Meter:
     def __init__(self, label_map: LabelMap) -> None:
         self.label_map, size = label_map, len(label_map.labels)
         self.confusion = np.zeros((size, size + 1), int)
+        self._has_scores = True
         self._kept: list[tuple[np.ndarray, np.ndarray]] = []
         self._binned: np.ndarray | None = None  # (label, whether it is the gold one, bin)
 
-    def add(self, log_probs: np.ndarray, gold: np.ndarray) -> "Meter":
-        self.confusion += self.label_map.confusion(log_probs.argmax(-1), gold)
-        self._kept.append((log_odds(self.label_map, log_probs), gold))
+    def add(self, answers: Answers | np.ndarray, gold: np.ndarray) -> "Meter":
+        answers = answers if isinstance(answers, Answers) else Answers.of_scores(answers)
+        self.confusion += self.label_map.confusion(answers.chosen, gold)
+        if answers.log_probs is None:
+            self._has_scores = False
+            return self
+        self._kept.append((log_odds(self.label_map, answers.log_probs), gold))
         if self.confusion.sum() * len(self.confusion) > MAX_KEPT_SCORES:
             self._bin_what_is_kept()
         return self
@@ -60,7 +66,7 @@ class Meter:
     def _auc(self) -> float | None:
         from sklearn import metrics
 
-        if len(present := np.flatnonzero(self.confusion.sum(1))) < 2:
+        if len(present := np.flatnonzero(self.confusion.sum(1))) < 2 or not self._has_scores:
             return None
         if self._binned is None:
             odds, gold = map(np.concatenate, zip(*self._kept, strict=True))

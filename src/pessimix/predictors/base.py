@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,12 +20,21 @@ Advance = Callable[[int], object]  # told how many rows have just been done
 
 
 @dataclass(frozen=True)
+class Experts:
+    """What the parts of a mixture of softmaxes say of some rows."""
+
+    router_weights: np.ndarray  # (rows, experts)
+    votes: np.ndarray  # (rows, experts), of label numbers
+
+
+@dataclass(frozen=True)
 class Answers:
     """What a model says of some rows."""
 
     chosen: np.ndarray  # (rows,), of label numbers. Under a threshold, it need not be the label that scores highest
     log_probs: np.ndarray | None  # (rows, labels). None for a model that gives only labels
     truncated: np.ndarray  # (rows,): whether the row was longer than the model reads
+    experts: Experts | None = None  # only from a model that has several
 
     @property
     def has_scores(self) -> bool:
@@ -36,6 +44,31 @@ class Answers:
     def of_scores(cls, log_probs: np.ndarray, truncated: np.ndarray | None = None) -> Answers:
         """Those of a model that answers with its highest score."""
         return cls(log_probs.argmax(-1), log_probs, np.zeros(len(log_probs), bool) if truncated is None else truncated)
+
+    @classmethod
+    def of_probabilities(cls, probabilities: np.ndarray, chosen: np.ndarray | None = None) -> Answers:
+        """Those of a model that reads the whole of a text. Unless told what it chose, it answers with the likeliest."""
+        log_probs = np.log(probabilities.clip(min=np.finfo(probabilities.dtype).tiny))
+        return cls(log_probs.argmax(-1) if chosen is None else chosen, log_probs, np.zeros(len(log_probs), bool))
+
+    @classmethod
+    def of_labels(cls, chosen: np.ndarray) -> Answers:
+        """Those of a model that gives no scores."""
+        return cls(chosen, None, np.zeros(len(chosen), bool))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Answers]) -> Answers:
+        """One model's answers to several chunks of rows, without its experts'."""
+        scores = [part.log_probs for part in parts if part.log_probs is not None]
+        return cls(
+            np.concatenate([part.chosen for part in parts]),
+            np.concatenate(scores) if len(scores) == len(parts) else None,
+            np.concatenate([part.truncated for part in parts]),
+        )
+
+    def probabilities(self, labels: int) -> np.ndarray:
+        """(rows, labels). A model that gives no scores puts everything on its answer."""
+        return np.eye(labels)[self.chosen] if self.log_probs is None else np.exp(self.log_probs)
 
 
 @dataclass(frozen=True)
@@ -61,14 +94,16 @@ class Scores:
         return [preferred if preferred in AGGREGATIONS else "mixture", *others]
 
 
-class Predictor(ABC):
+class Predictor:
     labels: list[str]
     rule: str = "mixture"  # the one that gives its answers
     takes_new_texts = True  # and so can be probed
 
-    @abstractmethod
     def score(self, texts: Texts, advance: Advance = int) -> Scores:
         """Under every rule that it has."""
+        answers = self.answer(texts, advance)
+        scores = Scores.of_probabilities(answers.probabilities(len(self.labels)))
+        return Scores(scores.by_rule, scores.router_weights, scores.expert_votes, answers.truncated)
 
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:
         """As it answers for its owner."""
@@ -76,8 +111,14 @@ class Predictor(ABC):
 
     def answer_by_rule(self, texts: Texts, advance: Advance = int) -> dict[str, Answers]:
         """Under each of its rules, from one pass. Only a mixture of softmaxes has several."""
+        if type(self).score is Predictor.score:
+            return {self.rule: self.answer(texts, advance)}
         scores = self.score(texts, advance)
-        return {rule: Answers.of_scores(values, scores.truncated) for rule, values in scores.by_rule.items()}
+        experts = Experts(scores.router_weights, scores.expert_votes) if scores.router_weights.shape[1] > 1 else None
+        return {
+            rule: Answers(values.argmax(-1), values, scores.truncated, experts)
+            for rule, values in scores.by_rule.items()
+        }
 
     def probabilities(self, texts: Texts) -> np.ndarray:
         """(rows, labels) under its own rule."""

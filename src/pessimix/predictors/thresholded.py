@@ -11,7 +11,7 @@ from scipy.special import log_softmax, logit, softmax
 from pessimix.cues.texts import Texts
 from pessimix.files import fingerprint
 from pessimix.model.threshold import Threshold
-from pessimix.predictors.base import Advance, Predictor, Scores
+from pessimix.predictors.base import Advance, Answers, Predictor, Scores
 
 if TYPE_CHECKING:
     from pessimix.predictors.network import NetworkPredictor
@@ -19,13 +19,19 @@ if TYPE_CHECKING:
 
 @dataclass
 class Thresholded(Predictor):
-    """Its `Scores` are shifted so that the largest is the answer, and so whatever measures it obeys the threshold."""
+    """Its answers move, and its scores stay as they were."""
 
     wrapped: Predictor
     threshold: Threshold
 
     def __post_init__(self) -> None:
         self.labels, self.rule = self.wrapped.labels, self.wrapped.rule
+
+    def answer_by_rule(self, texts: Texts, advance: Advance = int) -> dict[str, Answers]:
+        return {
+            rule: replace(answers, chosen=(answers.log_probs - self._shift(rule)).argmax(-1))
+            for rule, answers in self.wrapped.answer_by_rule(texts, advance).items()
+        }
 
     def score(self, texts: Texts, advance: Advance = int) -> Scores:
         scores = self.wrapped.score(texts, advance)
