@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable
 from contextvars import ContextVar
+from typing import Any
 
 LOGGER = logging.getLogger("pessimix")
 
@@ -13,6 +14,14 @@ SPELLING: ContextVar[Callable[[str], str]] = ContextVar("spelling", default="`{}
 
 class PessimixError(ValueError):
     """Its message says what was expected, what was found and how to mend it."""
+
+
+class FixFailed(PessimixError):
+    """The fixed model has collapsed, or its reliance has turned round. `model` is that model, to look into."""
+
+    def __init__(self, message: str, model: Any = None) -> None:
+        super().__init__(message)
+        self.model = model
 
 
 class PessimixWarning(UserWarning):

@@ -1,6 +1,6 @@
 """`pessimix.fix`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,7 @@ def fix(
     precision: str = "auto",
     trust_remote_code: bool = False,
     checkpoints: str | Path | None = None,
+    monitor: Callable[[dict[str, Any]], object] | None = None,
 ) -> Model:
     """A new model that no longer relies on these cues. The arguments are the flags of `pessimix fix`.
 
@@ -104,7 +105,7 @@ def fix(
         }
         folder = Path(checkpoints) if checkpoints else None
         fixed, applied = fix_weights(
-            given, manifest, sets, problem, neutral, remedy, start, seed, encoder, training, hardware, folder
+            given, manifest, sets, problem, neutral, remedy, start, seed, encoder, training, hardware, folder, monitor
         )
         after = fixed.predictor("mixture")
 

@@ -1,6 +1,7 @@
 """The remedies that change the weights: train with each that might suit, and keep the best."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -42,6 +43,7 @@ def fix_weights(
     training: dict[str, Any],
     device: DeviceSettings,
     checkpoints: Path | None,
+    monitor: Callable[[dict[str, Any]], object] | None,
 ) -> tuple[Model, Applied]:
     model, plan = given.differentiable, plan_for(manifest, seed, encoder, training)
     assert model
@@ -58,7 +60,7 @@ def fix_weights(
     for treatment in to_try:
         inform(f"Training with {name_of(treatment)}, {origin}. On its dev rows the cues say nothing of the label.")
         store = Checkpoints(checkpoints, fingerprint([key, name_of(treatment)])) if checkpoints else None
-        result = retrainer.retrain(treatment, ProgressMonitor(), store)
+        result = retrainer.retrain(treatment, _monitor(monitor, name_of(treatment)), store)
         tried[name_of(treatment)] = float(weights @ result.right_on_dev)
         if best is None or _is_clearly_better(result.right_on_dev, best.right_on_dev, weights):
             best, chosen = result, treatment
@@ -79,6 +81,10 @@ def fix_weights(
         discount = calibrator.discount(network)
     rule = "mixture" if manifest.rule == "budgeted" and not discount else manifest.rule
     return Classifier(network.network, network.tokenizer, replace(manifest, head=head, rule=rule), discount), applied
+
+
+def _monitor(also: Callable[[dict[str, Any]], Any] | None, remedy: str) -> ProgressMonitor:
+    return ProgressMonitor(also and (lambda point: also({"remedy": remedy, **point})))
 
 
 def _is_clearly_better(right: np.ndarray, rival_right: np.ndarray, weights: np.ndarray) -> bool:
