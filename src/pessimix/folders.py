@@ -153,6 +153,14 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield folder
 
 
+def free_name(wanted: Path) -> Path:
+    """`wanted` or, if that is taken, a name beside it under which to keep someone's file."""
+    place, numbers = wanted, count(1)
+    while os.path.lexists(place):
+        place = wanted.with_stem(f"{wanted.stem}.kept-{next(numbers)}")
+    return place
+
+
 def _why_immovable(path: Path) -> str | None:
     if not path.is_dir():
         return None
@@ -194,9 +202,7 @@ def _discard(folder: Path, replaced: Stamps, home: Path, prefix: str = "") -> No
 
 def _keep(entry: Path, wanted: Path) -> None:
     """Move someone else's file to `wanted` or, if that name is taken, beside it."""
-    place, numbers = wanted, count(1)
-    while os.path.lexists(place):
-        place = wanted.with_name(f"{wanted.stem}.kept-{next(numbers)}{wanted.suffix}")
+    place = free_name(wanted)
     place.parent.mkdir(parents=True, exist_ok=True)
     entry.rename(place)
     if place != wanted:

@@ -1,9 +1,37 @@
-"""Rows that share a template or a source, and so count for less than as many independent rows."""
+"""Rows that repeat a text or share a template, and so count for less than as many independent rows."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from pessimix.data.repeats import repeat_numbers
+from pessimix.errors import PessimixError, argument, warn
+
 CLUSTER = "pessimix_cluster"  # the column that names them, in a table that has any
+MIN_CLUSTERS = 10
+
+
+def clusters_of(segments: Sequence[Sequence[str]], names: pd.Series | None, source: str) -> np.ndarray:
+    """A number for each row, from 0, shared by repeats of a text and by rows that have the same one of `names`.
+
+    A repeat goes where its first row is. Joining their clusters would let one "Thanks" make a single cluster of all.
+    """
+    numbers = repeat_numbers(segments)
+    if names is not None:
+        named = cluster_numbers(names)
+        if (count := len(np.unique(named))) < min(MIN_CLUSTERS, len(named)):
+            raise PessimixError(
+                f"{source} has too few clusters to test anything: {count}, where at least {MIN_CLUSTERS} are needed. "
+                f"Leave out {argument('cluster')}, or name a column with many values, such as a template or a thread."
+            )
+        numbers = pd.factorize(named[np.unique(numbers, return_index=True)[1]][numbers])[0]
+    if (worth := len(numbers) * worth_of_a_row(numbers, 1)) < min(MIN_CLUSTERS, len(numbers) / 2):
+        warn(
+            f"{source}: so many rows repeat a text or share a cluster that its {len(numbers):,} rows may count for as "
+            f"few as {worth:.0f}, and a test may find nothing."
+        )
+    return numbers
 
 
 def cluster_numbers(names: pd.Series) -> np.ndarray:
