@@ -1,8 +1,10 @@
 """One cell, of a file or of a table in memory, as text."""
 
-import math
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from pessimix.data.nested import dotted_paths
 from pessimix.data.unpacking import listed
@@ -29,9 +31,11 @@ class _NotOneValue(ValueError):
 def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return str(cell)
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+    if isinstance(cell, np.ndarray | tuple | set):
+        cell = list(cell)
+    if not isinstance(cell, list | dict) and pd.isna(cell):
         return ""
-    if isinstance(cell, bool):
+    if isinstance(cell, bool | np.bool_):
         return str(cell).lower()
     if isinstance(cell, bytes):
         return cell.decode()
@@ -40,6 +44,14 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, list | dict):
         raise _NotOneValue(cell)
     return str(cell)
+
+
+def loose_text(cell: Any) -> str:
+    """For a column that is only carried along, which is never a reason to refuse a table."""
+    try:
+        return cell_text(cell).encode(errors="replace").decode()
+    except ValueError:
+        return "(not one value)"
 
 
 def checked_text(cell: Any, name: str, row: object, column: str, convert: Converter = cell_text) -> str:

@@ -6,10 +6,13 @@ from typing import Literal, Self
 
 import pandas as pd
 
+from pessimix.data.cells import loose_text
 from pessimix.errors import PessimixError
 from pessimix.files import read_json, write_json
+from pessimix.names import distinct_names
 
 SEGMENT_COLUMNS = ("text_a", "text_b")
+OTHER = "column:"  # starts the name of each of the user's other columns, so that none clashes with these
 INDEX_FILE = "dataset.json"
 
 
@@ -54,6 +57,13 @@ class Dataset:
             raise PessimixError(f'{self.folder} has no set "{name}". Its sets are {", ".join(self.sets)}.')
         return pd.read_parquet(self.folder / f"{name}.parquet")
 
+    def rows(self, name: str) -> pd.DataFrame:
+        """A set as the library's verbs take it: the card's text columns, "label", and the file's other columns."""
+        table = self.table(name)
+        others = [column for column in table if column.startswith(OTHER)]
+        names = distinct_names([*self.text_columns, "label", *(column.removeprefix(OTHER) for column in others)])
+        return table[[*segment_columns(table), "label", *others]].set_axis(names, axis=1)
+
     def save(self, tables: dict[str, pd.DataFrame]) -> None:
         index = {key: value for key, value in asdict(self).items() if key != "folder"}
         write_json(self.folder / INDEX_FILE, index)
@@ -68,6 +78,12 @@ def segment_columns(table: pd.DataFrame) -> list[str]:
 def segments(table: pd.DataFrame) -> list[list[str]]:
     """One list of texts for each segment."""
     return [table[column].tolist() for column in segment_columns(table)]
+
+
+def other_columns(table: pd.DataFrame) -> dict[str, list[str]]:
+    """The user's other columns as text, under her own names."""
+    others = (column for column in table if str(column).startswith(OTHER))
+    return {column.removeprefix(OTHER): list(map(loose_text, table[column].tolist())) for column in others}
 
 
 def text_keys(table: pd.DataFrame) -> list[list[str]]:

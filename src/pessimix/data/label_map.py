@@ -12,6 +12,7 @@ from pessimix.data.labels import as_known_numbers, label_key
 from pessimix.errors import PessimixError, argument, warn
 
 SUSPICIOUS_GAIN = 0.25
+CHANCE_OF_A_MAJORITY = 0.05  # below this, clearly more than half of a class's rows get one other label
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,24 @@ class LabelMap:
         return np.bincount(gold * (size + 1) + self.targets[answers], minlength=size * (size + 1)).reshape(size, -1)
 
     def warn_if_permuted(self, confusion: np.ndarray) -> None:
-        """Warn if renaming the predictions scores far better."""
+        """Warn if renaming the answers scores far better: on all rows, or on those of some classes, however rare."""
         from scipy.optimize import linear_sum_assignment
+        from scipy.special import bdtrc
 
         square, labels = confusion[:, :-1], self.labels
-        gold, predicted = linear_sum_assignment(square, maximize=True)
-        now, best = square.trace() / confusion.sum(), square[gold, predicted].sum() / confusion.sum()
-        if best - now > SUSPICIOUS_GAIN:
-            swaps = ", ".join(f"{labels[p]} as {labels[g]}" for g, p in zip(gold, predicted, strict=True) if g != p)
-            warn(f"Accuracy is {now:.0%}, and would be {best:.0%} reading {swaps}. Check {argument('map')}.")
+        gold, read = linear_sum_assignment(square + np.eye(len(labels)) / (len(labels) + 1), maximize=True)
+        now, best = square.trace() / confusion.sum(), square[gold, read].sum() / confusion.sum()
+        moved = gold != read
+        if best - now <= SUSPICIOUS_GAIN:
+            # A weak model gives a rare class another's label too, but that other class then keeps its own.
+            moved &= bdtrc(square[gold, read] - 1, confusion.sum(1), 0.5) < CHANCE_OF_A_MAJORITY
+            moved &= moved[read]
+        if moved.any():
+            swaps = ", ".join(f"{labels[read[number]]} as {labels[number]}" for number in gold[moved])
+            warn(
+                f"Accuracy is {now:.0%}, and would be {best:.0%} reading {swaps}. Check {argument('map')}, and the "
+                "order of the model's labels."
+            )
 
 
 def match_labels(

@@ -19,6 +19,7 @@ from pessimix.data.json_files import read_json, read_json_lines
 from pessimix.data.labels import CLASS_NAMES
 from pessimix.data.lines import encoding_advice
 from pessimix.data.rows import RECORD, MissingColumn, ReadOptions, Request, Row
+from pessimix.data.tables import filled_columns, require_texts
 from pessimix.data.unpacking import data_members, extracted, format_suffix, listed, open_zip, require_gzip_size
 from pessimix.data.workbooks import read_xlsx
 from pessimix.errors import PessimixError, warn
@@ -56,11 +57,13 @@ def read_chunks(
     request = Request(str(source), name or str(source), list(dict.fromkeys(columns)), options, [], with_records)
     convert = [(converters or {}).get(column, cell_text) for column in request.columns]
     read = kept = 0
+    filled: set[str] = set()
     try:
         rows = _read_rows(request)
         while chunk := list(islice(rows, chunk_rows)):
             texts = [_texts(request, row, convert) for row in chunk]
             table = pd.DataFrame(texts, [number for number, _ in chunk], request.columns, dtype=str)
+            filled |= filled_columns(table)
             if with_records:
                 table[RECORD] = [cells[-1] for _, cells in chunk]
             if request.class_names:
@@ -70,6 +73,8 @@ def read_chunks(
             read, kept = read + len(chunk), kept + len(table)
             if len(table):
                 yield table
+        if read:
+            require_texts(request.name, text or (), filled)
         if kept < read:
             warn(f"{request.name}: dropped {read - kept:,} of {read:,} rows, those with an empty text.")
     except UnicodeError:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pessimix.data.cells import checked_text
-from pessimix.data.dataset import SEGMENT_COLUMNS
+from pessimix.data.dataset import OTHER, SEGMENT_COLUMNS
 from pessimix.data.labels import canonical_labels
 from pessimix.data.rows import MissingColumn, column_key
 from pessimix.errors import PessimixError, argument
+from pessimix.names import distinct_names
 
 Table = Any  # a pandas DataFrame or a datasets.Dataset
 SOURCE = "source"  # the key in a DataFrame's `attrs` that holds the name of the file that it came from
@@ -30,13 +30,12 @@ def text_table(table: Table, columns: Sequence[str], role: str = "text", name: s
     name = source_of(table, name)
     if not is_table(table):
         raise PessimixError(f"{name} must be a pandas DataFrame or a datasets.Dataset, not a {type(table).__name__}.")
-    index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(table))
-    cells = {column: _cells(table, _find(table, column, role, name)) for column in columns}
+    frame = _frame(table, [_find(table, column, role, name) for column in columns])
     texts = {
-        column: [checked_text(cell, name, row, column) for row, cell in zip(index, values, strict=True)]
-        for column, values in cells.items()
+        column: [checked_text(cell, name, row, column) for row, cell in zip(frame.index, cells.tolist(), strict=True)]
+        for column, (_, cells) in zip(columns, frame.items(), strict=True)
     }
-    result = pd.DataFrame(texts, index, dtype=str)
+    result = pd.DataFrame(texts, frame.index, dtype=str)
     result.attrs = dict(getattr(table, "attrs", {}))
     return result
 
@@ -44,14 +43,35 @@ def text_table(table: Table, columns: Sequence[str], role: str = "text", name: s
 def labelled_table(
     table: Table, text: Sequence[str], label: str, name: str, known: Sequence[str] | None = None, prefix: str = ""
 ) -> pd.DataFrame:
-    """text_a, text_b (for pairs) and label. `prefix` starts the names of the arguments that chose the columns."""
+    """text_a, text_b (for pairs), label, and the rest, which `other_columns` gives back.
+
+    `prefix` starts the names of the arguments that chose the columns.
+    """
     if not 1 <= len(text) <= len(SEGMENT_COLUMNS):
         raise PessimixError(f"Expected one or two text columns, found {len(text)}: {', '.join(text)}.")
     if len(set(map(column_key, [*text, label]))) <= len(text):
         raise PessimixError(f"The texts and the label need a column each, but were given {', '.join([*text, label])}.")
-    texts = text_table(table, text, f"{prefix}text", name).set_axis(SEGMENT_COLUMNS[: len(text)], axis=1)
+    texts = text_table(table, text, f"{prefix}text", name)
+    if SOURCE not in texts.attrs and len(texts):  # a file is checked whole as it is read, and this may be one chunk
+        require_texts(name, text, filled_columns(texts))
     labels = canonical_labels(text_table(table, [label], f"{prefix}label", name)[label], known)
-    return texts.assign(label=labels.array)
+    used = [_find(table, column, "text", name) for column in (*text, label)]
+    others = _frame(table, [column for column in dict.fromkeys(_header(table)) if column not in used])
+    others = others.set_axis(distinct_names(f"{OTHER}{column}" for column in others.columns), axis=1)
+    result = pd.concat(
+        [texts.set_axis(SEGMENT_COLUMNS[: len(text)], axis=1).assign(label=labels.array), others], axis=1
+    )
+    result.attrs = texts.attrs
+    return result
+
+
+def filled_columns(texts: pd.DataFrame) -> set[str]:
+    return {str(column) for column, cells in texts.items() if any(map(str.strip, cells))}
+
+
+def require_texts(name: str, text: Sequence[str], filled: set[str]) -> None:
+    if empty := [column for column in text if column not in filled]:
+        raise PessimixError(f'{name} has no text in any row of "{empty[0]}". Check that it is the right column.')
 
 
 def require_labels(labels: pd.Series, name: str, what: str = "label") -> None:
@@ -77,10 +97,12 @@ def _find(table: Table, column: str, role: str, name: str) -> Any:
     return found[0]
 
 
-def _cells(table: Table, column: Any) -> list[Any]:
+def _frame(table: Table, columns: list[Any]) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
-        cells = table[column].astype(object).where(table[column].notna(), None)
-        return [list(cell) if isinstance(cell, np.ndarray | tuple | set) else cell for cell in cells]
-    cells = table.with_format(None).select_columns([column]).to_dict()[column]
-    names = dict(enumerate(getattr(table.features[column], "names", ())))  # a ClassLabel's
-    return [names.get(cell, cell) for cell in cells] if names else cells
+        return table[columns]
+    arrow = table.with_format("arrow")[:]  # which copies nothing, and decodes no image or sound
+    frame = arrow.select(columns).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    for column in set(columns):
+        if names := dict(enumerate(getattr(table.features[column], "names", ()))):  # a ClassLabel's
+            frame[column] = pd.Series([names.get(cell, cell) for cell in arrow[column].to_pylist()], dtype=object)
+    return frame.reindex(range(len(table)))
