@@ -1,84 +1,93 @@
-"""The schema of a cues file, which is also that of a card's `cues` and of the library's `cues` argument."""
+"""The cues that a user names: in a cues file, a card, a dict or an audit's findings, and back into a file."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+import yaml
 
-from pessimix.errors import PessimixError
-from pessimix.limits import MAX_CUE_WORDS, MAX_PHRASE_CHARACTERS
+from pessimix.config.yaml_files import load_text_yaml
+from pessimix.cues.kinds import Cue, FunctionCue, cue_from_entry
+from pessimix.cues.texts import Texts
+from pessimix.cues.words import words
+from pessimix.errors import PessimixError, argument
+from pessimix.limits import MAX_CUE_WORDS
+from pessimix.names import distinct_names
 
-PAIR_FEATURES = ("full_overlap", "high_overlap", "low_overlap", "short_b", "long_b")
-FeatureName = Literal["full_overlap", "high_overlap", "low_overlap", "short_a", "long_a", "short_b", "long_b"]
+MAX_PHRASE_WORDS = 200
 
-
-def _listed(value: Any) -> Any:
-    if isinstance(value, str) and "," in value.strip(","):
-        raise ValueError(f"put the words in brackets, as in [{value}]")
-    return [value] if isinstance(value, str | int) else sorted(value) if isinstance(value, set | frozenset) else value
-
-
-Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PHRASE_CHARACTERS)]
-Phrases = Annotated[list[Phrase], BeforeValidator(_listed)]
-
-
-class CueSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-
-    words: Phrases = []  # any of these
-    all: Phrases = []  # or every one of these,
-    and_in_other: Phrases = []  # with every one of these in the pair's other text
-    ordered: bool = False
-    column: str | None = Field(None, alias="in")
-    feature: FeatureName | None = None
-    low: float | None = None
-    high: float | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _wrap_a_list(cls, given: Any) -> Any:
-        return given if isinstance(given, Mapping | CueSpec) else {"words": given or []}
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if sum(map(bool, (self.words, self.all, self.feature))) != 1:
-            raise ValueError("expected a list of words, or exactly one of words, all and feature")
-        if (self.and_in_other or self.ordered) and not self.all:
-            raise ValueError("and_in_other and ordered go with all")
-        if self.column if self.feature else (self.low, self.high) != (None, None):
-            raise ValueError("in goes with words, and low and high with a feature")
-        return self
-
-    def segment(self, columns: Sequence[str]) -> int | None:
-        """Which text of a row it looks in, or None for any. Raises ValueError if it does not suit these columns."""
-        keys = [column.strip().casefold() for column in columns]
-        if self.column and self.column.strip().casefold() not in keys:
-            raise ValueError(f'in names "{self.column}", but the text columns are {", ".join(columns)}')
-        if len(columns) == 1 and (self.and_in_other or self.feature in PAIR_FEATURES):
-            raise ValueError(f"{self.feature or 'and_in_other'} needs pairs of texts")
-        if len(columns) == 2 and self.all and not self.column:
-            raise ValueError(f"say with in which text holds all the words: {' or '.join(columns)}")
-        return keys.index(self.column.strip().casefold()) if self.column else 0 if len(columns) == 1 else None
+# A cues file's path; a dict like its contents, whose values may also be functions; or an audit's findings.
+GivenCues = str | Path | Mapping[str, Any] | Iterable[Any] | None
 
 
-def parse_cue_specs(given: Mapping[Any, Any], columns: Sequence[str], place: str) -> dict[str, CueSpec]:
-    specs = {}
-    if "" in given:
+def named_cues(given: GivenCues, columns: Sequence[str], texts: Texts) -> dict[str, Cue]:
+    """`texts` decide what counts as a short or a long one, where the cue does not say."""
+    place, entries = argument("cues"), given
+    if isinstance(given, str | Path):
+        place, entries = f"The cues file {given}", load_text_yaml(given, "cues file") or {}
+    elif not isinstance(given, Mapping):
+        entries = _by_name(list(given or ()))
+    if not isinstance(entries, Mapping):
+        raise PessimixError(f"{place} must give each cue a name, as in `identity: [muslim, gay]`.")
+    return parse_cue_specs(entries, columns, place, texts)
+
+
+def parse_cue_specs(
+    entries: Mapping[Any, Any], columns: Sequence[str], place: str, texts: Texts | None = None
+) -> dict[str, Cue]:
+    """`place` is what messages call the entries."""
+    if "" in entries:
         raise PessimixError(f"{place} has a cue with no name. Give it one.")
-    for name, entry in given.items():
+    cues, count = {}, 0
+    for name, entry in zip(map(str, entries), entries.values(), strict=True):
+        if isinstance(ready := getattr(entry, "cue", entry), Cue) or callable(entry):
+            cues[name] = ready if isinstance(ready, Cue) else FunctionCue(name, entry)
+            continue
         try:
-            specs[str(name)] = CueSpec.model_validate(entry)
-            specs[str(name)].segment(columns)
+            cues[name] = cue = cue_from_entry(entry, columns, texts)
+            if not cue.can_be_saved:
+                raise ValueError("a function can be given only in Python")
+            phrases = {*cue.phrases(0), *cue.phrases(1)}
+            if any(len(words(phrase)) > MAX_PHRASE_WORDS for phrase in phrases):
+                raise ValueError(f"a phrase may have at most {MAX_PHRASE_WORDS} words")
         except ValueError as error:
-            raise PessimixError(f'{place} has a mistake in the cue "{name}": {_problem(error)}.') from None
-    if (count := sum(len(spec.words) + len(spec.all) for spec in specs.values())) > MAX_CUE_WORDS:
-        raise PessimixError(f"{place} has {count:,} words, and the limit is {MAX_CUE_WORDS:,}.")
-    return specs
+            raise PessimixError(f'{place} has a mistake in the cue "{name}": {error}.') from None
+        if (count := count + len(phrases)) > MAX_CUE_WORDS:
+            raise PessimixError(f"{place} has {count:,} words or more, and the limit is {MAX_CUE_WORDS:,}.")
+    return cues
 
 
-def _problem(error: ValueError) -> str:
-    if not isinstance(error, ValidationError):
-        return str(error)
-    first = error.errors()[0]
-    message = "unknown key" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
-    return ": ".join([*map(str, first["loc"][:1]), message])
+def cue_line(name: str, cue: Cue, columns: Sequence[str]) -> str | None:
+    """The cue as one line of a cues file. A function has none."""
+    if not cue.can_be_saved:
+        return None
+    entry = cue.entry(columns)
+    if len(entry.get("all", ())) == 1 and "and_in_other" not in entry:
+        entry = {"words": entry.pop("all"), **entry}  # so that a word which she adds to it is another to look for
+    return f"{quoted(name)}: {{{', '.join(f'{key}: {_written(value)}' for key, value in entry.items())}}}"
+
+
+def quoted(text: str) -> str:
+    """On one line, and read back as that text by any YAML parser."""
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).strip()
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    return quoted(value) if isinstance(value, str) else json.dumps(value)
+
+
+def _by_name(items: list[Any]) -> dict[str, Any]:
+    cues = [getattr(item, "cue", item) for item in items]
+    if items and all(isinstance(item, str) for item in items):
+        return {"words": items}
+    if not all(isinstance(cue, Cue) for cue in cues):
+        raise PessimixError(
+            f'{argument("cues")} takes a dict such as {{"identity": ["muslim", "gay"]}}, a cues file, or an audit\'s '
+            "findings."
+        )
+    names = (getattr(item, "name", None) or cue.short_name() for item, cue in zip(items, cues, strict=True))
+    return dict(zip(distinct_names(names), cues, strict=True))

@@ -1,1 +1,1 @@
-"""What a row may hold: words, phrases, overlap and length. The audit and the budgeted rule read them alike."""
+"""Rows, and the cues that they may hold: words, phrases, overlap and length."""

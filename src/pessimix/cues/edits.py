@@ -1,10 +1,13 @@
 """Putting words into a text and taking them out, with the rest left as it was written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
+from pessimix.cues.texts import Row
 from pessimix.cues.words import first_words, occurrences, word_spans, words
 
 Span = tuple[int, int]
+Addition = list[tuple[int, str]]  # phrases, each with the segment that it goes in
 
 # Models read only the start of a long text, so that is where a word must go to be seen.
 INSERTED_WITHIN = 40  # words
@@ -21,13 +24,29 @@ def joined(phrases: Iterable[str]) -> str:
 
 def insert(text: str, phrase: str, position: float) -> str:
     """Before one of the text's words, or at its end. `position` runs from 0 up to 1."""
+    return add((text,), [(0, phrase)], lambda: position)[0]
+
+
+def add(row: Row, addition: Addition, random: Callable[[], float]) -> Row:
+    """Each phrase at a random place in its text, and in the order given, which a cue may ask for."""
+    texts = list(row)
+    for segment in dict.fromkeys(segment for segment, _ in addition):
+        text, phrases = row[segment], [phrase for place, phrase in addition if place == segment]
+        places = _places(text)
+        cuts = sorted(places[int(random() * len(places))] for _ in phrases)
+        pieces = [text[: cuts[0]].rstrip()]
+        for phrase, (start, end) in zip(phrases, pairwise([*cuts, None]), strict=True):
+            pieces += [phrase, text[start:end].lstrip() if end is None else text[start:end].strip()]
+        texts[segment] = joined(pieces)
+    return tuple(texts)
+
+
+def _places(text: str) -> list[int]:
     head = first_words(text, INSERTED_WITHIN)
     starts = [start for start, _ in word_spans(head)]
     # Not inside "e-mail" or before a full stop, unless the script has no spaces to go by.
     places = [start for start in starts if not start or text[start - 1].isspace()] if " " in head.strip() else starts
-    places.append(len(head))
-    place = places[int(position * len(places))]
-    return joined([text[:place].rstrip(), phrase, text[place:].lstrip()])
+    return [*places, len(head)]
 
 
 def rewrite(text: str, spans: Sequence[Span], new: str = "") -> str:

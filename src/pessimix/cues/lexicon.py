@@ -8,8 +8,7 @@ from itertools import compress
 import numpy as np
 from scipy import sparse
 
-from pessimix.cues.features import varying_features
-from pessimix.cues.kinds import Cue, Feature, Trigger
+from pessimix.cues.kinds import Cue, Feature, Trigger, varying_features
 from pessimix.cues.texts import Texts
 from pessimix.cues.words import words
 

@@ -1,9 +1,11 @@
-"""The texts of some rows, with what cues ask of them worked out once."""
+"""Some rows: their texts and their other columns, with what cues ask of them worked out once."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -11,18 +13,28 @@ from pessimix.cues.index import WordIndex
 from pessimix.cues.words import first_words, words
 
 Row = tuple[str, ...]  # one text, or a pair
+PLACES = ("the first text", "the second text")
 
 
 class Texts:
-    """`segments` has one list of texts or, for pairs, two."""
+    """`segments` has one list of texts or, for pairs, two. `columns` has the table's other columns, by her names."""
 
-    def __init__(self, segments: Sequence[Sequence[str]]) -> None:
-        self.segments = segments
+    def __init__(self, segments: Sequence[Sequence[str]], columns: Mapping[str, Sequence[Any]] | None = None) -> None:
+        self.segments, self.columns = segments, columns or {}
         self._cut: dict[int, Texts] = {}
 
     @classmethod
-    def from_rows(cls, rows: Iterable[Row]) -> Texts:
-        return cls(list(zip(*rows, strict=True)))
+    def from_rows(cls, rows: Iterable[Row], columns: Mapping[str, Sequence[Any]] | None = None) -> Texts:
+        return cls(list(zip(*rows, strict=True)), columns)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Texts]) -> Texts:
+        """One after another. A column that some of them lack is empty there."""
+        names = dict.fromkeys(name for part in parts for name in part.columns)
+        return cls(
+            [list(chain(*texts)) for texts in zip(*(part.segments for part in parts), strict=True)],
+            {name: [cell for part in parts for cell in part.columns.get(name, [""] * len(part))] for name in names},
+        )
 
     def __len__(self) -> int:
         return len(self.segments[0])
@@ -33,13 +45,26 @@ class Texts:
 
     def take(self, numbers: Iterable[int]) -> Texts:
         numbers = list(numbers)
-        return Texts([[texts[number] for number in numbers] for texts in self.segments])
+        return Texts(
+            [[texts[number] for number in numbers] for texts in self.segments],
+            {name: [cells[number] for number in numbers] for name, cells in self.columns.items()},
+        )
+
+    def chunks(self, size: int) -> Iterator[Texts]:
+        return (self.take(range(start, min(start + size, len(self)))) for start in range(0, len(self), size))
+
+    def with_rows(self, rows: Iterable[Row]) -> Texts:
+        """Each row with other texts in place of its own, and its other columns as they were."""
+        edited = [row for row, _ in zip(rows, range(len(self)), strict=True)]
+        return Texts([[row[segment] for row in edited] for segment in range(len(self.segments))], self.columns)
 
     def cut_to(self, max_words: int | None) -> Texts:
         if max_words is None:
             return self
         if max_words not in self._cut:
-            self._cut[max_words] = Texts([[first_words(text, max_words) for text in part] for part in self.segments])
+            self._cut[max_words] = self.with_rows(
+                tuple(first_words(text, max_words) for text in row) for row in self.rows
+            )
         return self._cut[max_words]
 
     @cached_property
