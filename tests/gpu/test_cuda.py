@@ -10,7 +10,7 @@ from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
 from pessimix.model.network import Network, with_frozen_states
 from pessimix.training.checkpoints import Checkpoints
-from pessimix.training.devices import Learner, new_accelerator
+from pessimix.training.devices import Learner, Processes
 from pessimix.training.methods.mos import Mos, PenalisedLikelihood
 from pessimix.training.methods.registry import METHODS, method_class
 from pessimix.training.optimizer import new_optimizer
@@ -61,7 +61,7 @@ def test_training_learns_on_cuda(settings, precision):
 @pytest.mark.parametrize("micro_batch_size", [None, 8])
 def test_a_step_never_waits_for_the_device(micro_batch_size):
     network = place(Network(Encoder(tiny.transformer(dropout=0.1)), MixtureHead(16, 3, 5)))
-    learner = Learner(network, PenalisedLikelihood(0.5, Mos().penalty), new_accelerator(), micro_batch_size).train()
+    learner = Learner(network, PenalisedLikelihood(0.5, Mos().penalty), Processes(), micro_batch_size).train()
     scaler = torch.amp.GradScaler(init_scale=8)
     state = PhaseState(learner, *new_optimizer(learner, tiny.trainer().settings, steps=10), scaler)
     before = network.head.output_weight.detach().clone()

@@ -18,7 +18,7 @@ from pessimix.errors import PessimixError, PessimixWarning
 from pessimix.files import read_json, write_json
 from pessimix.model.tokens import TokenRows
 from pessimix.pipeline.launch import is_launched, relaunch
-from pessimix.training.devices import new_accelerator, over_processes
+from pessimix.training.devices import Processes
 from pessimix.training.methods.bai import Bai
 from pessimix.training.methods.conf_reg import ConfReg
 from pessimix.training.methods.group_dro import GroupDro
@@ -56,7 +56,7 @@ def measure():
             seen += share.ids.tolist()
             return [torch.tensor(share.ids)]
 
-        found[f"gathered {count}"] = over_processes(trainer.accelerator, echo, numbered)[0].tolist()
+        found[f"gathered {count}"] = trainer.processes.share(echo, numbered)[0].tolist()
         found[f"seen {count}"] = seen
     return found
 
@@ -113,7 +113,7 @@ def test_on_apple_silicon_the_processes_use_the_cpu_and_refuse_the_gpu(monkeypat
     monkeypatch.setenv("LOCAL_RANK", "1")
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(PessimixError, match="2 processes cannot share the device mps"):
-        new_accelerator(DeviceSettings("mps"))
+        Processes.join(DeviceSettings("mps"))
 
 
 if __name__ == "__main__":

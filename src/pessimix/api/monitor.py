@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pessimix.errors import inform
 from pessimix.model.network import Advance
 from pessimix.progress import progress
-from pessimix.training.loop import Monitor, Point
+from pessimix.training.monitor import Monitor, Point
 
 
 class ProgressMonitor(Monitor):
@@ -17,6 +17,7 @@ class ProgressMonitor(Monitor):
         return progress(f"Training {name}", steps)
 
     def record(self, point: Point) -> None:
+        super().record(point)
         if "dev_accuracy" in point:
             figures = f"dev loss {point['dev_loss']:.4f}, dev accuracy {point['dev_accuracy']:.1%}"
             figures += f", balanced accuracy {point['dev_balanced_accuracy']:.1%}"

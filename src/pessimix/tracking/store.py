@@ -5,40 +5,49 @@ import re
 import shutil
 import subprocess
 import time
-import traceback
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import mlflow
 from filelock import FileLock
 from mlflow.entities import Metric, Param, Run
+from mlflow.utils.file_utils import local_file_uri_to_path
 
 from pessimix.errors import warn
 from pessimix.tracking import TIMEOUT, USERS_TIMEOUT
+from pessimix.tracking.failures import tolerating_failure as tolerating_failure
+from pessimix.tracking.project import project_root
 
 DATABASE = Path("mlflow.db")
 FINGERPRINT = "pessimix.fingerprint"
 KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then opens on runs, not on LLM traces
-USERS_URI = os.environ.get("MLFLOW_TRACKING_URI")  # read once, since MLflow sets the variable itself
+SQLITE, URI = "sqlite:///", "MLFLOW_TRACKING_URI"
 UPLOAD_SECONDS = 3600
 
 
 class Experiment:
     def __init__(self, task: str) -> None:
-        self.task = task
+        self.task, self.root = task, project_root()
+        database = self.root / DATABASE
+        self.uri = os.environ.get(URI) or f"{SQLITE}{database}"
+        if self.uri.startswith(SQLITE):
+            self.uri = f"{SQLITE}{self.root / self.uri.removeprefix(SQLITE)}"
+        self.is_shared = self.uri != f"{SQLITE}{database}"
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or task  # Databricks takes only a path in the workspace
         # Parallel runs would otherwise race to create the tables and the experiment.
-        with FileLock(f"{DATABASE}.lock"):
-            if not USERS_URI:
-                _create_database()
-            mlflow.set_tracking_uri(USERS_URI or f"sqlite:///{DATABASE}")
-            self.client = mlflow.MlflowClient()
+        with FileLock(f"{database}.lock"):
+            if not self.is_shared:
+                _create_database(database)
+            self.client = mlflow.MlflowClient(self.uri)
             found = self.client.get_experiment_by_name(name)
             if found and found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)
-            self.id = found.experiment_id if found else self.client.create_experiment(name, tags=KIND)
+            # With no server, MLflow would keep artifacts in the working folder, which DVC may delete.
+            artifacts = str(self.root / "mlruns" / task) if self.uri.startswith(SQLITE) else None
+            self.id = found.experiment_id if found else self.client.create_experiment(name, artifacts, KIND)
 
     def find(self, fingerprint: str) -> list[Run]:
         return self.client.search_runs([self.id], f"tags.`{FINGERPRINT}` = '{fingerprint}'")
@@ -50,18 +59,39 @@ class Experiment:
                 self.client.set_terminated(earlier.info.run_id, "KILLED")
             self.client.delete_run(earlier.info.run_id)
         tags = {FINGERPRINT: fingerprint, "task": self.task, **_git_tags(), **tags}
-        run = self.client.create_run(self.id, tags=tags, run_name=name)
-        self.client.log_batch(run.info.run_id, params=[Param(key, str(value)) for key, value in flatten(params)])
-        return run.info.run_id
+        run_id = self.client.create_run(self.id, tags=tags, run_name=name).info.run_id
+        self.log_params(run_id, flatten(params))
+        return run_id
 
     def start_training(self, record: Mapping[str, Any], rebuilt: bool) -> str:
-        tags = {"rebuilt": str(rebuilt).lower()}
-        return self.start(record["name"], record["fingerprint"], tags, record["params"] | {"data": record["data"]})
+        return self.start(record["name"], record["fingerprint"], {"rebuilt": str(rebuilt).lower()}, params_of(record))
+
+    def log_params(self, run_id: str, params: Iterable[tuple[str, Any]]) -> None:
+        self.client.log_batch(run_id, params=[Param(name, str(value)) for name, value in params])
 
     def log_metrics(self, run_id: str, metrics: Iterable[tuple[str, float, int]]) -> None:
         """Each is (name, value, step)."""
         now = int(time.time() * 1000)
         self.client.log_batch(run_id, [Metric(name, value, now, step) for name, value, step in metrics])
+
+    def can_keep(self, what: str) -> bool:
+        """Whether an artifact would stay with the project. If not, say so."""
+        location = Path(local_file_uri_to_path(self.client.get_experiment(self.id).artifact_location))
+        if self.is_shared or location.is_relative_to(self.root):
+            return True
+        warn(
+            f"The {what} was not published, because mlflow.db was made in another folder and keeps its artifacts "
+            "there. Delete it, and `dvc repro` will rebuild it."
+        )
+        return False
+
+    def uploading(self) -> AbstractContextManager[object]:
+        """Point MLflow's functions at this store, and lift the timeout that suits a metric but not a model."""
+        return patch.dict(os.environ, {URI: self.uri, TIMEOUT: USERS_TIMEOUT or str(UPLOAD_SECONDS)})
+
+
+def params_of(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {**record["params"], "data": record["data"]}
 
 
 def curve_metrics(point: Mapping[str, Any]) -> list[tuple[str, float, int]]:
@@ -77,41 +107,16 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield name, value
 
 
-@contextmanager
-def tolerating_failure(consequence: str) -> Iterator[None]:
-    """No failure of the store is worth losing a stage for. An error in our own code still stops it."""
-    try:
-        yield
-    except Exception as error:
-        # Stores fail in their own ways (HTTP, SQL, files), so an error is known by where it was raised.
-        frames = traceback.walk_tb(error.__traceback__)
-        if not any(frame.f_globals.get("__name__", "").startswith(("mlflow", "filelock")) for frame, _ in frames):
-            raise
-        cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]:.200}"
-        warn(f"MLflow failed ({cause}). {consequence}")
-
-
-@contextmanager
-def uploading() -> Iterator[None]:
-    """Lift the short timeout, which suits a metric but would cut off a model on its way to a server's store."""
-    before = os.environ[TIMEOUT]
-    os.environ[TIMEOUT] = USERS_TIMEOUT or str(UPLOAD_SECONDS)
-    try:
-        yield
-    finally:
-        os.environ[TIMEOUT] = before
-
-
-def _create_database() -> None:
+def _create_database(database: Path) -> None:
     """Build the tables under another name first: MLflow cannot open a database whose making was cut short."""
-    if not DATABASE.exists():
+    if not database.exists():
         # What a kill left behind. SQLite would apply an old journal to the new database.
         for ending in (".partial*", "-*"):
-            for leftover in list(DATABASE.parent.glob(DATABASE.name + ending)):
+            for leftover in list(database.parent.glob(database.name + ending)):
                 leftover.unlink()
-        partial = Path(f"{DATABASE}.partial")
-        mlflow.MlflowClient(f"sqlite:///{partial}").search_experiments()
-        partial.rename(DATABASE)
+        partial = Path(f"{database}.partial")
+        mlflow.MlflowClient(f"{SQLITE}{partial}").search_experiments()
+        partial.rename(database)
 
 
 def _git_tags() -> dict[str, str]:

@@ -1,10 +1,10 @@
 """The one training loop. A method calls `Trainer.fit` once for each of its phases."""
 
+import gc
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -18,13 +18,14 @@ from pessimix.errors import PessimixError, argument, inform
 from pessimix.model.devices import at_precision, place, precision_of, step_precision
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
-from pessimix.model.network import Advance, Network
+from pessimix.model.network import Network
 from pessimix.model.predictions import Predictions
 from pessimix.model.rules import mixture
 from pessimix.model.tokens import TokenRows
 from pessimix.training.checkpoints import Checkpoints
-from pessimix.training.devices import Learner, new_accelerator, over_processes
+from pessimix.training.devices import Learner, Processes
 from pessimix.training.examples import Examples
+from pessimix.training.monitor import Monitor, Point
 from pessimix.training.objective import Objective
 from pessimix.training.optimizer import new_optimizer
 from pessimix.training.scores import score_dev
@@ -33,18 +34,6 @@ from pessimix.training.vocabulary import only_tokens_of
 
 # Reading a loss makes the host wait for the device, so it happens only between runs of steps.
 STEPS_BETWEEN_POINTS = 25
-
-Point = dict[str, Any]  # "phase", "step" (counted over all phases), "epoch", and the values measured there
-
-
-class Monitor:
-    """The loop's callback. This one ignores everything."""
-
-    def phase(self, name: str, steps: int) -> AbstractContextManager[Advance]:
-        return nullcontext(int)
-
-    def record(self, point: Point) -> None:
-        pass
 
 
 @dataclass
@@ -64,7 +53,7 @@ class Trainer:
     train_for_epoch: Callable[[int], Examples] | None = None
 
     def __post_init__(self) -> None:
-        self.accelerator = new_accelerator(self.device)
+        self.processes = Processes.join(self.device)
         self.history: list[Point] = []
         self.steps = 0  # of every finished phase, a reused ERM model's included
         self.chosen_epoch = 0  # of the last phase, from 1
@@ -86,14 +75,14 @@ class Trainer:
         return place(network, self.device)
 
     def predict(self, network: Network, rows: TokenRows) -> Predictions:
-        return Predictions(*over_processes(self.accelerator, network.predict, rows))
+        return Predictions(*self.processes.share(network.predict, rows))
 
     def training_log_probs(self, network: Network) -> Tensor:
         """(rows, classes) on the CPU: what a model makes of the training set."""
         return mixture(self.predict(network, self.train.rows))
 
     def features(self, network: Network, rows: TokenRows) -> Tensor:
-        return over_processes(self.accelerator, lambda share: [network.features(share)], rows)[0]
+        return self.processes.share(lambda share: [network.features(share)], rows)[0]
 
     def fit(
         self,
@@ -130,11 +119,11 @@ class Trainer:
         epochs: int,
         choose_epoch: bool,
     ) -> None:
-        settings, accelerator = self.settings, self.accelerator
+        settings, processes = self.settings, self.processes
         steps_per_epoch = math.ceil(len(row_numbers) / settings.batch_size)
         steps = steps_per_epoch * epochs
 
-        learner = Learner(network, objective, accelerator, settings.micro_batch_size)
+        learner = Learner(network, objective, processes, settings.micro_batch_size)
         state = self._start_or_resume(phase, learner, steps)
         distributed = learner.distributed()
         if (precision := step_precision(network, self.device)) != precision_of(network):
@@ -152,7 +141,7 @@ class Trainer:
                     train = for_epoch(epoch)
                     weights = train.loss_weights(self.classes, settings.balance_classes)
                     learner.train()
-                torch.manual_seed(hash((self.seed, state.step, accelerator.process_index)))
+                torch.manual_seed(hash((self.seed, state.step, processes.index)))
                 batch = order[position * settings.batch_size :][: settings.batch_size]
                 progress = state.step / max(1, steps - 1)
 
@@ -176,13 +165,14 @@ class Trainer:
                     state.offer(epoch + 1, (accuracy, -values["dev_loss"]) if choose_epoch else (epoch,))
                 if self.checkpoints:
                     due = time.monotonic() - saved_at > self.checkpoints.seconds_between
-                    if (epoch_ended or due) and accelerator.is_main_process:
+                    if (epoch_ended or due) and processes.is_main:
                         self.checkpoints.save(phase, state.snapshot())
                         saved_at = time.monotonic()
 
         learner.load_state_dict(state.best_weights, strict=False)
         if distributed is not learner:
-            accelerator.free_memory()  # it holds DDP's wrapper. This collects all garbage, which takes a second
+            del distributed
+            gc.collect()  # DDP's hooks stay on the weights until its wrapper is gone
         self.history += state.history
         self.steps += steps
         self.chosen_epoch = state.best_epoch

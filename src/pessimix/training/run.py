@@ -10,8 +10,9 @@ from pessimix.model.memory import is_out_of_memory
 from pessimix.model.network import Network
 from pessimix.model.predictions import Predictions
 from pessimix.model.rules import mixture
-from pessimix.training.loop import Point, Trainer
+from pessimix.training.loop import Trainer
 from pessimix.training.methods.base import Method
+from pessimix.training.monitor import Point
 from pessimix.training.scores import score_dev
 from pessimix.training.selection import DevScores
 
@@ -37,7 +38,7 @@ def run_method(method: Method, trainer: Trainer) -> Run:
             raise
         raise PessimixError(_out_of_memory_advice(trainer)) from error
     dev = score_dev(predictions, trainer.dev, trainer.settings.balance_classes, method.dev_penalty())
-    if trainer.accelerator.is_main_process:
+    if trainer.processes.is_main:
         _warn_of_unanswered_classes(predictions, dev, trainer)
     return Run(network, dev, trainer.chosen_epoch, trainer.steps, trainer.history)
 
@@ -45,7 +46,7 @@ def run_method(method: Method, trainer: Trainer) -> Run:
 def _out_of_memory_advice(trainer: Trainer) -> str:
     """Never a smaller batch, which would change the model and shrink the penalty's groups."""
     settings = trainer.settings
-    share = -(-settings.batch_size // trainer.accelerator.num_processes)
+    share = -(-settings.batch_size // trainer.processes.count)
     at_once = min(settings.micro_batch_size or share, share)
     problem = f"Training ran out of memory on {choose_device(trainer.device)}."
     others = f"turn on {argument('gradient_checkpointing')}, freeze lower layers, or lower {argument('max_length')}."

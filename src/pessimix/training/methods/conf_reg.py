@@ -48,7 +48,7 @@ class ConfReg(Method):
     def fit(self, trainer: Trainer) -> Network:
         teacher, teacher_error = _answers_and_dev_error(trainer, trainer.erm())
         shallow, shallow_error = _answers_and_dev_error(trainer, self._fit_shallow(trainer))
-        if not _is_weak(shallow_error, teacher_error, trainer.dev.labels) and trainer.accelerator.is_main_process:
+        if not _is_weak(shallow_error, teacher_error, trainer.dev.labels) and trainer.processes.is_main:
             warn(
                 f"Conf-reg's shallow model is not weak: its dev accuracy is {1 - shallow_error:.1%}, and the fully "
                 f"trained model's is {1 - teacher_error:.1%}. So rows that it solves for good reasons will count as "
