@@ -5,7 +5,7 @@ import torch
 
 from pessimix.model.predictions import Predictions
 from pessimix.predictors.base import Predictor
-from pessimix.predictors.mixture import scores_of
+from pessimix.predictors.mixture import answers_by_rule
 
 
 class FixedPredictor(Predictor):
@@ -14,8 +14,16 @@ class FixedPredictor(Predictor):
     def __init__(self, output, labels=None):
         if not isinstance(output, Predictions):
             output = Predictions.from_logits(torch.tensor(np.array(output), dtype=torch.float64))
-        self.scores = scores_of(output, np.zeros(len(output.expert_log_probs), bool))
+        truncated = np.zeros(len(output.expert_log_probs), bool)
+        self.by_rule = answers_by_rule(*(part.numpy() for part in output), truncated, self.rule)
         self.labels = list(labels or map(str, range(output.expert_log_probs.shape[-1])))
 
-    def score(self, texts=None, advance=int):
-        return self.scores
+    def answer(self, texts=None, advance=int):
+        return self.by_rule[self.rule]
+
+    def answer_by_rule(self, texts=None, advance=int):
+        return self.by_rule
+
+    @property
+    def scores(self):
+        return self.score(None)

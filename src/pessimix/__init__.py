@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pessimix.errors import PessimixError, PessimixWarning
+from pessimix.errors import FixFailed, PessimixError, PessimixWarning
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from pessimix.api.audit import Audit, audit
-    from pessimix.api.calibrate import calibrate
     from pessimix.api.compare import Comparison, compare
     from pessimix.api.evaluate import Evaluation, evaluate
     from pessimix.api.export import export
@@ -25,14 +24,13 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Audit", "Classifier", "Comparison", "Evaluation", "Finding", "PessimixError", "PessimixWarning",
-    "audit", "calibrate", "compare", "evaluate", "export", "fix", "load", "router_penalty", "threshold", "train",
+    "Audit", "Classifier", "Comparison", "Evaluation", "Finding", "FixFailed", "PessimixError", "PessimixWarning",
+    "audit", "compare", "evaluate", "export", "fix", "load", "router_penalty", "threshold", "train",
 ]  # fmt: skip
 
 # Each import waits for its first use, so that `import pessimix` and `pessimix --help` load no heavy library.
 _MODULES = {
     "train": "api.train",
-    "calibrate": "api.calibrate",
     "evaluate": "api.evaluate",
     "Evaluation": "api.evaluate",
     "export": "api.export",

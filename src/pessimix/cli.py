@@ -3,7 +3,6 @@
 import typer
 
 from pessimix.commands.audit import audit
-from pessimix.commands.calibrate import calibrate
 from pessimix.commands.compare import compare
 from pessimix.commands.evaluate import evaluate
 from pessimix.commands.export import export
@@ -24,7 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (validate, train, calibrate, threshold, predict, evaluate, audit, fix, compare, export, init, sweep):
+for command in (validate, train, threshold, predict, evaluate, audit, fix, compare, export, init, sweep):
     app.command()(command)
 
 

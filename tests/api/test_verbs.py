@@ -110,7 +110,7 @@ def test_a_warning_can_be_caught(model):
         pessimix.evaluate(model, pd.DataFrame({"review": ["good", "bad " * 200], "stars": [3, 7]}))
 
 
-@pytest.mark.parametrize("verb", ["train", "calibrate", "evaluate", "audit", "fix", "compare"])
+@pytest.mark.parametrize("verb", ["train", "threshold", "evaluate", "audit", "fix", "compare"])
 def test_each_flag_is_a_keyword_with_the_same_default(verb):
     keywords = inspect.signature(getattr(pessimix, verb)).parameters
     about_files = {"out", "overwrite", "json", "fail_on", "fail_on_shortcut", "fail_on_regression"}

@@ -67,7 +67,7 @@ def test_evaluate_maps_labels_by_name(run, model, tmp_path):
     assert_refused(run("evaluate", model, tmp_path / "new.csv"), "other", "--map")
     result = run("evaluate", model, tmp_path / "new.csv", "--map", "low=other", "--map", "none=other", "--json")
     found = json.loads(result.out)
-    assert (found["rows"], list(found["rules"])) == (4, ["mixture", "uniform", "argmin", "budgeted"])
+    assert (found["rows"], list(found["rules"])) == (4, ["mixture", "uniform", "argmin"])
     assert found["rules"]["mixture"]["accuracy"] == 0.75
     assert found["rules"]["mixture"]["balanced_accuracy"] == pytest.approx(5 / 6)
 
@@ -90,7 +90,6 @@ def test_a_baseline_trains_with_its_settings_over_frozen_layers(run, training, t
     [
         (["--experts", 65], ["--experts", "64"]),
         (["--method", "magic"], ["magic", "jtt"]),
-        (["--budget", -1], ["--budget", "from 0 to 100"]),
         (["--lr", "nan"], ["learning_rate"]),
         (["--set", "repeats=2"], ["repeats: unknown key"]),
         (["--encoder", "no/such-encoder"], ["no/such-encoder"]),
@@ -187,6 +186,6 @@ def test_the_mlflow_model_answers_as_the_saved_one_does(model, tmp_path, monkeyp
     assert len(experiment.client.search_model_versions()) == 1
     served, texts = mlflow.pyfunc.load_model("models:/reviews/latest"), ["good film", "null"]
     assert served.predict(pd.DataFrame({"review": texts})) == pessimix.load(model).predict(texts)
-    for rule in ("argmin", "budgeted"):
+    for rule in ("argmin", "uniform"):
         found = served.predict(pd.DataFrame({"review": texts}), params={"rule": rule})
         assert found == pessimix.load(model).predict(texts, rule=rule) != pessimix.load(model).predict(texts)

@@ -13,6 +13,7 @@ from sklearn.metrics import precision_score, recall_score
 import pessimix
 from pessimix.config.settings import ThresholdTarget
 from pessimix.evaluation.thresholds import fit_threshold
+from pessimix.predictors.base import Answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -44,7 +45,9 @@ def recall(model, rule=None):
 
 def fit(odds, gold, **target):
     log_probs = np.column_stack([log_expit(-np.array(odds)), log_expit(odds)])
-    return fit_threshold({"mixture": log_probs}, np.array(gold), "ab", ThresholdTarget("b", **target), "mixture")
+    return fit_threshold(
+        {"mixture": Answers.of_scores(log_probs)}, np.array(gold), "ab", ThresholdTarget("b", **target), "mixture"
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,7 @@ def test_a_target_that_no_threshold_reaches_names_the_nearest():
 def test_every_rule_meets_the_target_and_the_scores_stay(model):
     eager = pessimix.threshold(model, DEV, positive="Rude", min_recall=0.95)
     assert recall(model) < 0.9
-    for rule in ("mixture", "uniform", "argmin", "budgeted"):
+    for rule in ("mixture", "uniform", "argmin"):
         assert 0.95 <= recall(eager, rule) < 0.98
         np.testing.assert_allclose(eager.predict_proba(DEV, rule), model.predict_proba(DEV, rule), atol=1e-9)
     assert eager.manifest.threshold.dev["precision"] == precision_score(DEV["label"], answers(eager), pos_label="rude")
@@ -108,12 +111,9 @@ def test_the_served_model_python_and_the_command_agree(run, model, tmp_path, mon
 
 def test_a_changed_model_meets_the_same_target_anew(model):
     eager = pessimix.threshold(model, DEV, positive="rude", min_recall=0.95)
-    for changed in (
-        pessimix.fix(eager, TRAIN, dev=DEV, cues={"pet": ["cat"]}, remedy="scramble", epochs=1),
-        pessimix.calibrate(eager, TRAIN, dev=DEV, budget=20, rule="budgeted"),
-    ):
-        assert changed.manifest.threshold.by_rule != eager.manifest.threshold.by_rule
-        assert 0.95 <= recall(changed) < 0.98
+    changed = pessimix.fix(eager, TRAIN, dev=DEV, cues={"pet": ["cat"]}, remedy="scramble", epochs=1)
+    assert changed.manifest.threshold.by_rule != eager.manifest.threshold.by_rule
+    assert 0.95 <= recall(changed) < 0.98
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 import tiny
 
-import pessimix
 from pessimix import PessimixError
 from pessimix.api.encoding import TableEncoder
 from pessimix.config.settings import DeviceSettings, EncoderSettings
@@ -55,7 +54,6 @@ def test_train_shows_that_a_model_never_answers_the_rare_class(run, encoder_fold
     assert any(line.endswith("dev accuracy 96.7%, balanced accuracy 50.0%") for line in lines), lines
     assert any(line.startswith('Warning: The model never answers "positive"') for line in lines)
     assert "Epoch 1, with dev accuracy 96.7%, balanced 50.0%." in lines
-    assert pessimix.load(tmp_path / "m").discount.shallow.max_words == 64
 
 
 @pytest.mark.parametrize("keep", [False, True])

@@ -33,13 +33,12 @@ def code_cache(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "modules")
 
 
-@pytest.mark.parametrize("verb", ["train", "calibrate", "predict", "evaluate", "audit", "fix", "compare"])
+@pytest.mark.parametrize("verb", ["train", "predict", "evaluate", "audit", "fix", "compare"])
 def test_the_flag(run, folders, reviews, tmp_path, verb):
     (encoder, model), out = folders, ["--out", tmp_path / "out"]
     (tmp_path / "cues.yaml").write_text("pet: [dog]")
     arguments = {
         "train": [reviews, "--text", "review", "--label", "stars", "--encoder", encoder, *out],
-        "calibrate": [model, reviews, *out],
         "audit": [model, "--iid", reviews, *out],
         "fix": [model, reviews, "--cues", tmp_path / "cues.yaml", *out],
         "compare": [model, model, reviews, *out],
@@ -50,7 +49,7 @@ def test_the_flag(run, folders, reviews, tmp_path, verb):
     assert "the code ran" in " ".join(run(verb, *arguments, "--trust-remote-code").err.split())
 
 
-@pytest.mark.parametrize("verb", ["train", "calibrate", "evaluate", "audit"])
+@pytest.mark.parametrize("verb", ["train", "evaluate", "audit"])
 def test_the_keyword(folders, reviews, verb):
     (encoder, model), table = folders, pd.read_csv(reviews)
     positional, keywords = {

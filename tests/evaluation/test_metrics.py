@@ -104,13 +104,13 @@ def test_predictions_come_back_as_written(tmp_path):
     write_predictions(
         (Predictions(*(part[rows] for part in whole)) for rows in (slice(5), slice(5, 7))), tmp_path / "p"
     )
-    assert all(map(torch.equal, read_predictions(tmp_path / "p"), whole))
+    assert all(map(np.array_equal, read_predictions(tmp_path / "p"), whole))
 
 
 def test_predictions_of_format_1_still_open():
-    found = read_predictions(Path(__file__).parents[1] / "fixtures/predictions-v1.parquet")
-    assert torch.equal(found.expert_log_probs, -torch.arange(12.0).view(2, 2, 3))
-    assert torch.equal(found.router_log_weights, -torch.arange(4.0).view(2, 2))
+    experts, router = read_predictions(Path(__file__).parents[1] / "fixtures/predictions-v1.parquet")
+    assert np.array_equal(experts, -np.arange(12).reshape(2, 2, 3))
+    assert np.array_equal(router, -np.arange(4).reshape(2, 2))
 
 
 def test_a_slice_has_the_rates_of_its_own_rows():

@@ -14,9 +14,9 @@ import torch
 
 from pessimix import PessimixError
 from pessimix.config.settings import PenaltySettings
-from pessimix.model.classifier import Classifier
 from pessimix.model.manifest import Manifest
 from pessimix.model.network import with_frozen_states
+from pessimix.predictors.classifier import Classifier
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.loop import Examples, Monitor
 from pessimix.training.methods.registry import METHODS, method_class

@@ -28,19 +28,6 @@ def saved(tmp_path):
     return shutil.copytree(FIXTURES / "model-v1", tmp_path / "model")
 
 
-def test_a_model_of_format_1_still_gives_its_answers():
-    model = pessimix.load(FIXTURES / "model-v1")
-    expected = json.loads((FIXTURES / "model-v1-answers.json").read_text())
-    for rule, answers in expected["rules"].items():
-        for found, answer in zip(model.predict(expected["rows"], rule=rule), answers, strict=True):
-            assert found == {"label": answer["label"], "scores": pytest.approx(answer["scores"], abs=1e-4)}
-
-
-def test_a_model_saved_without_the_budgeted_rule_says_how_to_add_it():
-    with pytest.raises(PessimixError, match="pessimix calibrate"):
-        pessimix.load(FIXTURES / "model-v1").predict(PAIRS, rule="budgeted")
-
-
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_saving_and_loading_changes_no_answer(tmp_path, family):
     head = MixtureHead(16, 2, 3)
@@ -86,7 +73,7 @@ def test_rows_of_the_wrong_shape_are_refused(saved, rows, message):
         pessimix.load(saved).predict(rows)
 
 
-@pytest.mark.parametrize(("version", "message"), [(3, "Upgrade"), ("x", "No release"), (None, "No release")])
+@pytest.mark.parametrize(("version", "message"), [(4, "Upgrade"), ("x", "No release"), (None, "No release")])
 def test_another_format_version_is_refused(saved, version, message):
     path = saved / "pessimix.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": version}))

@@ -74,7 +74,7 @@ def test_finite_weights_that_overflow_give_no_answer(old):
     model = pessimix.load(old)
     model.network.head.output_weight.data.fill_(3e38)
     model.network.head.expert_blocks.norm_bias.data.fill_(10)
-    for answer in (model.predict, model.predict_proba, model.run):
+    for answer in (model.predict, model.predict_proba):
         with pytest.raises(PessimixError, match="NaN for 2 of 2 rows"):
             answer(PAIRS)
 

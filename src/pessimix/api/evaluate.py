@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pessimix.api.streaming import answer_chunks
-from pessimix.config.settings import DeviceSettings
+from pessimix.config.settings import DEFAULT_RULE, RULES, DeviceSettings
 from pessimix.data.dataset import SEGMENT_COLUMNS
 from pessimix.data.label_map import match_labels
 from pessimix.data.spool import Spool
@@ -49,7 +49,10 @@ class Evaluation:
         return f"<p>{self.rows:,} rows</p>{self._in_points().to_html(na_rep='-')}"
 
     def _in_points(self) -> pd.DataFrame:
-        return (100 * self.to_frame()).round(1).rename(columns=TITLES).rename_axis(columns="rule")
+        table = (100 * self.to_frame()).round(1).rename(columns=TITLES)
+        if all(metrics is self.rules[DEFAULT_RULE] for metrics in self.rules.values()):  # it has no rules to tell apart
+            return table.head(1).set_axis([""])
+        return table.rename_axis(columns="rule")
 
 
 @obeys_trust_remote_code
@@ -91,4 +94,6 @@ def evaluate(
         for rule, answers in by_rule.items():
             meters[rule].add(answers, label_map.gold(chunk))
     label_map.warn_if_permuted(meters[predictor.rule].confusion)
-    return Evaluation(len(table), {rule: meter.metrics() for rule, meter in meters.items()})
+    measured = {rule: meter.metrics() for rule, meter in meters.items()}
+    # Every model is listed under each rule, though one with no experts answers alike under all.
+    return Evaluation(len(table), dict.fromkeys(RULES, next(iter(measured.values()))) | measured)

@@ -10,14 +10,14 @@ from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError, warn
 from pessimix.evaluation.thresholds import fit_threshold
 from pessimix.model.manifest import Manifest
-from pessimix.predictors.thresholded import without_threshold
+from pessimix.predictors.adjusted import without_threshold
 from pessimix.progress import progress
 
 
 def set_threshold(model: Any, target: ThresholdTarget, texts: Texts, gold: np.ndarray) -> Any:
     with progress("Scoring dev", len(gold)) as advance:
-        scores = without_threshold(model.predictor()).score(texts, advance)
-    found = fit_threshold(scores.by_rule, gold, model.labels, target, model.manifest.rule)
+        by_rule = without_threshold(model.predictor()).answer_by_rule(texts, advance)
+    found = fit_threshold(by_rule, gold, model.labels, target, model.manifest.rule)
     return replace(model, manifest=replace(model.manifest, threshold=found))
 
 

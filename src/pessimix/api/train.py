@@ -6,13 +6,12 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
 
-from pessimix.api.calibrator import fit_calibrator
 from pessimix.api.encoding import TableEncoder
 from pessimix.api.monitor import ProgressMonitor
 from pessimix.api.training_sets import training_sets
 from pessimix.config.params import parse_settings
 from pessimix.config.settings import (
-    DEFAULT_BUDGET,
+    DEFAULT_RULE,
     DeviceSettings,
     EncoderSettings,
     TrainingSettings,
@@ -57,8 +56,7 @@ def train(
     gradient_checkpointing: bool = False,
     seed: int = 0,
     max_rows: int | None = None,
-    rule: str = "mixture",
-    budget: float = DEFAULT_BUDGET,
+    rule: str = DEFAULT_RULE,
     device: str = "auto",
     precision: str = "auto",
     trust_remote_code: bool = False,
@@ -69,8 +67,7 @@ def train(
     With no `dev`, a tenth of the table is held out to choose the epoch. Given a folder as `checkpoints`, an
     interrupted call goes on from where it was; the folder is the caller's to delete.
     """
-    require_rule(rule)
-    require_range(argument("budget"), budget, 0, 100)
+    require_rule(rule, has_discount=False)
     require_range(argument("seed"), seed, 0, MAX_SEED)
     require_range(argument("max_rows"), max_rows, 2)
     hardware = DeviceSettings(device, precision)
@@ -100,9 +97,7 @@ def train(
     del table_encoder
     store = Checkpoints(Path(checkpoints), fingerprint([plan.params(), about])) if checkpoints else None
     model, _ = fit_classifier(plan, examples, about, sets.labels, columns, hardware, ProgressMonitor(), store)
-    calibrator = fit_calibrator(sets.tables["train"], sets.tables["dev"], sets.labels, budget, max_length)
-    discount = calibrator.discount(model.predictor())
-    return replace(model, manifest=replace(model.manifest, label_column=label, rule=rule), discount=discount)
+    return replace(model, manifest=replace(model.manifest, label_column=label, rule=rule))
 
 
 def _method(name: str, experts: int | None, alpha: float | None, given: Mapping[str, Any]) -> Method:

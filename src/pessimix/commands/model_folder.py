@@ -48,8 +48,6 @@ class ModelFolder:
             shutil.rmtree(self.target.resume, ignore_errors=True)
         manifest = Manifest.saved_in(self.target.path)
         inform(f"Saved {self.target.given}. {manifest.describe() if manifest else ''}".rstrip())
-        if discount := getattr(model, "discount", None):
-            inform(discount.describe())
 
 
 @contextmanager

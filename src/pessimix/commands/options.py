@@ -26,7 +26,6 @@ Map = Annotated[
     list[str] | None, Option("--map", metavar="MODEL_LABEL=FILE_LABEL", help="The file's name for a model's label.")
 ]
 Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to answer. Default: the model's.")]
-Budget = Annotated[float, Option(metavar="POINTS", help="The dev accuracy that the budgeted rule may cost.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a model in --out, which may be MODEL.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 TrustRemoteCode = Annotated[

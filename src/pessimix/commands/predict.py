@@ -38,14 +38,14 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Answer each row of a file, in order: as JSON lines, or as a table with --out."""
-    from pessimix.api.streaming import score_chunks
+    from pessimix.api.streaming import answer_chunks
     from pessimix.commands.inputs import spool_file
     from pessimix.data.writing import column_kinds, require_writable, write_records
-    from pessimix.predictors.answers import AnswerColumns, as_answers
     from pessimix.predictors.opening import as_predictor
+    from pessimix.predictors.records import AnswerColumns, as_records
 
     manifest = Manifest.read(model)
-    require_rule(rule or manifest.rule, has_discount=(model / DISCOUNT_FILE).exists())
+    require_rule(manifest.rule_named(rule), has_discount=(model / DISCOUNT_FILE).exists())
     columns, _ = choose_columns(manifest, text)
     if out:
         if out.exists() and Path(file).exists() and out.samefile(file):
@@ -56,9 +56,9 @@ def predict(
     predictor = as_predictor(model, rule, DeviceSettings(device, precision))
 
     def answered(beside: str | None) -> Iterator[tuple[Any, dict[str, Any]]]:
-        for chunk, scores in score_chunks(predictor, filter(len, table), len(table), columns):
+        for chunk, by_rule in answer_chunks(predictor, filter(len, table), len(table), columns):
             cells = chunk[beside] if beside else chunk.index
-            yield from zip(cells, as_answers(predictor, scores, details), strict=True)
+            yield from zip(cells, as_records(by_rule[predictor.rule], predictor.labels, details), strict=True)
 
     if out is None:
         for value, answer in answered(id):

@@ -9,7 +9,7 @@ import pessimix
 from pessimix.commands import options
 from pessimix.commands.model_folder import claim_model_folder
 from pessimix.commands.read_flags import with_read_flags
-from pessimix.config.settings import DEFAULT_BUDGET, EncoderSettings, TrainingSettings
+from pessimix.config.settings import DEFAULT_RULE, EncoderSettings, TrainingSettings
 from pessimix.data.rows import ReadOptions
 from pessimix.files import fingerprint
 from pessimix.model.trust import obeys_trust_remote_code
@@ -47,9 +47,8 @@ def train(
     gradient_checkpointing: Annotated[bool, Option("--gradient-checkpointing", help="Trade time for memory.")] = False,
     seed: int = 0,
     max_rows: Annotated[int | None, Option(help="Train on a stratified sample of this size.")] = None,
-    rule: Annotated[str, Option(help="The saved model's default rule.")] = "mixture",
+    rule: Annotated[str, Option(help="The saved model's default rule.")] = DEFAULT_RULE,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in --out.")] = False,
-    budget: options.Budget = DEFAULT_BUDGET,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
     trust_remote_code: options.TrustRemoteCode = False,
@@ -69,7 +68,7 @@ def train(
             set=options.parse_pairs("--set", settings), epochs=epochs, lr=lr, head_lr=head_lr, batch_size=batch_size,
             micro_batch_size=micro_batch_size, balance_classes=balance_classes, max_grad_norm=max_grad_norm,
             max_length=max_length, frozen_layers=frozen_layers, gradient_checkpointing=gradient_checkpointing,
-            seed=seed, max_rows=max_rows, rule=rule, budget=budget, device=device, precision=precision,
+            seed=seed, max_rows=max_rows, rule=rule, device=device, precision=precision,
             checkpoints=folder.checkpoints(fingerprint([code, folder_hashes(Path(encoder))])),
         )  # fmt: skip
         folder.save(model)

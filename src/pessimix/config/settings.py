@@ -8,7 +8,9 @@ from typing import Literal
 
 from pessimix.errors import PessimixError, argument
 
-RULE_NAMES = ("mixture", "uniform", "argmin", "budgeted")
+RULES = ("mixture", "uniform", "argmin")  # the ways to combine a model's experts
+DEFAULT_RULE = RULES[0]  # results list a model that has no experts under this name too
+BUDGETED = "budgeted"  # a further rule, of models that earlier releases saved
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 FIX_REMEDIES = ("auto", "scramble", "mirror", "contrast", "reweight", "subtract")
 FIX_STARTS = ("auto", "encoder", "model")
@@ -28,12 +30,12 @@ def require_positive(name: str, value: float | None) -> None:
 
 
 def require_rule(rule: str, has_discount: bool = True) -> None:
-    if rule not in RULE_NAMES:
-        raise PessimixError(f'There is no rule "{rule}". The rules are {", ".join(RULE_NAMES)}.')
-    if rule == "budgeted" and not has_discount:
+    if rule not in (*RULES, BUDGETED):
+        raise PessimixError(f'There is no rule "{rule}". The rules are {", ".join(RULES)}.')
+    if rule == BUDGETED and not has_discount:
         raise PessimixError(
-            "This model was saved without the budgeted rule. If Pessimix trained it, add the rule with "
-            "`pessimix calibrate`. Otherwise choose another rule."
+            "Only a model that an earlier release saved with discount.json has the rule budgeted. Choose one of "
+            f"{', '.join(RULES)}. To keep a model from leaning on some words, use `pessimix fix`."
         )
 
 

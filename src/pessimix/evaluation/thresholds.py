@@ -5,21 +5,23 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit
 
-from pessimix.config.settings import ThresholdTarget
+from pessimix.config.settings import RULES, ThresholdTarget
 from pessimix.errors import PessimixError
 from pessimix.model.threshold import Threshold
+from pessimix.predictors.adjusted import scores_of
+from pessimix.predictors.base import Answers
 
 LARGEST_LOG_ODDS = 30.0  # a probability beyond this would round to 1
 
 
 def fit_threshold(
-    by_rule: Mapping[str, np.ndarray], gold: np.ndarray, labels: Sequence[str], target: ThresholdTarget, rule: str
+    by_rule: Mapping[str, Answers], gold: np.ndarray, labels: Sequence[str], target: ThresholdTarget, rule: str
 ) -> Threshold:
     """The default `rule` must reach the target. Each other one comes as near as it can."""
     positive = target.positive_among(labels)
     if len(np.unique(gold)) < 2:
         raise PessimixError("A threshold needs dev rows of both labels, but these have only one.")
-    points = {name: operating_point(log_probs, gold, positive, target) for name, log_probs in by_rule.items()}
+    points = {name: operating_point(scores_of(each), gold, positive, target) for name, each in by_rule.items()}
     reached = points[rule][1]
     if _shortfall(reached, target) > 0:
         name, wanted = target.aim
@@ -28,7 +30,8 @@ def fit_threshold(
             f"The nearest is {reached[name]:.1%}. Ask for less, or train a better model."
         )
     probabilities = {name: float(expit(log_odds)) for name, (log_odds, _) in points.items()}
-    return Threshold(target, probabilities, reached | {"rows": len(gold)})
+    # A model with no experts answers alike whichever rule is named.
+    return Threshold(target, dict.fromkeys(RULES, probabilities[rule]) | probabilities, reached | {"rows": len(gold)})
 
 
 def operating_point(

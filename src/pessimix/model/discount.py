@@ -61,6 +61,8 @@ class Discount:
         """(rows, labels): what to take from each log-probability."""
         return self.calibration.strength * self.shallow.logits(texts if isinstance(texts, Texts) else Texts(texts))
 
+    logits = on
+
     def describe(self) -> str:
         return "\n".join([self.summary(), *self.cautions()])
 

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pessimix.config.settings import require_rule
+from pessimix.config.settings import BUDGETED, DEFAULT_RULE, RULES, require_rule
 from pessimix.errors import PessimixError, argument
 from pessimix.files import write_json
 from pessimix.model.threshold import Threshold
 
-FORMAT_VERSION = 2  # which adds `threshold`. A model with none is written as version 1
+if TYPE_CHECKING:  # they load NumPy, which `--help` should not wait for
+    from pessimix.model.budgeted import Discount
+    from pessimix.model.cue_model import CueModel
+
+# 2 adds `threshold`, and 3 `subtraction`. A model is written in the lowest version that holds it.
+FORMAT_VERSION = 3
 FILE_NAME = "pessimix.json"
 FIX_FILE = "fix.json"  # in a fixed Hugging Face folder, what a manifest has under training.fix
-DISCOUNT_FILE = "discount.json"  # what the budgeted rule needs. A model may lack it
+DISCOUNT_FILE = "discount.json"  # only in models that earlier releases saved
 
 
 @dataclass(frozen=True)
@@ -26,9 +31,18 @@ class Manifest:
     max_length: int
     head: dict[str, Any]
     label_column: str = "label"
-    rule: str = "mixture"
+    rule: str = DEFAULT_RULE
     training: dict[str, Any] = field(default_factory=dict)  # for the model card; predictions never depend on it
     threshold: Threshold | None = None
+    subtraction: CueModel | Discount | None = None  # taken from the scores under every rule, before any threshold
+
+    def rule_named(self, name: str | None) -> str:
+        """The default, if there is no name. Earlier releases put a subtraction under the name `budgeted`."""
+        return DEFAULT_RULE if name == BUDGETED and self.subtraction else name or self.rule
+
+    def unadjusted(self) -> Manifest:
+        """That of the network alone: what was fitted to its scores does not hold for a model made from it."""
+        return replace(self, rule=self.rule if self.rule in RULES else DEFAULT_RULE, threshold=None, subtraction=None)
 
     @property
     def fixed_cues(self) -> list[dict[str, Any]]:
@@ -39,7 +53,8 @@ class Manifest:
         """A few lines for a person."""
         lines = [f"A classifier of {' and '.join(self.text_columns)} into {', '.join(self.labels)}."]
         if params := self.training.get("params"):
-            lines.append(f"Method: {params['method']}, on {params['encoder']['name']}. Default rule: {self.rule}.")
+            rule = f" Default rule: {self.rule}." if self.head.get("experts", 1) > 1 or self.rule == BUDGETED else ""
+            lines.append(f"Method: {params['method']}, on {params['encoder']['name']}.{rule}")
         if dev := self.training.get("dev"):
             balanced = f", balanced {dev['balanced_accuracy']:.1%}" if dev.get("balanced_accuracy") is not None else ""
             name = "cue-neutral dev" if self.training.get("fix", {}).get("tried") else "dev"
@@ -48,9 +63,14 @@ class Manifest:
             lines.append(self.threshold.describe(self.rule))
         return "\n".join(lines)
 
+    def to_json(self) -> dict[str, Any]:
+        fields = {key: value for key, value in asdict(replace(self, subtraction=None)).items() if value is not None}
+        if not self.subtraction:
+            return {"format_version": 2 if self.threshold else 1, **fields}
+        return {"format_version": 3, **fields, "subtraction": self.subtraction.to_json()}
+
     def write(self, folder: Path) -> None:
-        fields = {key: value for key, value in asdict(self).items() if value is not None}
-        write_json(folder / FILE_NAME, {"format_version": FORMAT_VERSION if self.threshold else 1, **fields})
+        write_json(folder / FILE_NAME, self.to_json())
 
     @classmethod
     def saved_in(cls, folder: Path) -> Manifest | None:
@@ -66,16 +86,43 @@ class Manifest:
         try:
             fields = dict(json.loads(path.read_bytes()))  # as bytes, it may start with an editor's byte order mark
             version = fields.pop("format_version", None)
-            if version in (1, FORMAT_VERSION):
-                threshold = fields.pop("threshold", None)
-                return _checked(cls(**fields, threshold=Threshold.from_json(threshold) if threshold else None))
-        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            manifest = _checked(_from_json(fields)) if version in range(1, FORMAT_VERSION + 1) else None
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
             raise PessimixError(f"{path} is damaged ({error}). Mend it, or copy the model again.") from error
+        if manifest:
+            return _with_old_subtraction(manifest, folder)
         newer = isinstance(version, int) and version > FORMAT_VERSION
         remedy = "Upgrade Pessimix." if newer else "No release wrote that, so copy the model again."
         raise PessimixError(
             f"{path} has format_version {version!r}, and this release reads up to {FORMAT_VERSION}. {remedy}"
         )
+
+    def discount_in(self, folder: Path) -> Discount | None:
+        from pessimix.model.budgeted import Discount
+
+        return Discount.saved_in(folder, len(self.labels), len(self.text_columns))
+
+
+def _from_json(fields: dict[str, Any]) -> Manifest:
+    if fields.get("threshold"):
+        fields["threshold"] = Threshold.from_json(fields["threshold"])
+    if (stored := fields.get("subtraction")) is not None:
+        from pessimix.model.budgeted import Discount
+        from pessimix.model.cue_model import CueModel
+
+        fields["subtraction"] = Discount(stored["discount"]) if "discount" in stored else CueModel.from_json(stored)
+    return Manifest(**fields)
+
+
+def _with_old_subtraction(manifest: Manifest, folder: Path) -> Manifest:
+    """Before format 3, `subtract` wrote discount.json, and held only under the rule `budgeted`."""
+    discount = manifest.discount_in(folder)
+    if manifest.subtraction or not discount or not discount.is_subtraction:
+        return manifest
+    if threshold := manifest.threshold:  # the other rules' were set on scores from which nothing was taken
+        probability = threshold.by_rule.get(BUDGETED, threshold.by_rule[manifest.rule])
+        threshold = replace(threshold, by_rule=dict.fromkeys(RULES, probability))
+    return replace(manifest.unadjusted(), threshold=threshold, subtraction=discount)
 
 
 def _checked(manifest: Manifest) -> Manifest:
@@ -94,7 +141,12 @@ def _checked(manifest: Manifest) -> Manifest:
             raise ValueError(f"{name} should be {expected}, but is {getattr(manifest, name)!r:.80}")
     if (classes := _classes_of(manifest.head)) != len(labels):
         raise ValueError(f"it has {len(labels)} labels, but its head has {classes} outputs")
-    require_rule(manifest.rule, has_discount=True)
+    require_rule(manifest.rule)
+    if subtraction := manifest.subtraction:
+        from pessimix.cues.texts import Texts
+
+        if (found := subtraction.logits(Texts([["a"]] * len(columns))).shape[1]) != len(labels):
+            raise ValueError(f"it has {len(labels)} labels, but its subtraction is for {found}")
     if manifest.threshold:
         manifest.threshold.target.positive_among(labels)
         if manifest.rule not in manifest.threshold.by_rule:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pessimix.model.discount import Discount
+from pessimix.model.budgeted import Discount
 from pessimix.model.manifest import DISCOUNT_FILE, Manifest
 
 
@@ -22,9 +22,11 @@ def model_card(manifest: Manifest, discount: Discount | None = None) -> str:
     interface = {"text_columns": manifest.text_columns, "labels": manifest.labels, "rule": manifest.rule}
     if manifest.threshold:
         interface["threshold"] = manifest.threshold.describe(manifest.rule)
-    budgeted = discount.summary() if discount else "This model has no budgeted rule. `pessimix calibrate` adds one."
-    if discount and (cautions := discount.cautions()):
-        budgeted += "\n".join(["\n", "```text", *cautions, "```"])
+    notes = ""
+    if manifest.subtraction:
+        notes += "\nIt subtracts a model of some cues from its scores, which its weights alone do not.\n"
+    if discount:
+        notes += f"\nIt has the rule `budgeted`, whose file {DISCOUNT_FILE} holds words of the training rows.\n"
     return f"""\
 ---
 library_name: pessimix
@@ -46,9 +48,7 @@ pessimix.load("this-folder").predict([{example}])
 ```json
 {json.dumps(interface, indent=2, ensure_ascii=False)}
 ```
-
-{budgeted}
-{_fix_section(manifest)}
+{notes}{_fix_section(manifest)}
 ## Training
 
 ```json

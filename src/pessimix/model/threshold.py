@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from pessimix.config.settings import RULE_NAMES, ThresholdTarget
+from pessimix.config.settings import BUDGETED, RULES, ThresholdTarget
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Threshold:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Threshold:
         found = cls(ThresholdTarget(**fields["target"]), dict(fields["by_rule"]), dict(fields["dev"]))
-        if not all(rule in RULE_NAMES and 0 < value < 1 for rule, value in found.by_rule.items()):
+        if not all(rule in (*RULES, BUDGETED) and 0 < value < 1 for rule, value in found.by_rule.items()):
             raise ValueError("a threshold should be a rule's name, with a probability between 0 and 1")
         return found
 

@@ -101,9 +101,14 @@ class Predictor:
 
     def score(self, texts: Texts, advance: Advance = int) -> Scores:
         """Under every rule that it has."""
-        answers = self.answer(texts, advance)
-        scores = Scores.of_probabilities(answers.probabilities(len(self.labels)))
-        return Scores(scores.by_rule, scores.router_weights, scores.expert_votes, answers.truncated)
+        by_rule = self.answer_by_rule(texts, advance)
+        own, size = by_rule[self.rule], len(self.labels)
+        scores = {
+            rule: np.log(each.probabilities(size).clip(min=1e-300)) if each.log_probs is None else each.log_probs
+            for rule, each in (dict.fromkeys(AGGREGATIONS, next(iter(by_rule.values()))) | by_rule).items()
+        }
+        experts = own.experts or Experts(np.ones((len(own.chosen), 1)), own.chosen[:, None])
+        return Scores(scores, experts.router_weights, experts.votes, own.truncated)
 
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:
         """As it answers for its owner."""
@@ -118,6 +123,7 @@ class Predictor:
         return {
             rule: Answers(values.argmax(-1), values, scores.truncated, experts)
             for rule, values in scores.by_rule.items()
+            if experts or rule in (self.rule, "budgeted")
         }
 
     def probabilities(self, texts: Texts) -> np.ndarray:
@@ -127,6 +133,10 @@ class Predictor:
     def shown_probabilities(self, scores: Scores) -> np.ndarray:
         """Those that a user is given. A threshold moves the answers, and leaves these as they were."""
         return np.exp(scores.by_rule[self.rule])
+
+    def read(self, texts: Texts) -> Texts:
+        """The rows, cut to as much of them as it reads."""
+        return texts
 
     def with_max_length(self, max_length: int) -> Predictor:
         """The same predictor, reading this many tokens of each row."""

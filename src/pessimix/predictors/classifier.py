@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from safetensors.torch import save_file
 from transformers import PreTrainedTokenizerBase
 
-from pessimix.config.settings import DeviceSettings
+from pessimix.config.settings import BUDGETED, DEFAULT_RULE, DeviceSettings, require_rule
 from pessimix.errors import PessimixError
 from pessimix.files import give_usual_mode, require_empty
+from pessimix.model.budgeted import Discount
 from pessimix.model.checksums import verify_checksums, write_checksums
 from pessimix.model.devices import place
-from pessimix.model.discount import Discount
 from pessimix.model.heads import load_head
-from pessimix.model.manifest import DISCOUNT_FILE, Manifest
+from pessimix.model.manifest import Manifest
 from pessimix.model.model_card import write_descriptions
-from pessimix.model.network import Advance, Network
-from pessimix.model.predictions import Predictions
+from pessimix.model.network import Network
 from pessimix.model.pretrained import (
     as_encoder,
     load_tokenizer,
@@ -29,11 +26,10 @@ from pessimix.model.pretrained import (
     quietly,
     require_finite_weights,
 )
+from pessimix.predictors.adjusted import adjusted
 from pessimix.predictors.base import Predictor
-from pessimix.predictors.budgeted import under_rule
 from pessimix.predictors.model import Model
 from pessimix.predictors.network import NetworkPredictor
-from pessimix.predictors.thresholded import with_threshold
 
 HEAD_FILE = "head.safetensors"
 
@@ -45,7 +41,7 @@ class Classifier(Model):
     network: Network
     tokenizer: PreTrainedTokenizerBase
     manifest: Manifest
-    discount: Discount | None = None
+    discount: Discount | None = None  # for the rule `budgeted`, if an earlier release saved the model with it
 
     @classmethod
     def from_pretrained(cls, folder: str | Path, device: str | None = None, precision: str = "auto") -> Classifier:
@@ -53,17 +49,22 @@ class Classifier(Model):
         manifest = Manifest.read(folder)
         with opening(folder):
             verify_checksums(folder)
-            if discount := Discount.saved_in(folder):
-                _require_fit(discount, manifest, folder / DISCOUNT_FILE)
+            discount = None if manifest.subtraction else manifest.discount_in(folder)
             head = load_head(manifest.head, folder / HEAD_FILE)
             require_finite_weights(head, folder / HEAD_FILE)
             network = Network(as_encoder(load_transformer(folder)), head).eval()
             model = cls(network, load_tokenizer(folder, manifest.max_length), manifest, discount)
-            model.run([["a"]] * len(manifest.text_columns))  # parts that are sound alone may not fit together
+            # Parts that are sound alone may not fit together.
+            model.predict([["a"] * len(manifest.text_columns)], DEFAULT_RULE)
         place(network, DeviceSettings(str(device or "auto"), precision))
         return model
 
     def save_pretrained(self, folder: str | Path) -> None:
+        if self.manifest.subtraction and not self.manifest.subtraction.can_be_saved:
+            raise PessimixError(
+                "This model subtracts a cue that is a function, which no file can hold. Use the model from Python, or "
+                "fix it with a remedy that changes its weights."
+            )
         folder = require_empty(folder)
         with quietly():
             self.network.encoder.transformer.save_pretrained(folder)
@@ -74,31 +75,8 @@ class Classifier(Model):
         give_usual_mode(folder)
 
     def predictor(self, rule: str | None = None) -> Predictor:
-        predictor = under_rule(self._network_predictor(), rule or self.manifest.rule, self.discount)
-        return with_threshold(predictor, self.manifest.threshold)
-
-    def run(self, segments: Sequence[Sequence[str]], advance: Advance = int) -> tuple[Predictions, list[bool]]:
-        """Every expert's opinion of one list of texts for each segment, and which rows were truncated."""
-        predictions, truncated = self._network_predictor().run(segments, advance)
-        return predictions, truncated.tolist()
-
-    def _network_predictor(self) -> NetworkPredictor:
-        return NetworkPredictor(self.network, self.tokenizer, self.labels, self.manifest.max_length)
-
-
-def _require_fit(discount: Discount, manifest: Manifest, path: Path) -> None:
-    shallow, remedy = discount.shallow, "Delete it, and calibrate the model again."
-    found, expected = (len(shallow.bias), len(shallow.cues.words)), (len(manifest.labels), len(manifest.text_columns))
-    if found != expected:
-        raise PessimixError(
-            f"{path} is for {found[0]} labels and {found[1]} text column(s), but the model has {expected[0]} and "
-            f"{expected[1]}. {remedy}"
-        )
-    try:
-        discount.describe()
-        discount.on([["a"]] * len(manifest.text_columns))
-        largest = discount.calibration.strength * float(np.abs(shallow.weights).sum() + np.abs(shallow.bias).sum())
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise PessimixError(f"{path} is damaged ({error}). {remedy}") from error
-    if not np.isfinite(largest):
-        raise PessimixError(f"{path} has numbers that are NaN or infinite. {remedy}")
+        rule = self.manifest.rule_named(rule)
+        require_rule(rule, has_discount=self.discount is not None)
+        network_rule = DEFAULT_RULE if rule == BUDGETED else rule
+        plain = NetworkPredictor(self.network, self.tokenizer, self.labels, self.manifest.max_length, network_rule)
+        return adjusted(plain, self.manifest, self.discount, rule)

@@ -13,8 +13,8 @@ from pessimix.data.tables import Table, is_table, text_table
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CELL_CHARACTERS
 from pessimix.model.manifest import Manifest, choose_columns
-from pessimix.predictors.answers import as_answers
 from pessimix.predictors.base import Predictor
+from pessimix.predictors.records import as_records
 
 ROWS_PER_CHUNK = 4096
 
@@ -50,17 +50,15 @@ class Model(ABC):
         `details` adds each expert's vote, the router's weights, the experts' disagreement, and whether the text was
         truncated. `text` names a table's text columns, if they are not named as in training.
         """
-        predictor = self.predictor(rule)
-        chunks = map(predictor.score, self._chunks(texts, text))
-        return [answer for scores in chunks for answer in as_answers(predictor, scores, details)]
+        chunks = map(self.predictor(rule).answer, self._chunks(texts, text))
+        return [record for answers in chunks for record in as_records(answers, self.labels, details)]
 
     def predict_proba(
         self, texts: Inputs, rule: str | None = None, *, text: str | Sequence[str] | None = None
     ) -> np.ndarray:
         """(rows, labels) probabilities for the same inputs, in the order of `labels`."""
-        predictor = self.predictor(rule)
-        chunks = (predictor.shown_probabilities(predictor.score(chunk)) for chunk in self._chunks(texts, text))
-        return np.concatenate([np.empty((0, len(self.labels))), *chunks])
+        chunks, size = map(self.predictor(rule).answer, self._chunks(texts, text)), len(self.labels)
+        return np.concatenate([np.empty((0, size)), *(answers.probabilities(size) for answers in chunks)])
 
     def _chunks(self, given: Inputs, text: str | Sequence[str] | None) -> Iterator[Texts]:
         if isinstance(given, str | Mapping):  # iterating over it would answer for its letters or keys

@@ -10,6 +10,7 @@ import numpy as np
 from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from pessimix.config.settings import DEFAULT_RULE
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError, argument
 from pessimix.files import fingerprint
@@ -19,8 +20,8 @@ from pessimix.model.network import Network
 from pessimix.model.predictions import Predictions
 from pessimix.model.rules import log_scores
 from pessimix.model.tokens import TokenRows, tokenize
-from pessimix.predictors.base import Advance, Predictor, Scores
-from pessimix.predictors.mixture import require_numbers, scores_of
+from pessimix.predictors.base import Advance, Answers, Predictor
+from pessimix.predictors.mixture import answers_by_rule, require_numbers
 
 PLAIN_FILLER = "_"  # masks a word where the tokenizer has no special token that can
 
@@ -31,7 +32,7 @@ class NetworkPredictor(Predictor):
     tokenizer: PreTrainedTokenizerBase
     labels: list[str]
     max_length: int
-    rule: str = "mixture"
+    rule: str = DEFAULT_RULE
     # The Hugging Face classifier that `network` runs, if it is one. They share every weight.
     stock: PreTrainedModel | None = field(default=None, repr=False)
 
@@ -44,8 +45,12 @@ class NetworkPredictor(Predictor):
             raise PessimixError(f"{argument('max_length')} is {max_length}, but the model {bound} tokens.")
         return replace(self, max_length=max_length)
 
-    def score(self, texts: Texts, advance: Advance = int) -> Scores:
-        return scores_of(*self.run(texts.segments, advance))
+    def answer(self, texts: Texts, advance: Advance = int) -> Answers:
+        return self.answer_by_rule(texts, advance)[self.rule]
+
+    def answer_by_rule(self, texts: Texts, advance: Advance = int) -> dict[str, Answers]:
+        (experts, router), truncated = self.run(texts.segments, advance)
+        return answers_by_rule(experts.numpy(), router.numpy(), truncated, self.rule)
 
     def run(self, segments: Sequence[Sequence[str]], advance: Advance = int) -> tuple[Predictions, np.ndarray]:
         """Every expert's opinion of one list of texts for each segment, and which rows were truncated."""
@@ -107,7 +112,9 @@ class NetworkPredictor(Predictor):
                 f"that is token {highest:,}, and it has {self._embedded_tokens:,}. Use the tokenizer that it was "
                 "trained with."
             )
-        return require_numbers(self.network.predict(rows, advance))
+        predictions = self.network.predict(rows, advance)
+        require_numbers(*(part.numpy() for part in predictions))
+        return predictions
 
 
 def input_embeddings(model: PreTrainedModel) -> Any:

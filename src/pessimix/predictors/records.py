@@ -3,26 +3,29 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from pessimix.names import distinct_names
-from pessimix.predictors.base import Predictor, Scores
+from pessimix.predictors.base import Answers, Experts
 
 DETAILS = {"expert_votes": str, "router_weights": str, "disagreement": float, "truncated": bool}
 
 
-def as_answers(predictor: Predictor, scores: Scores, details: bool) -> list[dict[str, Any]]:
+def as_records(answers: Answers, labels: Sequence[str], details: bool) -> list[dict[str, Any]]:
     """One dict for each row."""
-    labels, probabilities = predictor.labels, predictor.shown_probabilities(scores)
-    chosen = scores.by_rule[predictor.rule].argmax(-1)
+    chosen, probabilities = answers.chosen, answers.probabilities(len(labels))
     fields: dict[str, list[Any]] = {
         "label": [labels[label] for label in chosen.tolist()],
         "scores": [dict(zip(labels, row, strict=True)) for row in probabilities.tolist()],
     }
     if details:
+        # Every model has these keys, so one with no experts is shown as its own only one.
+        experts = answers.experts or Experts(np.ones((len(chosen), 1)), probabilities.argmax(-1)[:, None])
         fields |= {
-            "expert_votes": [[labels[vote] for vote in row] for row in scores.expert_votes.tolist()],
-            "router_weights": scores.router_weights.tolist(),
-            "disagreement": (scores.expert_votes != chosen[:, None]).mean(-1).tolist(),
-            "truncated": scores.truncated.tolist(),
+            "expert_votes": [[labels[vote] for vote in row] for row in experts.votes.tolist()],
+            "router_weights": experts.router_weights.tolist(),
+            "disagreement": (experts.votes != chosen[:, None]).mean(-1).tolist(),
+            "truncated": answers.truncated.tolist(),
         }
     return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
 
