@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pessimix.cues.edits import Addition, Span, rewrite
+from pessimix.cues.edits import Addition, rewrite
 from pessimix.cues.entry import TEXT_COLUMNS, Entry
 from pessimix.cues.texts import Row, Texts
-from pessimix.cues.words import occurrences, words
+from pessimix.cues.words import Span, occurrences, words
 
 LONGEST_NAME = 80  # characters
 

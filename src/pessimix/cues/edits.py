@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from pessimix.cues.texts import Row
-from pessimix.cues.words import first_words, occurrences, word_spans, words
+from pessimix.cues.words import HYPHENS, Span, first_words, occurrences, word_spans, words
 
-Span = tuple[int, int]
 Addition = list[tuple[int, str]]  # phrases, each with the segment that it goes in
 
 # Models read only the start of a long text, so that is where a word must go to be seen.
@@ -42,11 +41,11 @@ def add(row: Row, addition: Addition, random: Callable[[], float]) -> Row:
 
 
 def _places(text: str) -> list[int]:
-    head = first_words(text, INSERTED_WITHIN)
+    head = first_words(text, INSERTED_WITHIN + 1)
     starts = [start for start, _ in word_spans(head)]
     # Not inside "e-mail" or before a full stop, unless the script has no spaces to go by.
     places = [start for start in starts if not start or text[start - 1].isspace()] if " " in head.strip() else starts
-    return [*places, len(head)]
+    return places if len(starts) > INSERTED_WITHIN and places else [*places, len(head)]
 
 
 def rewrite(text: str, spans: Sequence[Span], new: str = "") -> str:
@@ -56,10 +55,20 @@ def rewrite(text: str, spans: Sequence[Span], new: str = "") -> str:
         if start >= done:
             result += text[done:start] + new
         done = max(done, end)
-        # Leave no double space and no space before a full stop, which would show a model where the word was.
-        if not new and text[done : done + 1] in ("", " ", *".,;:!?"):
+        if new:
+            continue
+        # Leave no loose hyphen, no double space and no space before a full stop, which would show where the word was.
+        if _joins(text, done):
+            done += 1
+        elif _joins(text, start - 1) and result.endswith(text[start - 1]):
+            result = result[:-1]
+        if text[done : done + 1] in ("", " ", *".,;:!?"):
             result = result.rstrip(" ")
     return (result + text[done:]).strip() if spans else text
+
+
+def _joins(text: str, place: int) -> bool:
+    return 0 < place < len(text) - 1 and text[place] in HYPHENS and (text[place - 1] + text[place + 1]).isalnum()
 
 
 def delete(text: str, phrases: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 
-from pessimix.cues.words import words
+from pessimix.cues.words import spellings, words
 
 GAP = " "  # which no text splits into
 
@@ -64,8 +64,11 @@ class WordIndex:
         return rows[cursor <= self._gaps[rows]]
 
     def _starts(self, phrase: str) -> np.ndarray:
-        parts = [phrase] if phrase in self._numbers else words(phrase)
-        return reduce(intersection, (self._places_of(part) - offset for offset, part in enumerate(parts)))
+        each = (
+            reduce(intersection, (self._places_of(part) - offset for offset, part in enumerate(parts)))
+            for parts in spellings(phrase)
+        )
+        return reduce(np.union1d, each)
 
     def _places_of(self, word: str) -> np.ndarray:
         number = self._numbers.get(word)

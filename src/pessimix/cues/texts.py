@@ -21,7 +21,6 @@ class Texts:
 
     def __init__(self, segments: Sequence[Sequence[str]], columns: Mapping[str, Sequence[Any]] | None = None) -> None:
         self.segments, self.columns = segments, columns or {}
-        self._cut: dict[int, Texts] = {}
 
     @classmethod
     def from_rows(cls, rows: Iterable[Row], columns: Mapping[str, Sequence[Any]] | None = None) -> Texts:
@@ -61,11 +60,7 @@ class Texts:
     def cut_to(self, max_words: int | None) -> Texts:
         if max_words is None:
             return self
-        if max_words not in self._cut:
-            self._cut[max_words] = self.with_rows(
-                tuple(first_words(text, max_words) for text in row) for row in self.rows
-            )
-        return self._cut[max_words]
+        return self.with_rows(tuple(first_words(text, max_words) for text in row) for row in self.rows)
 
     @cached_property
     def indexes(self) -> list[WordIndex]:
