@@ -206,4 +206,4 @@ def _keep(entry: Path, wanted: Path) -> None:
     place.parent.mkdir(parents=True, exist_ok=True)
     entry.rename(place)
     if place != wanted:
-        warn(f"{wanted} was saved while the command ran, and the result needs that name. It is now {place.name}.")
+        warn(f"{wanted} may hold your own work, and the result needs that name. It is now {place.name}.")

@@ -302,7 +302,7 @@ def test_saved_weights_have_the_umasks_mode(tmp_path, umask, mode):
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("*/*")} == {mode}
 
 
-def test_a_model_of_version_1_is_replaced(tmp_path):
+def test_a_model_of_version_1_is_replaced_but_for_its_card_which_may_be_edited(tmp_path):
     out = shutil.copytree(FIXTURES / "trained-v1", tmp_path / "m")
     save(out, "new")
-    assert listing(tmp_path) == only_a_model("m")
+    assert listing(tmp_path) == only_a_model("m", "README.md")

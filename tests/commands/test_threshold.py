@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from sklearn.metrics import precision_score, recall_score
 
 import pessimix
 from pessimix.config.settings import ThresholdTarget
+from pessimix.cues.kinds import AnyWord
 from pessimix.evaluation.thresholds import fit_threshold
+from pessimix.model.cue_model import CueModel
 from pessimix.predictors.base import Answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
@@ -90,6 +93,8 @@ def test_the_served_model_python_and_the_command_agree(run, model, tmp_path, mon
     from pessimix.tracking.publishing import publish_model
 
     monkeypatch.chdir(tmp_path)
+    cat = CueModel([AnyWord(("cat",))], np.array([[0, 1.0]]), np.zeros(2))  # so that a subtraction is served too
+    model = replace(model, manifest=replace(model.manifest, subtraction=cat))
     model.save_pretrained("model")
     DEV.to_csv("dev.csv")
     result = run(*["threshold", "model", "dev.csv", "--positive", "rude", "--min-recall", "0.95", "--out", "eager"])
@@ -107,6 +112,24 @@ def test_the_served_model_python_and_the_command_agree(run, model, tmp_path, mon
     publish_model(experiment, experiment.start("chosen", "abc", {}, {}), Path("eager"), "eager")
     served = mlflow.pyfunc.load_model("models:/eager/latest").predict(DEV[["text"]])
     assert [answer["label"] for answer in served] == expected
+    assert [answer["scores"]["rude"] for answer in served] == pytest.approx(model.predict_proba(DEV)[:, 1])
+
+
+def test_overwriting_sets_aside_a_card_that_was_edited_and_no_other(run, model, tmp_path):
+    model.save_pretrained(folder := tmp_path / "model")
+    DEV.to_csv(tmp_path / "dev.csv")
+
+    def overwrite():
+        flags = ["--positive", "rude", "--min-recall", 0.9, "--out", folder, "--overwrite"]
+        result = run("threshold", folder, tmp_path / "dev.csv", *flags)
+        assert (result.status, "It answers rude from" in (folder / "README.md").read_text()) == (0, True)
+        return "README.kept" in result.err, [path.read_text() for path in sorted(folder.glob("README.kept*"))]
+
+    assert overwrite() == (False, [])
+    edited = (folder / "README.md").read_text().replace("## Limits", "## Limits\n\nOnly for our forum.")
+    (folder / "README.md").write_text(edited)
+    assert overwrite() == (True, [edited])
+    assert overwrite() == (False, [edited])
 
 
 def test_a_changed_model_meets_the_same_target_anew(model):

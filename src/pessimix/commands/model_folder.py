@@ -12,9 +12,10 @@ from pessimix.errors import PessimixError, inform
 from pessimix.files import read_json, write_json
 from pessimix.folders import Stamps, Target
 from pessimix.model.manifest import DISCOUNT_FILE, FILE_NAME, Manifest
+from pessimix.model.model_card import CARD_FILE, may_be_edited
 
 USUAL_FILES = {
-    FILE_NAME, DISCOUNT_FILE, "README.md", "config.json", "model.safetensors", "head.safetensors", "tokenizer.json",
+    FILE_NAME, DISCOUNT_FILE, CARD_FILE, "config.json", "model.safetensors", "head.safetensors", "tokenizer.json",
     "tokenizer_config.json", "checksums.json",
 }  # fmt: skip
 # A model that has other files, or no manifest, lists its files here, so that --overwrite can tell them from a user's.
@@ -62,13 +63,16 @@ def claim_model_folder(out: Path, overwrite: bool, flag: str = "--out") -> Itera
         yield ModelFolder(target, None)
         return
     with target.locked():
-        ours = _written_by_pessimix(out)
+        kept = {path.name for path in out.glob("README.kept-*.md")}  # cards that an earlier --overwrite set aside
+        ours = _written_by_pessimix(out) | kept
         if other := next((name for name in target.contents() if name not in ours), None):
             raise PessimixError(f"{out} holds other files, such as {other}. Give {flag} a new folder.")
         if (replaced := target.stamps()) and not overwrite:
             raise PessimixError(f"{out} holds a model. Give {flag} a new folder, or replace it with --overwrite.")
+        if (out / CARD_FILE).is_file() and may_be_edited(out / CARD_FILE):
+            kept.add(CARD_FILE)
         try:
-            yield ModelFolder(target, replaced)
+            yield ModelFolder(target, {name: stamp for name, stamp in replaced.items() if name not in kept})
         finally:
             for folder in (*target.resume.glob("*"), target.resume):
                 with suppress(OSError):  # unless it holds a checkpoint

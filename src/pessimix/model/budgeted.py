@@ -18,10 +18,10 @@ import regex
 
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
-from pessimix.files import read_json, write_json
+from pessimix.files import read_json
 from pessimix.model.cue_model import weights_and_bias
+from pessimix.model.manifest import DISCOUNT_FILE
 
-FILE_NAME = "discount.json"
 OF_THE_RULE, OF_A_SUBTRACTION = 1, 2  # its format versions
 
 _LETTERS = r"[^\W\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+"
@@ -49,7 +49,7 @@ class Discount:
 
     @classmethod
     def saved_in(cls, folder: Path, labels: int, columns: int) -> Discount | None:
-        if not (path := folder / FILE_NAME).exists():
+        if not (path := folder / DISCOUNT_FILE).exists():
             return None
         try:
             if (version := (fields := read_json(path))["format_version"]) not in (OF_THE_RULE, OF_A_SUBTRACTION):
@@ -61,9 +61,6 @@ class Discount:
         except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
             raise PessimixError(f"{path} is damaged ({error}). Copy the model again.") from error
         return discount
-
-    def write(self, path: Path) -> None:
-        write_json(path, self.fields)
 
     def to_json(self) -> dict[str, Any]:
         return {"discount": self.fields}

@@ -1,21 +1,33 @@
 """The model card that is saved beside each model."""
 
 import json
+import re
 from pathlib import Path
 
-from pessimix.model.budgeted import Discount
+from pessimix.files import fingerprint
 from pessimix.model.manifest import DISCOUNT_FILE, Manifest
 
+CARD_FILE = "README.md"
+SEAL = "\n<!-- Pessimix tells by this whether the card was edited: {} -->\n"
 
-def write_descriptions(folder: Path, manifest: Manifest, discount: Discount | None) -> None:
-    """All of a saved model but its weights and its tokenizer."""
-    if discount:
-        discount.write(folder / DISCOUNT_FILE)
-    (folder / "README.md").write_text(model_card(manifest, discount), encoding="utf-8")
+
+def write_descriptions(folder: Path, manifest: Manifest) -> None:
+    """The manifest and the card, beside the rest of a saved model."""
+    (folder / CARD_FILE).write_text(model_card(manifest, (folder / DISCOUNT_FILE).exists()), encoding="utf-8")
     manifest.write(folder)
 
 
-def model_card(manifest: Manifest, discount: Discount | None = None) -> str:
+def may_be_edited(card: Path) -> bool:
+    """Earlier releases did not seal their cards, so any of those may be."""
+    text = card.read_text(encoding="utf-8", errors="replace")
+    return _sealed(re.sub(SEAL.format(r"\w+"), "", text)) != text
+
+
+def _sealed(text: str) -> str:
+    return text + SEAL.format(fingerprint(text))
+
+
+def model_card(manifest: Manifest, has_discount: bool = False) -> str:
     reads = "one text" if len(manifest.text_columns) == 1 else "a pair of texts"
     example = '"a text"' if len(manifest.text_columns) == 1 else '("first text", "second text")'
     # Names come from the user's files. As JSON in a code block, none of them can be read as Markdown.
@@ -25,9 +37,9 @@ def model_card(manifest: Manifest, discount: Discount | None = None) -> str:
     notes = ""
     if manifest.subtraction:
         notes += "\nIt subtracts a model of some cues from its scores, which its weights alone do not.\n"
-    if discount:
+    if has_discount:
         notes += f"\nIt has the rule `budgeted`, whose file {DISCOUNT_FILE} holds words of the training rows.\n"
-    return f"""\
+    return _sealed(f"""\
 ---
 library_name: pessimix
 pipeline_tag: text-classification
@@ -60,12 +72,12 @@ pessimix.load("this-folder").predict([{example}])
 The dev figures come from the rows that chose the epoch, so they flatter the model slightly, and they say
 nothing of other data. Measure it on yours with `pessimix evaluate`, and look for its shortcuts with
 `pessimix audit`. The licences of the encoder and of the training data still apply.
-"""
+""")
 
 
 def stock_model_card(manifest: Manifest) -> str:
     """For a Hugging Face classifier that `fix` trained further."""
-    return f"""\
+    return _sealed(f"""\
 ---
 library_name: transformers
 pipeline_tag: text-classification
@@ -80,7 +92,7 @@ It has the architecture and the labels of the model that it was made from, whose
 ```json
 {_training(manifest)}
 ```
-"""
+""")
 
 
 def _training(manifest: Manifest) -> str:

@@ -10,12 +10,12 @@ from transformers import PreTrainedTokenizerBase
 
 from pessimix.config.settings import BUDGETED, DEFAULT_RULE, DeviceSettings, require_rule
 from pessimix.errors import PessimixError
-from pessimix.files import give_usual_mode, require_empty
+from pessimix.files import give_usual_mode, require_empty, write_json
 from pessimix.model.budgeted import Discount
 from pessimix.model.checksums import verify_checksums, write_checksums
 from pessimix.model.devices import place
 from pessimix.model.heads import load_head
-from pessimix.model.manifest import Manifest
+from pessimix.model.manifest import DISCOUNT_FILE, Manifest
 from pessimix.model.model_card import write_descriptions
 from pessimix.model.network import Network
 from pessimix.model.pretrained import (
@@ -71,7 +71,9 @@ class Classifier(Model):
             self.tokenizer.save_pretrained(folder)
         save_file(self.network.head.state_dict(), folder / HEAD_FILE)
         write_checksums(folder)
-        write_descriptions(folder, self.manifest, self.discount)
+        if self.discount:
+            write_json(folder / DISCOUNT_FILE, self.discount.fields)
+        write_descriptions(folder, self.manifest)
         give_usual_mode(folder)
 
     def predictor(self, rule: str | None = None) -> Predictor:
