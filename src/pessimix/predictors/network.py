@@ -18,6 +18,7 @@ from pessimix.model.devices import precision_of
 from pessimix.model.lengths import longest_input
 from pessimix.model.network import Network
 from pessimix.model.predictions import Predictions
+from pessimix.model.read_part import read_part
 from pessimix.model.rules import log_scores
 from pessimix.model.tokens import TokenRows, tokenize
 from pessimix.predictors.base import Advance, Answers, Predictor
@@ -56,6 +57,9 @@ class NetworkPredictor(Predictor):
         """Every expert's opinion of one list of texts for each segment, and which rows were truncated."""
         rows, truncated = tokenize(self.tokenizer, segments, self.max_length)
         return self._predict(rows, advance), truncated
+
+    def read(self, texts: Texts) -> Texts:
+        return read_part(self.tokenizer, texts, self.max_length)
 
     def probabilities_of_tokens(self, rows: TokenRows) -> np.ndarray:
         return log_scores(self._predict(rows), self.rule).double().softmax(-1).numpy()
