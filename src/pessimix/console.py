@@ -1,18 +1,42 @@
 """How a program shows the library's messages, and the status that it ends with."""
 
 import errno
+import io
 import logging
 import os
 import sys
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from typing import Any, TextIO
 
 from pessimix.errors import LOGGER, PessimixError, PessimixWarning
+from pessimix.terminal import printable
 
 GATE_FAILED, MISTAKE, UNFORESEEN = 1, 2, 3
+
+
+class _Printable(io.TextIOBase):
+    """A stream on which whatever is written stays text."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> int:
+        self.stream.write(printable(text))
+        return len(text)
+
+    def flush(self) -> None:
+        self.stream.flush()
+
+    def close(self) -> None:
+        """The stream is not this one's to close."""
+
+
+def showing_results() -> AbstractContextManager[object]:
+    """Keep users' text as text in all that is printed on standard output."""
+    return redirect_stdout(_Printable(sys.stdout))  # type: ignore[type-var]
 
 
 @contextmanager
@@ -22,11 +46,11 @@ def showing_messages() -> Iterator[None]:
 
     def show(message: Warning | str, category: type[Warning], *place: Any, **keywords: Any) -> None:
         if issubclass(category, PessimixWarning):
-            print(f"Warning: {message}", file=sys.stderr)
+            print(f"Warning: {message}", file=_Printable(sys.stderr))
         else:
             show_others(message, category, *place, **keywords)
 
-    handler = logging.StreamHandler()
+    handler = logging.StreamHandler(_Printable(sys.stderr))
     LOGGER.addHandler(handler)
     LOGGER.setLevel(logging.INFO)
     LOGGER.propagate = False
@@ -57,10 +81,10 @@ def exit_on_mistake() -> Iterator[None]:
         elif isinstance(error, PessimixError | OSError):
             message = str(error)
         else:
-            traceback.print_exc()
+            traceback.print_exc(file=_Printable(sys.stderr))
             print("Error: Pessimix did not foresee this. Please report it, with the lines above.", file=sys.stderr)
             raise SystemExit(UNFORESEEN) from error
-        print(f"Error: {message}", file=sys.stderr)
+        print(f"Error: {message}", file=_Printable(sys.stderr))
         raise SystemExit(MISTAKE) from None
 
 

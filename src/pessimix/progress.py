@@ -9,13 +9,15 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress
 
+from pessimix.terminal import printable
+
 SECONDS_BETWEEN_LOG_LINES = 30
 
 
 @contextmanager
 def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar. A log file gets a line now and then instead."""
-    console = Console(stderr=True)
+    console, description = Console(stderr=True), printable(description)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     # rich forgets progress after half a minute by default, and one chunk of a large model can take longer.
     bar = Progress(

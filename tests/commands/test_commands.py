@@ -96,8 +96,8 @@ def test_a_baseline_trains_with_its_settings_over_frozen_layers(run, training, t
         (["--dev", "missing.csv"], ["missing.csv"]),
     ],
 )
-def test_train_refuses_a_mistake_and_writes_nothing(run, training, tmp_path, flags, words):
-    assert_refused(run(*training, *flags, "--out", tmp_path / "m"), *words)
+def test_train_refuses_a_mistake_and_writes_nothing(run, reviews, tmp_path, flags, words):
+    assert_refused(run("train", reviews, *COLUMNS, *flags, "--out", tmp_path / "m"), *words)
     assert not any(tmp_path.iterdir())
 
 

@@ -201,13 +201,13 @@ def test_train_keeps_a_file_saved_into_out_and_a_second_train_is_refused(
 def test_a_killed_holder_blocks_nothing_and_its_checkpoints_wait_for_the_next_training(tmp_path):
     def train_until_killed():
         with claim_model_folder(tmp_path / "m", overwrite=False) as folder:
-            (folder.checkpoints("key") / "step").mkdir(parents=True)
+            (folder.checkpoints() / "step").mkdir(parents=True)
             kill()
 
     assert in_a_child(train_until_killed) == -signal.SIGKILL
     save(tmp_path / "m", "needs no training")
     with claim_model_folder(tmp_path / "m", overwrite=True) as folder:
-        assert listing(folder.checkpoints("key")) == {"step"}
+        assert listing(folder.checkpoints()) == {"step"}
         folder.save(Model("trained"))
     assert listing(tmp_path) == only_a_model("m")
 
@@ -260,7 +260,7 @@ for out in map(Path, ("other-disk", "same-disk", "read-only", "image/m")):
         try:
             with claim_model_folder(out, overwrite=True) as folder:
                 print("working")
-                folder.checkpoints("key").mkdir(parents=True)
+                folder.checkpoints().mkdir(parents=True)
                 folder.save(Model(name))
         except PessimixError as error:
             print(str(error).split(",")[0].split(".")[0])

@@ -14,6 +14,22 @@ from pessimix.model.network import with_frozen_states
 LENGTHS = [5, 31, 3, 12, 30, 12, 7, 19]
 
 
+@pytest.fixture(params=["cpu", "as on MPS"])
+def seed_dropout(request, monkeypatch):
+    """On MPS, dropout draws from a generator that `checkpoint` knows nothing of. This makes the CPU do the same."""
+    generator = torch.Generator()
+
+    def dropout(inputs, rate, training, inplace=False):
+        return inputs * (torch.rand(inputs.shape, generator=generator) >= rate) if training else inputs
+
+    if request.param != "cpu":
+        monkeypatch.setattr(torch.nn.functional, "dropout", dropout)
+        monkeypatch.setattr(packed, "_dropout", lambda module, inputs: module(inputs))
+        monkeypatch.setattr(torch.cpu, "get_rng_state", lambda _: generator.get_state(), raising=False)
+        monkeypatch.setattr(torch.cpu, "set_rng_state", lambda state, _: generator.set_state(state), raising=False)
+    return lambda: (torch.manual_seed(1), generator.manual_seed(1))
+
+
 def stock_output(transformer, rows):
     """The stock encoder on the batch padded in the ordinary way."""
 
@@ -102,12 +118,12 @@ def test_frozen_layers_get_no_gradient_and_no_dropout(family):
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
-def test_gradient_checkpointing_gives_the_same_gradients_and_stores_less(family):
+def test_gradient_checkpointing_gives_the_same_gradients_and_stores_less(seed_dropout, family):
     encoder, rows = Encoder(tiny.transformer(family, dropout=0.2)).train(), tiny.random_rows(LENGTHS)
 
     def run():
         stored = []
-        torch.manual_seed(1)
+        seed_dropout()
         with torch.autograd.graph.saved_tensors_hooks(lambda t: stored.append(t.numel()) or t, lambda t: t):
             output = encoder(rows)
         return gradients(encoder, output), sum(stored)
@@ -145,18 +161,21 @@ def test_an_encoder_that_always_calls_its_pooler_works_without_one(family, optio
 
 @pytest.mark.parametrize(
     ("family", "frozen", "checkpointing"),
-    [("bert", 0, False), ("bert", 1, True), ("mpnet", 1, False), ("deberta-v2", 0, True)],
-)
-def test_micro_batches_run_again_with_the_same_dropout(family, frozen, checkpointing):
+    [
+        ("bert", 0, False), ("bert", 1, True), ("mpnet", 1, False), ("deberta-v2", 0, True), ("distilbert", 0, False),
+        ("distilbert", 0, True),
+    ],
+)  # fmt: skip
+def test_micro_batches_run_again_with_the_same_dropout(seed_dropout, family, frozen, checkpointing):
     encoder = Encoder(tiny.transformer(family, dropout=0.2), frozen)
     rows = with_frozen_states(encoder, tiny.random_rows(LENGTHS))
     encoder.train()
-    torch.manual_seed(1)
+    seed_dropout()
     parts = [encoder(rows.take(np.array(part))) for part in ([0, 1, 2], [3, 4, 5], [6, 7])]
     expected = gradients(encoder, torch.cat(parts))
     if checkpointing:
         encoder.use_gradient_checkpointing()
-    torch.manual_seed(1)
+    seed_dropout()
     torch.testing.assert_close(gradients(encoder, encoder.by_micro_batch(rows, 3)), expected)
 
 

@@ -12,11 +12,11 @@ from pessimix.errors import warn
 from pessimix.model.devices import place
 from pessimix.model.network import with_frozen_states
 from pessimix.model.pretrained import load_encoder, load_tokenizer
-from pessimix.model.readability import check_readable
+from pessimix.model.readability import check_language, check_readable
 from pessimix.model.stored_rows import allocate_states
 from pessimix.model.tokens import tokenize
 from pessimix.progress import progress
-from pessimix.training.loop import Examples
+from pessimix.training.examples import Examples
 
 
 class TableEncoder:
@@ -41,6 +41,8 @@ class TableEncoder:
         is not `trained_on`, and so it is not refused for being unreadable.
         """
         check_readable(self.tokenizer, segments(table), name, refuse=trained_on)
+        if name == "train":
+            check_language(self.tokenizer, segments(table), name)
         rows, truncated = tokenize(self.tokenizer, segments(table), self.max_length)
         if truncated.any():
             warn(f"{name}: {truncated.sum():,} of {len(rows):,} rows were cut to {self.max_length} tokens.")

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Protocol
 
 from pessimix.errors import PessimixError, inform
-from pessimix.files import read_json, write_json
+from pessimix.files import file_sha256, fingerprint, read_json, write_json
 from pessimix.folders import Stamps, Target
+from pessimix.installation import PACKAGE
 from pessimix.model.manifest import DISCOUNT_FILE, FILE_NAME, Manifest
 from pessimix.model.model_card import CARD_FILE, may_be_edited
 
@@ -32,10 +33,14 @@ class ModelFolder:
     replaced: Stamps | None  # None in a process that only helps another to train
     used_checkpoints: bool = False
 
-    def checkpoints(self, key: str) -> Path:
-        """A folder that outlasts an interruption, and goes once the model is saved."""
+    def checkpoints(self, encoder: str | None = None) -> Path:
+        """A folder that outlasts an interruption, and goes once the model is saved.
+
+        It is another one after a change to Pessimix, or to the files of an `encoder` that is a folder.
+        """
         self.used_checkpoints = True
-        return self.target.resume / key
+        files = [*PACKAGE.rglob("*.py"), *(Path(encoder).glob("*") if encoder else ())]
+        return self.target.resume / fingerprint(sorted(file_sha256(path) for path in files if path.is_file()))
 
     def save(self, model: Saveable) -> None:
         if self.replaced is None:

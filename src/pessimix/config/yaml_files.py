@@ -1,8 +1,9 @@
 """Reading a user's YAML file within the stated limits, so that whatever is wrong gives one message."""
 
 import io
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 from yaml.composer import Composer
@@ -70,9 +71,28 @@ class _TextLoader(_CheckedComposer, yaml.BaseLoader):
 
 
 class _TypedLoader(_CheckedComposer, yaml.SafeLoader):
+    """YAML 1.2, which DVC reads. PyYAML's 1.1 has yes and off as booleans, 010 as 8, 1:30 as 90 and 2e-5 as text."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
     def __init__(self, stream: io.BytesIO) -> None:
         yaml.SafeLoader.__init__(self, stream)
         _CheckedComposer.__init__(self)
+
+    def construct_int(self, node: yaml.ScalarNode) -> int:
+        return int(node.value.replace("_", ""), 0 if re.match(r"[-+]?0[box]", node.value) else 10)
+
+
+_TYPES = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(\d[\d_]*|0b[01_]+|0o[0-7_]+|0x[\da-fA-F_]+)",
+    "float": r"[-+]?((\d[\d_]*(\.[\d_]*)?|\.\d[\d_]*)([eE][-+]?\d+)?|\.(inf|Inf|INF))|\.(nan|NaN|NAN)",
+    "merge": r"<<",
+}
+for _type, _pattern in _TYPES.items():
+    _TypedLoader.add_implicit_resolver(f"tag:yaml.org,2002:{_type}", re.compile(f"({_pattern})$", re.ASCII), None)
+_TypedLoader.add_constructor("tag:yaml.org,2002:int", _TypedLoader.construct_int)
 
 
 def load_text_yaml(path: str | Path, what: str) -> Any:
@@ -84,7 +104,7 @@ def load_text_yaml(path: str | Path, what: str) -> Any:
 
 
 def load_typed_yaml(path: str | Path, what: str) -> Any:
-    """Gives numbers, booleans and None, as `yaml.safe_load` does."""
+    """Gives numbers, booleans and None, as DVC does."""
     return _load(Path(path), what, _TypedLoader)
 
 
@@ -102,7 +122,7 @@ def _load(path: Path, what: str, loader: Any) -> Any:
         raise PessimixError(f"The {what} {path} cannot be read: {error.strerror}. Check the path.") from None
     except _PastLimit as error:
         raise PessimixError(f"The {what} {path} {error}. Check that it is the right file.") from None
-    except (yaml.YAMLError, ValueError) as error:  # a date such as 2024-13-01 raises ValueError
+    except (yaml.YAMLError, ValueError) as error:  # `!!int x` raises ValueError
         raise PessimixError(f"The {what} {path} is not valid YAML: {_describe(error)}") from None
 
 

@@ -1,6 +1,7 @@
 """A BERT-like encoder as a function from rows of tokens to the last state at position 0."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -74,7 +75,9 @@ class Encoder(nn.Module):
             )
         # Later releases of transformers have renamed it, and warn of the old name.
         enable = getattr(self.transformer, "activation_checkpointing_enable", None)
-        (enable or self.transformer.gradient_checkpointing_enable)({"use_reentrant": False})
+        (enable or self.transformer.gradient_checkpointing_enable)(
+            {"use_reentrant": False, "context_fn": self._same_dropout}
+        )
 
     def compile_layers(self) -> None:
         """Compile the fast path's layer, once for all layers and batch shapes."""
@@ -133,21 +136,32 @@ class Encoder(nn.Module):
 
     def _recomputed(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:
         """Keep none of the function's activations, and run it again in the backward pass with the same dropout."""
-        device = self.device
-        if device.type == "cpu":
-            return checkpoint(function, *arguments, use_reentrant=False)
-        # `checkpoint` restores a GPU's generator only if an argument is a tensor on it, and never that of MPS.
-        backend = torch.get_device_module(device)
-        generator_state = backend.get_rng_state(device)
+        return checkpoint(function, *arguments, use_reentrant=False, context_fn=self._same_dropout)
 
-        def with_same_dropout(*arguments: Any) -> Tensor:
-            backend.set_rng_state(generator_state, device)
-            return function(*arguments)
-
-        return checkpoint(with_same_dropout, *arguments, use_reentrant=False)
+    def _same_dropout(self) -> tuple[AbstractContextManager[None], AbstractContextManager[None]]:
+        """The contexts of a checkpoint's first run and of its second."""
+        return nullcontext(), _RewindGenerator(self.device)
 
     def _trained_modules(self) -> list[nn.Module]:
         if self.frozen_layers == 0:
             return [self.transformer]
         stack = sliced.layer_stack(self.transformer)
         return [] if stack is None else list(stack.layer[self.frozen_layers :])
+
+
+class _RewindGenerator(AbstractContextManager[None]):
+    """Entering it puts a GPU's random generator back to where it was when this was made.
+
+    `checkpoint` does so for the CPU, for CUDA only if an argument is a tensor on the card, and never for MPS.
+    """
+
+    def __init__(self, device: torch.device) -> None:
+        self.device, self.backend = device, torch.get_device_module(device)
+        self.state = self.backend.get_rng_state(device) if hasattr(self.backend, "get_rng_state") else None
+
+    def __enter__(self) -> None:
+        if self.state is not None:
+            self.backend.set_rng_state(self.state, self.device)
+
+    def __exit__(self, *error: object) -> None:
+        pass

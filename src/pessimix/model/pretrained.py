@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from torch import nn
 from transformers import (
     AutoConfig,
@@ -20,7 +21,7 @@ from transformers import (
     PreTrainedModel,
     PreTrainedTokenizerBase,
 )
-from transformers.utils import find_adapter_config_file, logging
+from transformers.utils import CONFIG_NAME, find_adapter_config_file, logging
 
 from pessimix.config.settings import EncoderSettings
 from pessimix.errors import PessimixError, argument, warn
@@ -58,30 +59,47 @@ def load_transformer(name: str | Path) -> PreTrainedModel:
     return transformer
 
 
-def load_model(auto_class: Any, name: str | Path) -> tuple[PreTrainedModel, list[str]]:
-    """The model in float32, and the names of the weights that its files lack."""
+def load_model(auto_class: Any, name: str | Path, **settings: Any) -> tuple[PreTrainedModel, list[str]]:
+    """The model in float32, and the names of the weights that its files lack. `settings` change its config."""
     config = _load_config(name)
+    config.update(settings)
     with opening(name):
         model, report = auto_class.from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True, use_kernels=False, **_access(name)
-        )
+            name, config=config, dtype=torch.float32, output_loading_info=True, use_kernels=False,
+            ignore_mismatched_sizes=bool(settings), **_access(name),
+        )  # fmt: skip
     if is_built_in(model) and vars(model.config).pop("auto_map", None):
         _warn_of_unused_code(name, model)
-    return model, sorted(report["missing_keys"])
+    return model, sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
 
 
 def load_tokenizer(name: str | Path, max_length: int) -> PreTrainedTokenizerBase:
+    """For a model that Pessimix trains."""
     config = _load_config(name)
+    tokenizer = open_tokenizer(name, config)
+    with opening(name, "the tokenizer of the model"):
+        limit = stated_limit(config, tokenizer)
+    if limit and max_length > limit:
+        raise PessimixError(f"max_length is {max_length}, but {name} reads at most {limit} tokens.")
+    tokenizer.split_special_tokens = True  # a "[SEP]" in a user's text is text
+    return tokenizer
+
+
+def open_tokenizer(name: str | Path, config: PreTrainedConfig) -> PreTrainedTokenizerBase:
+    """As its owner has it."""
     with opening(name, "the tokenizer of the model"):
         tokenizer = AutoTokenizer.from_pretrained(name, config=config, **_access(name))
-        limit = stated_limit(config, tokenizer)
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when it finds no vocabulary
         raise PessimixError(f"{name} has no tokenizer files, such as tokenizer.json.")
     if is_built_in(tokenizer) and tokenizer.init_kwargs.pop("auto_map", None):
         _warn_of_unused_code(name, tokenizer)
-    if limit and max_length > limit:
-        raise PessimixError(f"max_length is {max_length}, but {name} reads at most {limit} tokens.")
     return tokenizer
+
+
+def revision_of(name: str | Path) -> str | None:
+    """The hub's commit that this model was last opened at. None for a folder."""
+    cached = None if Path(name).is_dir() else try_to_load_from_cache(str(name), CONFIG_NAME)
+    return Path(cached).parent.name if isinstance(cached, str) else None
 
 
 def require_finite_weights(module: nn.Module, name: str | Path) -> None:

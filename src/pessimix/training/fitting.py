@@ -8,11 +8,12 @@ from typing import Any
 from pessimix.config.settings import DeviceSettings, EncoderSettings, TrainingSettings
 from pessimix.model.manifest import Manifest
 from pessimix.model.network import Network
-from pessimix.model.pretrained import load_encoder, load_tokenizer
+from pessimix.model.pretrained import load_encoder, load_tokenizer, revision_of
 from pessimix.predictors.classifier import Classifier
 from pessimix.training.checkpoints import Checkpoints
-from pessimix.training.loop import Examples, Monitor, Trainer
+from pessimix.training.loop import Examples, Trainer
 from pessimix.training.methods.base import Method
+from pessimix.training.monitor import Monitor
 from pessimix.training.run import Run, run_method
 
 
@@ -43,6 +44,8 @@ def fit_classifier(
     load_erm: Callable[[], tuple[Network, int]] | None = None,
 ) -> tuple[Classifier, Run]:
     """`examples` has train and dev, and `about` what the model card says of each."""
+    tokenizer = load_tokenizer(plan.encoder.name, plan.encoder.max_length)
+    revision = revision_of(plan.encoder.name)
     trainer = Trainer(
         load_encoder=partial(load_encoder, plan.encoder),
         train=examples["train"],
@@ -58,9 +61,11 @@ def fit_classifier(
     )
     run = run_method(plan.method, trainer)
     training = {"params": plan.params(), "data": dict(about), **outcome(run)}
+    if revision:
+        training["encoder_revision"] = revision
     head: Any = run.network.head.spec
     manifest = Manifest(labels, text_columns, plan.encoder.max_length, head, training=training)
-    return Classifier(run.network, load_tokenizer(plan.encoder.name, plan.encoder.max_length), manifest), run
+    return Classifier(run.network, tokenizer, manifest), run
 
 
 def outcome(run: Run) -> dict[str, Any]:
