@@ -25,7 +25,7 @@ from pessimix.model.manifest import DISCOUNT_FILE
 OF_THE_RULE, OF_A_SUBTRACTION = 1, 2  # its format versions
 
 _LETTERS = r"[^\W\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+"
-_WORD = regex.compile(rf"{_LETTERS}(?:'{_LETTERS})*|(?![\s\x1c-\x1f])\X")
+_WORD = regex.compile(rf"{_LETTERS}(?:'{_LETTERS})*|\X")
 
 
 class Discount:
@@ -107,7 +107,8 @@ def _measures(row: Sequence[Sequence[str]]) -> dict[str, float]:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFC", text.casefold()).replace("’", "'"))
+    chunks = unicodedata.normalize("NFC", text.casefold()).replace("’", "'").split()
+    return [word for chunk in chunks for word in _WORD.findall(chunk)]
 
 
 def _spaced(words: Sequence[str]) -> str:
