@@ -1,9 +1,9 @@
 import pytest
 
 from pessimix import PessimixError
+from pessimix.config.cues import cue_line, named_cues
 from pessimix.cues.edits import delete, insert
 from pessimix.cues.kinds import AnyWord, Trigger
-from pessimix.cues.named import cue_line, named_cues
 from pessimix.cues.texts import Texts
 
 COLUMNS = ["premise", "hypothesis"]
@@ -53,12 +53,36 @@ def test_any_word_survives_being_written_out(tmp_path, word):
         ("a: {feature: overlap}", "high_overlap"),
         ("a: [x]\na: [y]", "comes twice"),
         (f"a: [{', '.join(f'w{n}' for n in range(5001))}]", "the limit is 5,000"),
+        (f"a: [{'very ' * 201}]", "at most 200 words"),
+        ("a: {words: [x], ordered: true}", "ordered goes with all"),
+        ("a: {all: [x], in: premise, ordered: maybe}", "true or false"),
+        ("a: {feature: long_a, low: nan}", "low: expected a number"),
+        ("a: {function: shouts}", "only in Python"),
     ],
-    ids=range(11),
+    ids=range(16),
 )
 def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(PessimixError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("text", ["a: #tag", "a:\n  - #tag", "a: [re: x]"])
+def test_a_word_that_yaml_misreads_gets_advice_to_quote(tmp_path, text):
+    with pytest.raises(PessimixError, match="Put quotes round"):
+        read(tmp_path, text)
+
+
+def test_a_tag_is_not_dropped_as_a_comment_in_silence(tmp_path, recwarn):
+    assert read(tmp_path, 'a: ["x, #y,", "#z",  # fine, #1, too\n  c]')["a"].phrases(0) == ("x, #y,", "#z", "c")
+    assert not recwarn
+    with pytest.warns(match="has #tag in a list.*Put quotes round"):
+        read(tmp_path, 'a: ["x", #tag, y,\n  z]')
+
+
+def test_a_very_long_mined_word_is_written_so_that_it_is_read_back(tmp_path):
+    mined = Trigger.of_phrase("ab" * 1000, 0)  # longer than a key in YAML may be
+    (cue,) = read(tmp_path, cue_line(mined.short_name(), mined, COLUMNS)).values()
+    assert cue.rows(Texts([["ab", "see " + "ab" * 1000], ["x", "y"]])).tolist() == [1]
 
 
 def test_overlap_needs_pairs(tmp_path):

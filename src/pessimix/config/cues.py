@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,14 +10,17 @@ from typing import Any
 import yaml
 
 from pessimix.config.yaml_files import load_text_yaml
+from pessimix.cues.entry import QUOTE
 from pessimix.cues.kinds import Cue, FunctionCue, cue_from_entry
 from pessimix.cues.texts import Texts
 from pessimix.cues.words import words
-from pessimix.errors import PessimixError, argument
+from pessimix.errors import PessimixError, argument, warn
 from pessimix.limits import MAX_CUE_WORDS
 from pessimix.names import distinct_names
 
 MAX_PHRASE_WORDS = 200
+# On a list's last line this is an error, but on an earlier one the file is valid, and loses words.
+_TAG_AS_COMMENT = re.compile(r"""^(?:[^#"\n]|"[^"\n]*+")*?[\[,][ \t]*+(#\w+),""", re.MULTILINE)
 
 # A cues file's path; a dict like its contents, whose values may also be functions; or an audit's findings.
 GivenCues = str | Path | Mapping[str, Any] | Iterable[Any] | None
@@ -27,6 +31,8 @@ def named_cues(given: GivenCues, columns: Sequence[str], texts: Texts) -> dict[s
     place, entries = argument("cues"), given
     if isinstance(given, str | Path):
         place, entries = f"The cues file {given}", load_text_yaml(given, "cues file") or {}
+        if tag := _TAG_AS_COMMENT.search(Path(given).read_text("utf-8", errors="replace")):
+            warn(f"{place} has {tag[1]} in a list, and YAML takes the rest of that line for a comment. {QUOTE}.")
     elif not isinstance(given, Mapping):
         entries = _by_name(list(given or ()))
     if not isinstance(entries, Mapping):

@@ -8,6 +8,7 @@ from typing import Any
 from pessimix.cues.texts import Texts
 
 TEXT_COLUMNS = ("text_a", "text_b")  # what a saved cue calls a row's texts
+QUOTE = 'Put quotes round any word that starts with a sign or has a colon, as in ["#tag", "re:"]'
 FLAGS = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "off", "0"), False
 )
@@ -31,10 +32,10 @@ class Entry:
             raise ValueError(f"{key}: put the words in brackets, as in [{given}]")
         listed = list(given) if hasattr(given, "__iter__") and not isinstance(given, str | Mapping) else [given]
         if not all(isinstance(phrase, str | int | float) and not isinstance(phrase, bool) for phrase in listed):
-            raise ValueError(f"{key}: expected a list of words. Put any that has a colon or a bracket in quotes")
+            raise ValueError(f"{key}: expected a list of words. {QUOTE}")
         phrases = [str(phrase).strip() for phrase in listed]
         if not all(phrases):
-            raise ValueError(f"{key}: each word needs at least 1 character")
+            raise ValueError(f"{key}: each word needs at least 1 character. {QUOTE}")
         return sorted(phrases) if isinstance(given, set | frozenset) else phrases
 
     def flag(self, key: str) -> bool:

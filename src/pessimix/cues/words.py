@@ -23,7 +23,8 @@ _NOT = rf"(?:(?<=[nN]){_APOSTROPHE}[tT](?!{_LETTER}))"  # which stays with its w
 HYPHENS = "-‐‑_"
 WORD = regex.compile(
     rf"""
-    {_INVISIBLE}*+ (?:
+    [a-zA-Z]++ (?=[ .,])  # most words, for speed alone
+    | (?![ ]) {_INVISIBLE}*+ (?:
         {_LETTER}++ (?:{_INVISIBLE}++ {_LETTER}*+)*+ {_NOT}?
       | {_ENDING}
       | \p{{Emoji_Modifier_Base}} \ufe0f? (?=\p{{Emoji_Modifier}} (?!\u200d))  # apart from its skin tone

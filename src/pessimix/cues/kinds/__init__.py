@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pessimix.cues.cue import Cue
-from pessimix.cues.entry import FLAGS, TEXT_COLUMNS, Entry
+from pessimix.cues.entry import FLAGS, QUOTE, TEXT_COLUMNS, Entry
 from pessimix.cues.kinds.any_word import AnyWord
 from pessimix.cues.kinds.feature import Feature, varying_features
 from pessimix.cues.kinds.function import FunctionCue
@@ -25,7 +25,8 @@ def cue_from_entry(given: Any, columns: Sequence[str] = TEXT_COLUMNS, texts: Tex
     kinds = [kind for kind in KINDS if kind.KEYS[0] in fields]
     if len(kinds) != 1:
         keys = ", ".join(kind.KEYS[0] for kind in KINDS if kind.can_be_saved)
-        raise ValueError(f"expected a list of words, or exactly one of the keys {keys}")
+        advice = "" if fields else f". {QUOTE}"  # YAML reads `tags: #metoo` as a name and a comment
+        raise ValueError(f"expected a list of words, or exactly one of the keys {keys}{advice}")
     if stray := [key for key in fields if key not in kinds[0].KEYS and FLAGS.get(str(fields[key]).lower(), True)]:
         owners = " or ".join(kind.KEYS[0] for kind in KINDS if stray[0] in kind.KEYS)
         raise ValueError(f"{stray[0]} goes with {owners}")
