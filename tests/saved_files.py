@@ -7,7 +7,8 @@ from pathlib import Path
 
 from openpyxl import Workbook
 
-from pessimix.data.reading import ReadOptions, read_table
+from pessimix.data.reading import read_table
+from pessimix.data.rows import ReadOptions
 
 INPUTS = Path(__file__).parent / "fixtures" / "inputs"  # made-up rows
 COLUMNS = ["text", "label"]

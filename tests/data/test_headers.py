@@ -24,7 +24,7 @@ def test_in_one_column_a_gap_is_a_row_but_blank_lines_at_the_end_are_not(write, 
 
 def test_a_blank_line_that_becomes_a_row_is_reported(write, capsys):
     read(write("a.csv", WITH_GAPS["blank-lines.csv"]), ["text"])
-    assert "read the blank rows 3, 5 as empty text" in capsys.readouterr().err
+    assert "row 3 and 1 more: blank, so read as an empty text" in capsys.readouterr().err
 
 
 def test_an_empty_cell_that_was_written_out_counts_first_and_last(write):
@@ -33,14 +33,14 @@ def test_an_empty_cell_that_was_written_out_counts_first_and_last(write):
 
 def test_among_several_columns_a_blank_row_is_skipped_aloud(write, capsys):
     assert read(write("a.csv", "id,text\n1,x\n,\n\n2,\n3,y\n,\n"), ["text"]) == [["x"], [""], ["y"]]
-    assert "skipped the blank rows 3, 4." in capsys.readouterr().err
+    assert "row 3 and 1 more: blank, so skipped." in capsys.readouterr().err
 
 
 def test_text_in_columns_with_no_name_is_reported(write, capsys):
     assert len(read(INPUTS / "text-spills-over.csv", ["v2", "v1"], encoding="cp1252")) == 60
     assert "row 6: text in a column with no name" in capsys.readouterr().err
     read(write("a.xlsx", workbook(A=[["label", "text"], *[["a", "x", "more"]] * 7])))
-    assert "rows 2, 3, 4, 5, 6 and 2 more: text" in capsys.readouterr().err
+    assert "row 2 and 6 more: text" in capsys.readouterr().err
     read(write("a.csv", "label,text,Unnamed: 2\na,x,\na,x,more\n"))
     assert "row 3: text" in capsys.readouterr().err
     read(write("a.csv", ",label,text,\n0,a,x,\n1,b,y,\n\n"))  # pandas' index, and a spare delimiter

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from saved_files import INPUTS, read
 
-from pessimix.data.hub import save_hub_split
+from pessimix.data.arrow_tables import save_hub_split
 from pessimix.data.labelled import read_labelled
 from pessimix.errors import PessimixError
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pessimix.data.dataset import Dataset, segments
+from pessimix.data.dataset import Dataset, segments, texts_of
 from pessimix.data.prepare import prepare
 from pessimix.data.sources import download
 from pessimix.errors import PessimixError
@@ -92,7 +92,17 @@ ood:
         "Dropped 1 of 102 rows, those with an empty text.",
     ]
     assert [info.label_map for info in ood.sets.values()] == [{"a": "a", "b": "other"}, {"a": "a"}]
-    assert ood.table("mapped").to_dict("list") == {"text_a": ["x", "y"], "label": ["a", "other"], "topic": ["p", "q"]}
+    assert list(ood.table("mapped")["topic"]) == ["p", "q"]
+    assert ood.rows("mapped").to_dict("list") == {"text": ["x", "y"], "label": ["a", "other"], "topic": ["p", "q"]}
+
+
+def test_prepared_rows_keep_their_other_columns_whatever_their_names(build, write):
+    write("t.csv", "body,stars,label,text_a\n" + "".join(f"t {i},{'ab'[i % 2]},L{i},00{i}\n" for i in range(40)))
+    dataset = build(BASE + "train: {file: t.csv, columns: {text: body, label: stars}}")
+    texts = texts_of(dataset.table("dev"))
+    numbers = [text.removeprefix("t ") for text in texts.segments[0]]
+    assert texts.columns == {"label": [f"L{n}" for n in numbers], "text_a": [f"00{n}" for n in numbers]}
+    assert list(dataset.rows("dev")) == ["text", "label", "label (2)", "text_a"]
 
 
 def test_a_card_without_ood_sets_gives_an_empty_dataset(build):

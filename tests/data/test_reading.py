@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from saved_files import COLUMNS, INPUTS, read, saved, workbook, zipped
 
 from pessimix.data.labelled import read_labelled
-from pessimix.data.reading import MissingColumn, ReadOptions, read_chunks, read_table
+from pessimix.data.reading import read_chunks, read_table
+from pessimix.data.rows import RECORD, MissingColumn, ReadOptions
+from pessimix.data.tables import labelled_table
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CELL_CHARACTERS
 
@@ -86,8 +88,8 @@ def test_a_file_as_people_save_it_gives_the_clean_table(write, name):
         ("a.zip", zipped({"train.csv": CLEAN, "test.csv": CLEAN}), "holds train.csv, test.csv.*Unpack it"),
         ("a.zip", CLEAN, "not a whole zip file"),
         ("a.zip", zipped({"rows.csv": "text,label\nx\n"}), "rows.csv in .*a.zip, row 2"),
-        ("a.jsonl", '{"text": "é"}\n\n'.encode() + b'{"text": "\x92"}', "line 3: the byte 0x92"),
-        ("a.csv", b"Title\n\xff\ntext,label\n", "row 2: the byte 0xFF"),
+        ("a.jsonl", '{"text": "é"}\n\n'.encode() + b'{"text": "\x92"}', "not utf-8 text: it has the byte 0x92"),
+        ("a.csv", b"Title\n\xff\ntext,label\n", "the byte 0xFF"),
         ("a.xls", "", "ends in .xls.*Save it as"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
@@ -150,7 +152,7 @@ def test_a_missing_column_lists_those_that_exist(write, delimiter):
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(write, capsys):
     path = write("a.csv", 'Title\ntext,label\n"two\nlines",a\n\nx,b\ny,b\n')
     assert [chunk.index.tolist() for chunk in read_chunks(path, COLUMNS, chunk_rows=2)] == [[3, 5], [6]]
-    assert "skipped row 1" in capsys.readouterr().err
+    assert "row 1: skipped" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -180,18 +182,55 @@ def test_a_labelled_file_has_fixed_column_names_and_one_spelling(write):
         read_labelled(path, ["stars"], "Stars", ReadOptions())
 
 
-def test_a_stray_byte_is_placed_and_no_encoding_that_would_garble_the_rest_is_advised(write):
-    with pytest.raises(PessimixError, match=r'row 62: the byte 0xA3, after "negative,It cost "') as caught:
+def test_a_byte_that_is_not_text_is_shown_with_what_comes_before_it(write):
+    with pytest.raises(PessimixError, match=r'the byte 0xA3 after "negative,It cost ".*retype.*--encoding'):
         read(INPUTS / "one-stray-byte.csv")
-    assert "cp1252" not in str(caught.value)
-    with pytest.raises(PessimixError, match=r"row 3: the byte 0xA3.*retype"):
-        read(write("a.csv", b'text,label\n"two\nlines",a\n\xa35,a\n' + "café,b\n".encode()))
-
-
-def test_the_encoding_that_failed_is_not_advised(write):
-    with pytest.raises(PessimixError, match=r"row 2: the byte 0x9D.* is not windows-1252 text.*utf-8") as caught:
+    with pytest.raises(PessimixError, match=r"not windows-1252 text: it has the byte 0x9D.*utf-8"):
         read(write("a.csv", "text,label\n“x”,a\n"), encoding="windows-1252")
-    assert "cp1252" not in str(caught.value)
+    with pytest.raises(PessimixError, match="not utf-16 text"):
+        read(write("a.csv", CLEAN), encoding="utf-16")
+
+
+def test_a_text_column_is_refused_only_if_it_is_empty_in_every_chunk(write):
+    rows = "text,label\n,a\n ,b\n"
+    with pytest.raises(PessimixError, match=r'a\.csv has no text in any row of "text"'):
+        read_table(write("a.csv", rows), COLUMNS, text=["text"])
+    chunks = read_chunks(write("a.csv", rows + "x,a\n"), COLUMNS, chunk_rows=2, text=["text"])
+    assert [len(labelled_table(chunk, ["text"], "label", "a.csv")) for chunk in chunks] == [2, 1]
+
+
+WITH_OTHERS = pd.DataFrame({"Text": ["x", "y"], "text_a": ["007", "NA"], "age": pd.array([70, None], "Int64")})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", WITH_OTHERS.to_csv(index=False)),
+        ("a.jsonl", '{"Text": "x", "text_a": "007", "age": 70}\n{"text": "y", "text_a": "NA"}\n'),
+        ("a.parquet", WITH_OTHERS.assign(embedding=[[0.5, 1.0]] * 2).to_parquet()),
+        ("a.xlsx", workbook(A=[list(WITH_OTHERS), ["x", "007", 70], ["y", "NA"]])),
+    ],
+    ids=["csv", "jsonl", "parquet", "xlsx"],
+)
+def test_the_other_columns_come_as_text_or_in_whole_rows(write, name, content):
+    table = read_table(write(name, content), ["text"], chunk_rows=1, keep="columns")
+    assert table.to_dict("list") == {"text": ["x", "y"], "text_a": ["007", "NA"], "age": ["70", ""]}
+    first = read_table(write(name, content), ["text"], keep="records")[RECORD].iloc[0]
+    assert (first["Text"], first["text_a"], first["age"]) == ("x", "007", "70" if name == "a.csv" else 70)
+
+
+def test_a_column_that_is_only_carried_along_stops_nothing(write):
+    line = json.dumps({"text": "x", "tags": ["a", "b"], "half": "\ud83d", "page": "x" * (MAX_CELL_CHARACTERS + 1)})
+    row = read_table(write("a.jsonl", line), ["text"], keep="columns").iloc[0]
+    assert (row["tags"], row["half"], len(row["page"])) == ("(not one value)", "?", MAX_CELL_CHARACTERS + 1)
+
+
+def test_pandas_object_of_columns_keeps_its_order_and_its_whole_numbers(write):
+    table = pd.DataFrame({"text": list("abcdefghijkl"), "label": pd.array([*range(11), None], "Int64")})
+    assert read(write("a.json", table.astype(object).to_json())) == [
+        *([text, str(number)] for number, text in enumerate("abcdefghijk")),
+        ["l", ""],
+    ]
 
 
 def test_empty_texts_are_dropped_and_counted_but_empty_labels_stay(write, capsys):

@@ -9,6 +9,7 @@ import sys
 
 import pandas as pd
 import pytest
+from saved_files import read
 
 from pessimix import limits
 from pessimix.data import downloads
@@ -204,5 +205,5 @@ def test_a_hub_data_set_arrives_with_labels_as_names(server, card_of, tmp_path):
         [sys.executable, "-c", HUB_CLIENT], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.stdout == "['a', 'b', '-1']\n", done.stderr
-    assert pd.read_parquet(fetched(tmp_path / "raw")).equals(rows.assign(label=["a", "b", "-1"]))
+    assert read(fetched(tmp_path / "raw")) == [["x", "a"], ["y", "b"], ["z", "-1"]]
     assert done.returncode == 2 and "team/tickets:small:absent" in done.stderr and "DATA=folder" in done.stderr

@@ -12,19 +12,19 @@ from pessimix.errors import PessimixError
 ROWS = {
     "Body": ["x", "y"],
     "queue": [1, 0],
-    "label": ["NA", None],
+    "label": ["NA", "007"],
     "text_a": [True, False],
     "tags": [["a"], ["a", "b"]],
 }
-OTHERS = {"label": ["NA", ""], "text_a": ["true", "false"], "tags": ["a", "(not one value)"]}
+OTHERS = {name: ROWS[name] for name in ("label", "text_a", "tags")}
 
 
 def test_rows_keep_their_other_columns_whatever_their_names():
-    given = pd.DataFrame(ROWS | {3: [1.5, np.nan], "column:label": ["p", "q"]}, index=[7, 7])
+    given = pd.DataFrame(ROWS | {3: [1.5, 2], "column:label": ["p", "q"]}, index=[7, 7])
     table = labelled_table(given, ["body"], "queue", "rows")
     assert (segments(table), list(table["label"]), list(table.index)) == ([["x", "y"]], ["1", "0"], [7, 7])
-    assert other_columns(table) == OTHERS | {"3": ["1.5", ""], "column:label": ["p", "q"]}
-    assert other_columns(table.iloc[1:])["text_a"] == ["false"]
+    assert other_columns(table) == OTHERS | {"3": [1.5, 2], "column:label": ["p", "q"]}
+    assert other_columns(table.iloc[1:])["text_a"] == [False]
 
 
 def test_a_dataset_keeps_them_too():

@@ -1,13 +1,13 @@
 """A command's files as the tables that the library takes, read before any model is loaded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import pandas as pd
 
-from pessimix.data.reading import read_chunks
+from pessimix.data.reading import read_chunks, read_table
 from pessimix.data.rows import MissingColumn, ReadOptions
 from pessimix.data.spool import Spool
-from pessimix.data.tables import SOURCE
 from pessimix.errors import PessimixError, argument
 
 
@@ -19,11 +19,12 @@ def read_file(
     optional: str | Sequence[str] | None = None,
     **others: str | None,
 ) -> pd.DataFrame:
-    """`others` are further columns, each under the name of the argument that chose it. The file may lack `optional`."""
-    wanted = [optional] if isinstance(optional, str) else list(optional or ())
+    """With all its columns. Each of `others` is given by the argument that chose it. The file may lack `optional`."""
+    wanted = [optional] if isinstance(optional, str) else list(dict.fromkeys(optional or ()))
     while True:
         try:
-            return pd.concat(_chunks(file, reading, text, prefix, others, wanted))
+            with _required(text, others, prefix) as columns:
+                return read_table(file, [*columns, *wanted], reading, text=text, keep="columns")
         except MissingColumn as error:
             wanted.remove(error.column)
 
@@ -31,28 +32,17 @@ def read_file(
 def spool_file(
     file: str, reading: ReadOptions, text: Sequence[str], with_records: bool = False, **others: str | None
 ) -> Spool:
-    """The same, for a file that need not fit in memory."""
-    return Spool(_chunks(file, reading, text, "", others, (), with_records))
+    """Only the named columns, of a file that need not fit in memory."""
+    with _required(text, others) as columns:
+        return Spool(read_chunks(file, columns, reading, text=text, keep="records" if with_records else None))
 
 
-def _chunks(
-    file: str,
-    reading: ReadOptions,
-    text: Sequence[str],
-    prefix: str,
-    others: dict[str, str | None],
-    optional: Sequence[str] = (),
-    with_records: bool = False,
-) -> Iterator[pd.DataFrame]:
+@contextmanager
+def _required(text: Sequence[str], others: Mapping[str, str | None], prefix: str = "") -> Iterator[list[str]]:
+    """Gives the columns, and ends the refusal of a missing one with the flag that chooses it."""
     roles = {column: role for role, column in others.items() if column is not None} | dict.fromkeys(text, "text")
-    columns = list(dict.fromkeys([*text, *roles, *optional]))
     try:
-        chunks = read_chunks(file, columns, reading, text=text, with_records=with_records)
-        chunk: pd.DataFrame | None = next(chunks, pd.DataFrame(columns=columns, dtype=str))
-        while chunk is not None:
-            chunk.attrs[SOURCE] = file
-            yield chunk
-            chunk = next(chunks, None)
+        yield [*text, *roles]
     except MissingColumn as error:
         if (role := roles.get(error.column)) is None:
             raise

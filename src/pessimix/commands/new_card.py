@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from pessimix.config.cards import load_card
-from pessimix.data.rows import ReadOptions
+from pessimix.data.rows import HUB_PREFIX, ReadOptions
 
 
 def add_task(project: Path, train: str, text: list[str], label: str, reading: ReadOptions) -> str:
     """Copy the user's file into the project and write its card. Returns the task's name."""
     from pessimix.data.class_folders import copy_class_folders
-    from pessimix.data.hub import HUB_PREFIX
     from pessimix.data.labelled import read_labelled
     from pessimix.data.validation import validate
 

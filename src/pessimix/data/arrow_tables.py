@@ -1,116 +1,101 @@
-"""Reading Parquet files, and the Arrow tables that they share with the hub's data sets."""
+"""Reading Parquet files and the data sets of the Hugging Face hub, which are both Arrow tables."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import chain
+from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from pessimix.data.json_files import decode_json
-from pessimix.data.nested import read_records
-from pessimix.data.rows import MissingColumn, Request, Row, require_width
-from pessimix.data.unpacking import open_bytes, require_unpacked_size
+from pessimix.data.rows import Record, Request, find_column, require_width
+from pessimix.data.unpacking import open_file, require_unpacked_size
 from pessimix.errors import PessimixError
 
 BATCH_ROWS = 1024
 
 
-def read_parquet(request: Request) -> Iterator[Row]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
+def read_parquet(request: Request) -> Iterator[Record]:
     try:
-        with open_bytes(request.path) as file:
+        with open_file(request.path) as file:
             parquet = pq.ParquetFile(file, pre_buffer=False, buffer_size=2**20)
-            groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
-            unpacked = sum(group.total_byte_size for group in groups)
+            unpacked = sum(parquet.metadata.row_group(i).total_byte_size for i in range(parquet.num_row_groups))
             require_unpacked_size(request.name, request.path.stat().st_size, unpacked)
-            yield from read_arrow(request, parquet.schema_arrow, partial(parquet.iter_batches, BATCH_ROWS, None))
-    except pa.ArrowException as error:
+            batches = parquet.iter_batches(BATCH_ROWS, columns=_needed(request, parquet.schema_arrow))
+            yield from _records(request, parquet.schema_arrow, batches)
+    except (pa.ArrowException, json.JSONDecodeError) as error:
         raise PessimixError(f"{request.name} is not a whole Parquet file. Save it again. ({error})") from None
 
 
-def read_arrow(request: Request, schema: Any, batches_of: Callable[[list[str]], Iterable[Any]]) -> Iterator[Row]:
-    """`batches_of` takes the names of the columns to read."""
-    require_width(request.name, len(schema))
-    roots = [_root(request, column, schema) for column in request.columns]
-    classes = class_names(schema)
-    request.class_names.extend(classes[root] for root in roots if root in classes)
-    if request.with_records:
-        roots = list(dict.fromkeys(schema.names))
-
-    def rows_of(batch: Any) -> Iterator[tuple[Any, ...]]:
-        named = with_class_names(batch, classes)
-        return zip(*(_cells(named[root], request.name) for root in roots), strict=True)
-
-    rows = enumerate(chain.from_iterable(map(rows_of, batches_of(list(dict.fromkeys(roots))))), start=1)
-    if request.count_matches(schema.names) == len(request.columns) and not request.with_records:
-        return rows
-    return read_records(request, ((number, dict(zip(roots, cells, strict=True))) for number, cells in rows))
+def read_hub(request: Request, address: str) -> Iterator[Record]:
+    table = _hub_table(address)
+    return _records(request, table.schema, table.select(_needed(request, table.schema)).to_batches(BATCH_ROWS))
 
 
-def class_names(schema: Any) -> dict[str, list[str]]:
-    """The names that `datasets` records for each column of class numbers, or of lists of them."""
-    found = {}
+def save_hub_split(address: str, path: Path) -> None:
+    pq.write_table(_hub_table(address), path)
+
+
+def _hub_table(address: str) -> pa.Table:
+    """Mapped from the cache of `datasets`, not held in memory."""
+    from pessimix.config.cards import HUB_ADDRESS
+
+    if not (parts := re.match(HUB_ADDRESS, address)):
+        raise PessimixError(f"Expected hub:NAME:SPLIT or hub:NAME:CONFIG:SPLIT, found hub:{address}.")
+    from datasets import load_dataset
+
     try:
+        dataset = load_dataset(parts[1], parts[2], split=parts[3])
+    except Exception as error:  # `datasets` and its HTTP client share no narrower type
+        reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise PessimixError(
+            f"Could not load the hub data set {address}: {reason}. Check its name and the connection, or use "
+            "a local file."
+        ) from None
+    return dataset.with_format("arrow")[:].replace_schema_metadata(dataset.features.arrow_schema.metadata)
+
+
+def _needed(request: Request, schema: pa.Schema) -> list[str]:
+    """The columns to read. If one is missing that is all of them, so that the refusal can list them."""
+    require_width(request.name, len(schema))
+    find = partial(find_column, request.name, header=tuple(schema.names))
+    asked = [find(column) or find(column.partition(".")[0]) for column in request.columns]
+    if None in asked or request.keep == "records":
+        return list(schema.names)
+    # Embeddings and images would cost much, and are no values to sort rows by.
+    flat = [field.name for field in schema if request.keep and not field.type.num_fields]
+    return list(dict.fromkeys(asked + flat))
+
+
+def _records(request: Request, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:
+    classes = _class_names(schema)
+    request.class_names.extend(names for column, names in classes.items() if request.count_named([column]))
+    coded = [field for field in schema if field.name in classes or "arrow.json" in str(field.type)]
+    for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
+        yield number, row | {f.name: _decoded(row[f.name], f.type, classes.get(f.name)) for f in coded if f.name in row}
+
+
+def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
+    """Those that `datasets` records for each column of class numbers, or of lists of them."""
+    found = {}
+    with suppress(TypeError, LookupError, AttributeError, ValueError):  # another program wrote the file
         for column, feature in json.loads(schema.metadata[b"huggingface"])["info"]["features"].items():
             item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
-            if isinstance(item, dict) and item.get("_type") == "ClassLabel" and item.get("names"):
+            if item.get("_type") == "ClassLabel":
                 found[column] = list(map(str, item["names"]))
-    except (TypeError, LookupError, AttributeError, ValueError):  # another program wrote the file
-        return {}
     return found
 
 
-def with_class_names(batch: Any, classes: dict[str, list[str]]) -> Any:
-    import pyarrow as pa
-
-    def named(code: Any, names: list[str]) -> Any:
-        if isinstance(code, list):
-            return [named(item, names) for item in code]
-        if isinstance(code, int) and 0 <= code < len(names):
-            return names[code]
-        # An unlabelled row holds -1, which stays "-1" so that validation can say so.
-        return None if code is None else str(code)
-
-    for column in classes.keys() & set(batch.column_names):
-        kind = pa.list_(pa.string()) if batch[column].type.num_fields else pa.string()
-        labels = pa.array([named(code, classes[column]) for code in batch[column].to_pylist()], kind)
-        batch = batch.set_column(batch.column_names.index(column), column, labels)
-    return batch
-
-
-def _root(request: Request, column: str, schema: Any) -> str:
-    """The table's column that is the requested one, or that its dotted path starts from."""
-    for name in (column, column.partition(".")[0]):
-        if (position := request.position(name, schema.names)) is not None:
-            return str(schema.names[position])
-    raise MissingColumn(request.name, column, [path for field in schema for path in _paths(field.name, field.type)])
-
-
-def _paths(above: str, kind: Any) -> Iterator[str]:
-    import pyarrow as pa
-
-    if not kind.num_fields:
-        yield above
-    for field in map(kind.field, range(kind.num_fields)):
-        yield from _paths(f"{above}.{field.name}" if pa.types.is_struct(kind) else above, field.type)
-
-
-def _cells(column: Any, name: str) -> list[Any]:
-    cells: list[Any] = column.to_pylist()
-    return [_decoded(cell, column.type, name) for cell in cells] if "arrow.json" in str(column.type) else cells
-
-
-def _decoded(cell: Any, kind: Any, name: str) -> Any:
-    """`datasets` stores a column of mixed types, such as texts and one number, as JSON."""
+def _decoded(cell: Any, kind: pa.DataType, names: list[str] | None) -> Any:
+    """`datasets` stores a class as its number, and a column of mixed types, such as texts and one number, as JSON."""
     if isinstance(cell, dict):
-        return {key: _decoded(inner, kind.field(key).type, name) for key, inner in cell.items()}
+        return {key: _decoded(inner, kind.field(key).type, names) for key, inner in cell.items()}
     if isinstance(cell, list):
-        return [_decoded(item, kind.field(0).type, name) for item in cell]
-    if cell is None or getattr(kind, "extension_name", None) != "arrow.json":
-        return cell
-    try:
-        return decode_json(cell, name)
-    except json.JSONDecodeError as error:
-        raise PessimixError(f"{name} marks a column as JSON, but a cell is not ({error.msg}). Save it again.") from None
+        return [_decoded(item, kind.field(0).type, names) for item in cell]
+    if names and isinstance(cell, int):  # an unlabelled row holds -1, which stays so that validation can say so
+        return names[cell] if 0 <= cell < len(names) else str(cell)
+    return decode_json(cell) if cell and isinstance(kind, pa.JsonType) else cell

@@ -10,18 +10,20 @@ import pandas as pd
 
 from pessimix.config.cards import Source
 from pessimix.data.cells import Converter, cell_text
-from pessimix.data.dataset import SEGMENT_COLUMNS, segment_columns
+from pessimix.data.dataset import OTHER, SEGMENT_COLUMNS, segment_columns
 from pessimix.data.labels import canonical_labels, label_key
-from pessimix.data.reading import MissingColumn, ReadOptions, has_empty_text, read_table
+from pessimix.data.reading import has_empty_text, read_table
+from pessimix.data.rows import MissingColumn, ReadOptions, listed
 from pessimix.data.sources import describe_source
-from pessimix.data.unpacking import extracted, listed, open_zip
+from pessimix.data.tables import SOURCE
+from pessimix.data.unpacking import extracted, open_zip
 from pessimix.errors import PessimixError, warn
 
 
 def read_source(
     path: Path, source: Source, text: list[str], labels: list[str], groups: list[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Return the table (text_a, text_b, label, groups) and notes on what was left out of it."""
+    """Return the table (text_a, text_b, label, groups, other columns) and notes on what was left out of it."""
     roles = dict(zip(SEGMENT_COLUMNS, text, strict=False)) | {name: name for name in ["label", *groups]}
     in_file = {column: source.columns.get(name, name) for column, name in roles.items()}
     converters: dict[str, Converter] = {}
@@ -30,12 +32,14 @@ def read_source(
             converters[source.columns.get(name, name)] = partial(_join_items, index=source.nested_item[name])
         elif source.bytes_literals:
             converters[source.columns.get(name, name)] = _decode_bytes_literal
+    texts = [in_file[column] for column in SEGMENT_COLUMNS[: len(text)]]
     try:
-        raw = _read_files(path, source, list(in_file.values()), converters)
+        raw = _read_files(path, source, columns=list(in_file.values()), text=texts, converters=converters)
     except MissingColumn as error:
         role = next(roles[column] for column, name in in_file.items() if name == error.column)
         raise PessimixError(f"{error} Name the right one in the card with `columns: {{{role}: NAME}}`.") from None
-    table = pd.DataFrame({column: raw[name] for column, name in in_file.items()})
+    others = {f"{OTHER}{name}": name for name in raw if name not in (*texts, in_file["label"])}
+    table = pd.DataFrame({column: raw[name] for column, name in (in_file | others).items()})
     table["label"] = canonical_labels(raw[in_file["label"]], [*labels, *source.label_names, *source.drop_labels])
     table, notes = _drop_rows(table, source)
     names = {label_key(value): name for value, name in source.label_names.items()}
@@ -43,10 +47,10 @@ def read_source(
     return table.assign(label=table["label"].map(renamed).astype(str)), notes
 
 
-def _read_files(path: Path, source: Source, columns: list[str], converters: dict[str, Converter]) -> pd.DataFrame:
+def _read_files(path: Path, source: Source, **keywords: Any) -> pd.DataFrame:
     options = ReadOptions(**{field.name: getattr(source, field.name) for field in fields(ReadOptions)})
     # Empty texts are dropped later, where their count can go into the report.
-    read = partial(read_table, columns=columns, options=replace(options, drop_empty=False), converters=converters)
+    read = partial(read_table, options=replace(options, drop_empty=False), keep="columns", **keywords)
     name = describe_source(source)
     if not source.members:
         return read(path, name=name)
@@ -60,8 +64,9 @@ def _read_files(path: Path, source: Source, columns: list[str], converters: dict
                 )
             with extracted(f"{member} in {name}", archive, member) as file:
                 table = read(file, name=f"{member} in {name}")
+            del table.attrs[SOURCE]  # joined tables keep their attrs, and so their class names, only if all are alike
             tables.append(table.set_axis([f"{number} of {Path(member).name}" for number in table.index]))
-    return pd.concat(tables)
+    return pd.concat(tables).fillna("")
 
 
 def _drop_rows(table: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, list[str]]:

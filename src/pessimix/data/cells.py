@@ -1,49 +1,34 @@
-"""One cell, of a file or of a table in memory, as text."""
+"""One cell, of a file or of a table in memory: where it stands in a nested row, and its text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pessimix.data.nested import dotted_paths
-from pessimix.data.unpacking import listed
+from pessimix.data.rows import find_column, listed
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CELL_CHARACTERS
 
 # Takes a cell as the format gives it, and returns its text or raises ValueError.
 Converter = Callable[[Any], str]
 
-
-class _NotOneValue(ValueError):
-    def __init__(self, cell: list[Any] | dict[str, Any]) -> None:
-        found = "an object" if isinstance(cell, dict) else f"a list of {len(cell):,}"
-        super().__init__(f"expected one text or number, found {found}")
-        self.cell = cell
-
-    def advice(self, column: str) -> str:
-        paths = [path for path in dict.fromkeys(dotted_paths(self.cell, column)) if path != column]
-        if paths:
-            return f"Name a part of it with a dotted path: {listed(paths)}"
-        return "A row has one label, as Pessimix does not do multi-label classification. Keep one item"
+ABSENT = object()
+ITEMS_SEARCHED = 20
 
 
 def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return str(cell)
-    if isinstance(cell, np.ndarray | tuple | set):
-        cell = list(cell)
-    if not isinstance(cell, list | dict) and pd.isna(cell):
-        return ""
+    if isinstance(cell, dict):
+        raise ValueError("expected one text or number, found an object")
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        if len(cell) > 1:
+            raise ValueError(f"expected one text or number, found a list of {len(cell):,}")
+        return cell_text(next(iter(cell), None))  # as labelling tools export a label
     if isinstance(cell, bool | np.bool_):
         return str(cell).lower()
-    if isinstance(cell, bytes):
-        return cell.decode()
-    if isinstance(cell, list) and len(cell) <= 1:  # as labelling tools export a label
-        return cell_text(cell[0]) if cell else ""
-    if isinstance(cell, list | dict):
-        raise _NotOneValue(cell)
-    return str(cell)
+    return cell.decode() if isinstance(cell, bytes) else "" if pd.isna(cell) else str(cell)
 
 
 def loose_text(cell: Any) -> str:
@@ -62,6 +47,40 @@ def checked_text(cell: Any, name: str, row: object, column: str, convert: Conver
         text.encode()  # JSON can spell half an emoji, which no tokenizer takes
     except ValueError as error:
         problem = "it holds a broken character" if isinstance(error, UnicodeError) else error
-        advice = error.advice(column) if isinstance(error, _NotOneValue) else "Mend or remove the row"
+        advice = "Mend or remove the row"
+        if paths := [path for path in dotted_paths(cell, column) if path != column]:
+            advice = f"Name a part of it with a dotted path: {listed(paths)}"
+        elif isinstance(cell, list | np.ndarray) and len(cell) > 1 and convert is cell_text:
+            advice = "A row has one label, as Pessimix does not do multi-label classification. Keep one item"
         raise PessimixError(f'{name}, row {row}, column "{column}": {problem}. {advice}.') from None
     return text
+
+
+def cell_at(value: Any, path: str, name: str) -> Any:
+    """What a dotted path leads to, or ABSENT. A key that has a dot in its name comes before a path."""
+    step, _, rest = path.partition(".")
+    if isinstance(value, dict):
+        if path in value:
+            return value[path]
+        if (key := find_column(name, path, tuple(value))) is not None:
+            return value[key]
+        return cell_at(value.get(find_column(name, step, tuple(value))), rest, name) if rest else ABSENT
+    if not isinstance(value, list):
+        return ABSENT
+    if step.isdecimal():
+        item = value[int(step)] if int(step) < len(value) else ABSENT
+        return cell_at(item, rest, name) if rest else item
+    found = [cell for item in value if (cell := cell_at(item, path, name)) is not ABSENT]
+    return found[0] if len(found) == 1 else found or ABSENT
+
+
+def dotted_paths(value: Any, above: str = "") -> Iterator[str]:
+    """The path of each text or number in a value, as a column would name it."""
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from dotted_paths(inner, f"{above}.{key}" if above else key)
+    elif isinstance(value, list) and value:
+        for item in value[:ITEMS_SEARCHED]:
+            yield from dotted_paths(item, above)
+    else:
+        yield above

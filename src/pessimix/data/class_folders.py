@@ -3,22 +3,25 @@
 import re
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from pessimix import limits
-from pessimix.data.lines import BadLine, read_lines
-from pessimix.data.rows import Request, Row
+from pessimix.data.rows import Record, Request
+from pessimix.data.unpacking import open_text
 from pessimix.errors import PessimixError
+from pessimix.limits import MAX_CELL_CHARACTERS, MAX_ROW_CHARACTERS
 
-COLUMNS = ("text", "label", "file")
 _TEXT_ENDING = re.compile(r"|\.(txt|text|md|eml|\d+)", re.IGNORECASE)
 
 
-def read_class_folders(request: Request) -> Iterator[Row]:
-    files = class_files(request.name, request.path)
-    pick = request.picker(COLUMNS, request.positions(COLUMNS))
-    for number, file in enumerate(files, start=1):
-        yield number, pick((_text_of(request, file), file.parent.name, file.as_posix()))
+def read_class_folders(request: Request) -> Iterator[Record]:
+    for number, file in enumerate(class_files(request.name, request.path), start=1):
+        name = f"{file.as_posix()} in {request.name}"
+        with open_text(replace(request, path=request.path / file, name=name)) as opened:
+            text = opened.read(MAX_ROW_CHARACTERS).rstrip("\n")
+        if len(text) > MAX_CELL_CHARACTERS:
+            raise PessimixError(f"{name} is past the limit of {MAX_CELL_CHARACTERS:,} characters. Shorten it.")
+        yield number, {"text": text, "label": file.parent.name, "file": file.as_posix()}
 
 
 def class_files(name: str, folder: Path) -> list[Path]:
@@ -42,15 +45,3 @@ def copy_class_folders(name: str, folder: Path, target: Path) -> None:
 
 def _visible(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-
-
-def _text_of(request: Request, file: Path) -> str:
-    lines, length = [], 0
-    try:
-        for line in read_lines(request.path / file, request.options.encoding):
-            lines.append(line)
-            if (length := length + len(line.rstrip("\r\n"))) > limits.MAX_CELL_CHARACTERS:
-                raise BadLine(f"it is past the limit of {limits.MAX_CELL_CHARACTERS:,} characters. Shorten it.")
-    except BadLine as error:
-        raise PessimixError(f"{file.as_posix()} in {request.name}: {error}") from None
-    return "".join(lines).replace("\r\n", "\n").rstrip("\n")

@@ -1,12 +1,13 @@
 """A folder of validated tables, as every later stage sees it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
 
-from pessimix.data.cells import loose_text
+from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
 from pessimix.files import read_json, write_json
 from pessimix.names import distinct_names
@@ -59,10 +60,7 @@ class Dataset:
 
     def rows(self, name: str) -> pd.DataFrame:
         """A set as the library's verbs take it: the card's text columns, "label", and the file's other columns."""
-        table = self.table(name)
-        others = [column for column in table if column.startswith(OTHER)]
-        names = distinct_names([*self.text_columns, "label", *(column.removeprefix(OTHER) for column in others)])
-        return table[[*segment_columns(table), "label", *others]].set_axis(names, axis=1)
+        return as_given(self.table(name), self.text_columns, "label")
 
     def save(self, tables: dict[str, pd.DataFrame]) -> None:
         index = {key: value for key, value in asdict(self).items() if key != "folder"}
@@ -80,10 +78,20 @@ def segments(table: pd.DataFrame) -> list[list[str]]:
     return [table[column].tolist() for column in segment_columns(table)]
 
 
-def other_columns(table: pd.DataFrame) -> dict[str, list[str]]:
-    """The user's other columns as text, under her own names."""
-    others = (column for column in table if str(column).startswith(OTHER))
-    return {column.removeprefix(OTHER): list(map(loose_text, table[column].tolist())) for column in others}
+def other_columns(table: pd.DataFrame) -> dict[str, list[Any]]:
+    """The user's other columns under her own names, with the cells that her table has. A file's are text."""
+    return {column.removeprefix(OTHER): table[column].tolist() for column in table if str(column).startswith(OTHER)}
+
+
+def texts_of(table: pd.DataFrame) -> Texts:
+    return Texts(segments(table), other_columns(table))
+
+
+def as_given(table: pd.DataFrame, text: Sequence[str], label: str) -> pd.DataFrame:
+    """Under the user's own names again."""
+    others = [column for column in table if str(column).startswith(OTHER)]
+    names = distinct_names([*text, label, *(column.removeprefix(OTHER) for column in others)])
+    return table[[*segment_columns(table), "label", *others]].set_axis(names, axis=1)
 
 
 def text_keys(table: pd.DataFrame) -> list[list[str]]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pessimix.data.cells import loose_text
 from pessimix.names import distinct_names
 
 NO_GROUP = "(empty)"
@@ -14,9 +16,9 @@ MAX_UNBANDED = 20  # so that ratings, months and small codes keep a group each
 _NEEDLESS_DIGITS = re.compile(r"(\.0*\d{4})\d+|\.0$|[ T]00:00:00$")
 
 
-def group_names(values: Iterable[str]) -> pd.Categorical:
-    """Each row's group, from its cell as text. Bands come first and in order, named such as "70 to 94"."""
-    cells = pd.Series(list(values), dtype=str).str.strip().replace("", NO_GROUP)
+def group_names(values: Iterable[Any]) -> pd.Categorical:
+    """Each row's group, from its cell. Bands come first and in order, named such as "70 to 94"."""
+    cells = pd.Series(list(map(loose_text, values)), dtype=str).str.strip().replace("", NO_GROUP)
     positions = _positions(cells)
     # Equal values share their middle rank, so a value that most rows have is a band of its own.
     numbers = (positions.rank() - 0.5) * BANDS // len(positions)
@@ -27,7 +29,7 @@ def group_names(values: Iterable[str]) -> pd.Categorical:
     return pd.Categorical(cells, [*names, *sorted(set(cells) - set(names))])
 
 
-def rows_by_group(values: Iterable[str]) -> dict[str, np.ndarray]:
+def rows_by_group(values: Iterable[Any]) -> dict[str, np.ndarray]:
     """The positions of each group's rows."""
     groups = group_names(values)
     rows = pd.Series(groups.codes).groupby(groups.codes).indices

@@ -2,105 +2,96 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
+import pandas as pd
+
 from pessimix import limits
-from pessimix.data.lines import BadLine, read_lines
-from pessimix.data.nested import WrittenNumber, read_records
-from pessimix.data.rows import Request, Row
-from pessimix.data.unpacking import unpacks_past
+from pessimix.data.rows import Record, Request, require_width
+from pessimix.data.unpacking import PastLimit, open_text, read_lines, unpacked_size
 from pessimix.errors import PessimixError
 
-# Numbers stay as written, and NaN is how pandas writes a missing value.
-_DECODER = json.JSONDecoder(parse_int=WrittenNumber, parse_float=WrittenNumber, parse_constant=lambda _: None)
+# A number that would change, as 1.50 would into another label, stays as written. NaN is pandas' missing value.
+_DECODER = json.JSONDecoder(
+    parse_float=lambda written: float(written) if repr(float(written)) == written else written,
+    parse_constant=lambda _: None,
+)
 
 
-def decode_json(text: str, name: str) -> Any:
+def decode_json(text: str) -> Any:
     try:
         value = _DECODER.decode(text)
-        if text.count("[") + text.count("{") <= limits.MAX_JSON_NESTING or _is_within_nesting_limit(value):
+        if text.count("[") + text.count("{") <= limits.MAX_JSON_NESTING or _depth(value) <= limits.MAX_JSON_NESTING:
             return value
     except RecursionError:
         pass
-    raise PessimixError(
-        f"{name} is nested past the limit of {limits.MAX_JSON_NESTING} levels. Write one flat object a row."
-    )
+    raise ValueError(f"it is nested past the limit of {limits.MAX_JSON_NESTING} levels")
 
 
-def _is_within_nesting_limit(value: Any) -> bool:
-    level = [value] if isinstance(value, list | dict) else []
-    for _ in range(limits.MAX_JSON_NESTING):
-        inside = chain.from_iterable(outer.values() if isinstance(outer, dict) else outer for outer in level)
-        level = [inner for inner in inside if isinstance(inner, list | dict)]
-        if not level:
-            return True
-    return False
+def read_json_lines(request: Request) -> Iterator[Record]:
+    number, record = 1, None
+    try:
+        for line in read_lines(request):
+            if not line.isspace():
+                yield (record := _record(request, number, decode_json(line)))
+            number += 1
+    except PessimixError:
+        raise
+    except (PastLimit, ValueError) as error:
+        raise PessimixError(
+            f"{request.name}, line {number}: expected one JSON object a line ({getattr(error, 'msg', error)}). "
+            "Mend the line or, if the file is one JSON list, rename it to end in .json."
+        ) from None
+    if record is None:
+        raise request.nothing_found()
 
 
-def read_json_lines(request: Request) -> Iterator[Row]:
-    def records() -> Iterator[tuple[int, Any]]:
-        for number, line in _filled_lines(request):
-            try:
-                yield number, decode_json(line, request.name)
-            except json.JSONDecodeError as error:
-                raise PessimixError(
-                    f"{request.name}, line {number}: expected one JSON object a line ({error.msg}). "
-                    "Mend the line or, if the file is one JSON list, rename it to end in .json."
-                ) from None
-
-    return read_records(request, records())
-
-
-def read_json(request: Request) -> Iterator[Row]:
-    if _is_json_lines(request):  # `datasets` saves JSON Lines under this ending
-        return read_json_lines(request)
-    if unpacks_past(request.path, limits.MAX_JSON_BYTES):
+def read_json(request: Request) -> Iterator[Record]:
+    with suppress(PessimixError):  # `datasets` saves JSON Lines under this ending
+        if len(list(islice(read_json_lines(request), 2))) == 2:
+            return read_json_lines(request)
+    if unpacked_size(request) > limits.MAX_JSON_BYTES:
         raise PessimixError(
             f"{request.name} is past the limit of {limits.MAX_JSON_BYTES:,} bytes for JSON, which is read whole. "
             "Save it as JSON Lines, with one object a line."
         )
+    with open_text(request) as file:
+        text = file.read()
     try:
-        text = "".join(line for _, line in _numbered_lines(request, limits.MAX_JSON_BYTES))
-        document = decode_json(text, request.name)
-    except json.JSONDecodeError as error:
+        rows = _rows_in(request, decode_json(text))
+    except ValueError as error:
         raise PessimixError(f"{request.name} is not valid JSON: {error}. Mend it there.") from None
-    return read_records(request, enumerate(_records_in(request, document), start=1))
+    if not rows:
+        raise request.nothing_found()
+    return (_record(request, number, row) for number, row in enumerate(rows, start=1))
 
 
-def _numbered_lines(request: Request, longest: int | None = None) -> Iterator[tuple[int, str]]:
-    number = 0
-    try:
-        for number, line in enumerate(read_lines(request.path, request.options.encoding, longest), start=1):
-            yield number, line
-    except BadLine as error:
-        raise PessimixError(f"{request.name}, line {number + 1}: {error}") from None
+def _record(request: Request, number: int, row: Any) -> Record:
+    if not isinstance(row, dict):
+        raise PessimixError(
+            f"{request.name}, row {number}: expected an object with the keys {', '.join(request.columns)}, found a "
+            "list or a bare value. Write one object a row."
+        )
+    require_width(request.name, len(row))
+    return number, row
 
 
-def _filled_lines(request: Request) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in _numbered_lines(request) if not line.isspace())
-
-
-def _is_json_lines(request: Request) -> bool:
-    """Whether the first line is a whole value, and more follows."""
-    try:
-        first = [line for _, line in islice(_filled_lines(request), 2)]
-        return len(first) == 2 and decode_json(first[0], request.name) is not None
-    except ValueError:  # reading the file as one document says what is wrong, if anything is
-        return False
-
-
-def _records_in(request: Request, document: Any) -> list[Any]:
+def _rows_in(request: Request, document: Any) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     values = list(document.values())
-    if request.count_matches(list(document)) == 0:
-        lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-        if len(lists) == 1:  # {"data": [...]}
-            return lists[0]
-    if all(isinstance(value, dict) for value in values):  # pandas' default: {column: {row: value}}
-        rows = dict.fromkeys(chain.from_iterable(values))
-        return [{column: cells.get(row) for column, cells in document.items()} for row in rows]
-    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-        return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
+    lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if len(lists) == 1 and not request.count_named(document):  # {"data": [...]}
+        return lists[0]
+    if {type(value) for value in values} in ({dict}, {list}):  # columns, by row name or in order
+        with suppress(ValueError):  # lists of several lengths are no columns
+            table = pd.DataFrame(document, dtype=object)
+            return list(table.where(table.notna(), None).to_dict("records"))
     return [document]
+
+
+def _depth(value: Any) -> int:
+    inside = value.values() if isinstance(value, dict) else value
+    return 1 + max(map(_depth, inside), default=0) if isinstance(value, list | dict) else 0

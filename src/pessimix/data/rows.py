@@ -1,24 +1,21 @@
-"""What the readers of all formats share: their options, and how columns are found."""
+"""What the readers of all formats share: their options, and how a column is found."""
 
 import io
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from pessimix import limits
 from pessimix.errors import PessimixError
-from pessimix.names import distinct_names
 
-COLUMNS_SHOWN = 30
-NAME_CHARACTERS_SHOWN = 80  # a dotted path must show whole
-
+HUB_PREFIX = "hub:"
 RECORD = "pessimix_record"  # the column that holds each whole row, where that was asked for
 
-# A row's number as the user sees it, and its cells.
-Row = tuple[int, Sequence[Any]]
+# What every reader yields: a row's number as the user sees it, and its cells by column.
+Record = tuple[int, dict[str, Any]]
 
 
 def option(name: str) -> str:
@@ -57,87 +54,46 @@ class ReadOptions:
             ) from None
 
 
-class MissingColumn(PessimixError):
-    """The caller adds a last sentence that names its own way to choose the column."""
-
-    def __init__(self, name: str, column: str, header: Sequence[Any], advice: str = "") -> None:
-        found = [shorten(str(cell).strip(), NAME_CHARACTERS_SHOWN) for cell in header if column_key(cell)]
-        more = f" and {len(found) - COLUMNS_SHOWN} more" if len(found) > COLUMNS_SHOWN else ""
-        listed = ", ".join(found[:COLUMNS_SHOWN]) + more
-        super().__init__(f'{name} has no column "{column}". Its columns are {listed}. {advice}'.rstrip())
-        self.column = column
-
-
-class UnreadableRow(PessimixError):
-    """No choice of delimiter or quoting is likely to help."""
-
-
 @dataclass(frozen=True)
 class Request:
     """Which columns to read from where, and what messages call that place."""
 
-    source: str
+    path: Path
     name: str
-    columns: Sequence[str]
+    columns: list[str]
     options: ReadOptions
-    # Filled by a reader that turns a column of class numbers into these names.
-    class_names: list[list[str]] = field(default_factory=list)
-    with_records: bool = False  # each row's cells end with a dict of all its columns, as the format gives them
+    keep: str | None = None  # see `read_chunks`. With None, a reader may leave the other columns out
+    class_names: list[list[str]] = field(default_factory=list)  # from a reader that gives names for class numbers
 
-    @property
-    def path(self) -> Path:
-        return Path(self.source)
+    def count_named(self, header: Iterable[Any]) -> int:
+        keys = set(map(column_key, header))
+        return sum(column_key(column) in keys for column in self.columns)
 
-    @staticmethod
-    def matches(column: str, header: Sequence[Any]) -> list[int]:
-        key = column_key(column)
-        return [index for index, cell in enumerate(header) if column_key(cell) == key]
-
-    def count_matches(self, header: Sequence[Any]) -> int:
-        return sum(bool(self.matches(column, header)) for column in self.columns)
-
-    def position(self, column: str, header: Sequence[Any]) -> int | None:
-        matches = self.matches(column, header)
-        if len(matches) > 1:
-            matches = [index for index in matches if header[index] == column]
-            if len(matches) != 1:
-                raise PessimixError(f'{self.name} has more than one column "{column}". Rename all but one.')
-        return matches[0] if matches else None
-
-    def positions(self, header: Sequence[Any]) -> list[int]:
-        """Where each requested column stands in the header."""
-        positions = []
-        for column in self.columns:
-            if (position := self.position(column, header)) is None:
-                raise MissingColumn(self.name, column, header)
-            positions.append(position)
-        return positions
-
-    def picker(self, header: Sequence[Any], positions: Sequence[int]) -> Callable[[Sequence[Any]], list[Any]]:
-        """From all the cells of a row, which may stop short, to those that were asked for."""
-        names = ["" if cell is None else str(cell).strip() for cell in header]
-        distinct = distinct_names(name or f"column {number}" for number, name in enumerate(names, start=1))
-
-        def pick(cells: Sequence[Any]) -> list[Any]:
-            picked = [cells[position] if position < len(cells) else None for position in positions]
-            if self.with_records:
-                whole = zip(names, distinct, chain(cells, repeat(None)), strict=False)
-                picked.append({key: cell for name, key, cell in whole if name or not is_blank([cell])})
-            return picked
-
-        return pick
+    def names_all(self, header: Iterable[Any]) -> bool:
+        return self.count_named(header) == len(self.columns)
 
     def nothing_found(self) -> PessimixError:
-        if wanted := self.options.header_row:
-            return PessimixError(f"{self.name} has nothing in row {wanted}. Check {option('header_row')}.")
+        if row := self.options.header_row:
+            return PessimixError(f"{self.name} has nothing in row {row}. Check {option('header_row')}.")
         return PessimixError(f"{self.name} is empty. Expected the columns {', '.join(self.columns)}.")
 
 
-def require_width(place: str, columns: int) -> None:
-    if columns > limits.MAX_COLUMNS:
-        raise UnreadableRow(
-            f"{place} has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. Save only those that you need."
-        )
+class MissingColumn(PessimixError):
+    """The caller adds a last sentence that names its own way to choose the column."""
+
+    def __init__(self, name: str, column: str, header: Iterable[Any], advice: str = "") -> None:
+        found = listed(str(cell).strip() for cell in header if column_key(cell))
+        super().__init__(f'{name} has no column "{column}". Its columns are {found}. {advice}'.rstrip())
+        self.column = column
+
+
+@lru_cache(maxsize=64)  # it is asked again for each row
+def find_column(name: str, column: str, header: tuple[Any, ...]) -> Any:
+    """The header's own spelling of a column, or None."""
+    found = [cell for cell in header if cell == column] or [c for c in header if column_key(c) == column_key(column)]
+    if len(found) > 1:
+        raise PessimixError(f'{name} has more than one column "{column}". Rename all but one.')
+    return found[0] if found else None
 
 
 def column_key(cell: Any) -> str:
@@ -145,8 +101,16 @@ def column_key(cell: Any) -> str:
     return " ".join(text.replace("\ufeff", "").replace("\u200b", "").split()).casefold()
 
 
-def is_blank(cells: Sequence[Any]) -> bool:
-    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
+def require_width(name: str, columns: int) -> None:
+    if columns > limits.MAX_COLUMNS:
+        raise PessimixError(
+            f"{name} has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. Save only those that you need."
+        )
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(shorten(name, 80) for name in distinct[:most]) + ", …" * (len(distinct) > most) or "none"
 
 
 def shorten(text: str, length: int = 40) -> str:

@@ -137,7 +137,7 @@ def _fetch(name: str, source: Source, local: Path | None, target: Path) -> None:
         rows = demo.generate(source.demo.rows, source.demo.seed, source.demo.shortcuts == "hold")
         target.write_bytes("".join(json.dumps(row) + "\n" for row in rows).encode())
     elif source.hub:
-        from pessimix.data.hub import save_hub_split
+        from pessimix.data.arrow_tables import save_hub_split
 
         try:
             save_hub_split(source.hub, target)  # `datasets` shows its own progress bars

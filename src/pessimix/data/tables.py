@@ -8,12 +8,13 @@ import pandas as pd
 from pessimix.data.cells import checked_text
 from pessimix.data.dataset import OTHER, SEGMENT_COLUMNS
 from pessimix.data.labels import canonical_labels
-from pessimix.data.rows import MissingColumn, column_key
+from pessimix.data.rows import MissingColumn, column_key, find_column
 from pessimix.errors import PessimixError, argument
 from pessimix.names import distinct_names
 
 Table = Any  # a pandas DataFrame or a datasets.Dataset
 SOURCE = "source"  # the key in a DataFrame's `attrs` that holds the name of the file that it came from
+IS_CHUNK = "is_chunk"  # and the key that marks rows from a file, which is checked whole as it is read
 
 
 def is_table(value: object) -> bool:
@@ -52,8 +53,8 @@ def labelled_table(
     if len(set(map(column_key, [*text, label]))) <= len(text):
         raise PessimixError(f"The texts and the label need a column each, but were given {', '.join([*text, label])}.")
     texts = text_table(table, text, f"{prefix}text", name)
-    if SOURCE not in texts.attrs and len(texts):  # a file is checked whole as it is read, and this may be one chunk
-        require_texts(name, text, filled_columns(texts))
+    if len(texts) and IS_CHUNK not in texts.attrs:
+        require_texts(name, text, filled_columns(texts, text))
     labels = canonical_labels(text_table(table, [label], f"{prefix}label", name)[label], known)
     used = [_find(table, column, "text", name) for column in (*text, label)]
     others = _frame(table, [column for column in dict.fromkeys(_header(table)) if column not in used])
@@ -65,8 +66,8 @@ def labelled_table(
     return result
 
 
-def filled_columns(texts: pd.DataFrame) -> set[str]:
-    return {str(column) for column, cells in texts.items() if any(map(str.strip, cells))}
+def filled_columns(table: pd.DataFrame, text: Sequence[str]) -> set[str]:
+    return {column for column in text if any(map(str.strip, table[column]))}
 
 
 def require_texts(name: str, text: Sequence[str], filled: set[str]) -> None:
@@ -83,18 +84,14 @@ def has_column(table: Table, column: str) -> bool:
     return column_key(column) in map(column_key, _header(table))
 
 
-def _header(table: Table) -> list[Any]:
-    return list(table.columns if isinstance(table, pd.DataFrame) else table.column_names)
+def _header(table: Table) -> tuple[Any, ...]:
+    return tuple(table.columns if isinstance(table, pd.DataFrame) else table.column_names)
 
 
 def _find(table: Table, column: str, role: str, name: str) -> Any:
-    header = _header(table)
-    found = [cell for cell in header if cell == column] or [c for c in header if column_key(c) == column_key(column)]
-    if not found:
-        raise PessimixError(f"{MissingColumn(name, column, header)} Name the right one with {argument(role)}.")
-    if len(found) > 1:
-        raise PessimixError(f'{name} has more than one column "{column}". Rename all but one.')
-    return found[0]
+    if (found := find_column(name, column, _header(table))) is None:
+        raise PessimixError(f"{MissingColumn(name, column, _header(table))} Name the right one with {argument(role)}.")
+    return found
 
 
 def _frame(table: Table, columns: list[Any]) -> pd.DataFrame:

@@ -1,20 +1,25 @@
-"""Opening gzip and zip files, within the limit on what they unpack to."""
+"""Opening plain, gzip and zip files, within the limits on what they hold."""
 
+import codecs
 import gzip
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from pessimix import limits
+from pessimix.data.rows import Request, option, shorten
 from pessimix.errors import PessimixError
 
 BLOCK_BYTES = 2**20
-BEST_GZIP_RATIO = 1032  # the format can do no better
-MEMBERS_SHOWN = 20
-_NOTES = ("readme", "license", "licence")
+_WITH_MARK = {"utf-8": "utf-8-sig"}  # which also takes a byte-order mark
+
+
+class PastLimit(Exception):
+    """Says which limit. The reader adds the place, since only it knows how rows are counted."""
 
 
 def is_gzip(path: Path) -> bool:
@@ -22,32 +27,57 @@ def is_gzip(path: Path) -> bool:
 
 
 def format_suffix(name: str) -> str:
-    """The ending that names a file's format."""
     return PurePosixPath(name.lower().removesuffix(".gz")).suffix
 
 
-def open_bytes(path: Path) -> IO[bytes]:
-    return cast(IO[bytes], gzip.open(path)) if is_gzip(path) else path.open("rb")
+def open_file(path: Path, mode: str = "rb", **keywords: Any) -> IO[Any]:
+    return cast(IO[Any], (gzip.open if is_gzip(path) else open)(path, mode, **keywords))
 
 
-def unpacks_past(path: Path, most: int) -> bool:
-    if not is_gzip(path):
-        return path.stat().st_size > most
-    return any(unpacked > most for _, unpacked in _gzip_progress(path, most))
+@contextmanager
+def open_text(request: Request, newline: str | None = None) -> Iterator[IO[str]]:
+    encoding = codecs.lookup(request.options.encoding).name
+    try:
+        with open_file(request.path, "rt", encoding=_WITH_MARK.get(encoding, encoding), newline=newline) as file:
+            yield file
+    except UnicodeError as error:
+        raise PessimixError(
+            f"{request.name} is not {request.options.encoding} text: {_undecoded(error)}. If that is a stray one, retype "
+            f"it. Otherwise name the file's encoding with {option('encoding')}: most programs save utf-8, Excel on "
+            'Windows saves CSV as cp1252, and its "Unicode text" is utf-16.'
+        ) from None
 
 
-def require_gzip_size(name: str, path: Path) -> None:
-    if is_gzip(path):
-        for packed, unpacked in _gzip_progress(path, limits.MAX_UNPACKED_BYTES):
-            require_unpacked_size(name, packed, unpacked)
+def _undecoded(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return str(error)
+    before = error.object[: error.start].rpartition(b"\n")[2][-30:].decode(errors="ignore")
+    return f"it has the byte 0x{error.object[error.start]:02X}" + f' after "{shorten(before)}"' * bool(before)
 
 
-def _gzip_progress(path: Path, harmless_bytes: int) -> Iterator[tuple[int, int]]:
-    """Bytes read and bytes unpacked so far. gzip records no reliable size, so the file is unpacked to count them."""
-    if path.stat().st_size * BEST_GZIP_RATIO > harmless_bytes:
-        with path.open("rb") as packed, gzip.open(packed) as file:
+def read_lines(request: Request) -> Iterator[str]:
+    """Lines keep their endings."""
+    blank = 0
+    with open_text(request, newline="") as file:
+        while line := file.readline(limits.MAX_ROW_CHARACTERS + 1):
+            if len(line) > limits.MAX_ROW_CHARACTERS:
+                raise PastLimit(f"it is past the limit of {limits.MAX_ROW_CHARACTERS:,} characters")
+            if (blank := blank + 1 if line.isspace() else 0) > limits.MAX_SHEET_ROWS:
+                raise PastLimit(f"the blank lines are past the limit of {limits.MAX_SHEET_ROWS:,} in a run")
+            yield line
+
+
+def unpacked_size(request: Request) -> int:
+    """gzip records no reliable size, so such a file is unpacked to count it, and refused once it is too large."""
+    if not is_gzip(request.path):
+        return request.path.stat().st_size
+    try:
+        with request.path.open("rb") as packed, gzip.open(packed) as file:
             while file.read(BLOCK_BYTES):
-                yield packed.tell(), file.tell()
+                require_unpacked_size(request.name, packed.tell(), file.tell())
+            return file.tell()
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise PessimixError(f"{request.name} is not a whole gzip file. Copy or compress it again.") from None
 
 
 def require_unpacked_size(name: str, packed_bytes: int, unpacked_bytes: int) -> None:
@@ -66,16 +96,6 @@ def open_zip(name: str, path: Path) -> Iterator[zipfile.ZipFile]:
             yield archive
     except zipfile.BadZipFile:
         raise PessimixError(f"{name} is not a whole zip file. Copy or compress it again.") from None
-
-
-def data_members(archive: zipfile.ZipFile) -> list[str]:
-    """The archive's files, less notes for people and the hidden files that macOS adds."""
-    paths = {member.filename: PurePosixPath(member.filename) for member in archive.infolist() if not member.is_dir()}
-    return [member for member, path in paths.items() if not path.name.lower().startswith((".", *_NOTES))]
-
-
-def listed(members: list[str]) -> str:
-    return ", ".join(members[:MEMBERS_SHOWN]) + ", …" * (len(members) > MEMBERS_SHOWN) or "no file"
 
 
 @contextmanager
