@@ -3,10 +3,8 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
-
-import pandas as pd
 
 from pessimix import limits
 from pessimix.data.rows import Record, Request, require_width
@@ -85,10 +83,11 @@ def _rows_in(request: Request, document: Any) -> list[Any]:
     lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
     if len(lists) == 1 and not request.count_named(document):  # {"data": [...]}
         return lists[0]
-    if {type(value) for value in values} in ({dict}, {list}):  # columns, by row name or in order
-        with suppress(ValueError):  # lists of several lengths are no columns
-            table = pd.DataFrame(document, dtype=object)
-            return list(table.where(table.notna(), None).to_dict("records"))
+    if all(isinstance(value, dict) for value in values):  # pandas' {column: {row: value}}. It would read 1 as 1.0
+        rows = dict.fromkeys(chain.from_iterable(values))
+        return [{column: cells.get(row) for column, cells in document.items()} for row in rows]
+    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
     return [document]
 
 

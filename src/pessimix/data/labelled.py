@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pessimix.data.reading import DEFAULT_OPTIONS, ReadOptions, read_table
+from pessimix.data.reading import DEFAULT_OPTIONS, read_table
+from pessimix.data.rows import ReadOptions
 from pessimix.data.tables import labelled_table
 
 

@@ -42,9 +42,9 @@ def open_text(request: Request, newline: str | None = None) -> Iterator[IO[str]]
             yield file
     except UnicodeError as error:
         raise PessimixError(
-            f"{request.name} is not {request.options.encoding} text: {_undecoded(error)}. If that is a stray one, retype "
-            f"it. Otherwise name the file's encoding with {option('encoding')}: most programs save utf-8, Excel on "
-            'Windows saves CSV as cp1252, and its "Unicode text" is utf-16.'
+            f"{request.name} is not {request.options.encoding} text: {_undecoded(error)}. If that is a stray one, "
+            f"retype it. Otherwise name the file's encoding with {option('encoding')}: most programs save utf-8, Excel "
+            'on Windows saves CSV as cp1252, and its "Unicode text" is utf-16.'
         ) from None
 
 
