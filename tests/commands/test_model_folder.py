@@ -1,6 +1,6 @@
 """Whatever happens while a command holds --out, a whole model and the user's own files remain."""
 
-import errno
+import multiprocessing
 import os
 import shutil
 import signal
@@ -8,142 +8,53 @@ import stat
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 
 import pytest
+from interrupted import (
+    Model,
+    fail,
+    fill_at_every_step,
+    in_a_child,
+    kill,
+    listing,
+    model_in,
+    only_a_model,
+    press_ctrl_c,
+    replace_at_every_step,
+    save,
+)
 
 import pessimix
-from pessimix import PessimixError, folders
+from pessimix import PessimixError
 from pessimix.commands.model_folder import claim_model_folder
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-NAMES = ("config.json", "weights.bin", "extra/vocabulary.txt")
-NO_STEP_LEFT = 7
 # The forked children only move files.
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
-class Model:
-    """Every file says which model it belongs to."""
-
-    def __init__(self, name):
-        self.name = name
-
-    def save_pretrained(self, folder):
-        (folder / "extra").mkdir()
-        for name in NAMES:
-            (folder / name).write_text(self.name)
-
-
-def save(out, name):
-    with claim_model_folder(out, overwrite=True) as folder:
-        folder.save(Model(name))
-
-
-def model_in(out):
-    (name,) = {(out / name).read_text() for name in NAMES}
-    return name
-
-
-def listing(folder):
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
-
-
-def only_a_model(name, *others):
-    return {name, *(f"{name}/{inner}" for inner in (*NAMES, "extra", "pessimix-files.json", *others))}
-
-
-def in_a_child(work):
-    """Its exit status, which is negative if a signal ended it."""
-    if not (child := os.fork()):
-        try:
-            work()
-            os._exit(0)
-        except BaseException:
-            os._exit(1)
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-
-
-def replace_until(step, interrupt, out):
-    """Replace the model while a user saves a note beside it, and stop before that many changes to the disk."""
-    steps = count()
-
-    def watch(event, arguments):
-        changes = {"open", "os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "ctypes.dlopen"}
-        if event in changes and next(steps) == step:
-            interrupt()
-
-    with claim_model_folder(out, overwrite=True) as folder:
-        (out / "notes.txt").write_text("mine")
-        sys.addaudithook(watch)
-        folder.save(Model("new"))
-    os._exit(NO_STEP_LEFT if next(steps) <= step else 0)
-
-
-def kill():
-    os.kill(os.getpid(), signal.SIGKILL)
-
-
-def press_ctrl_c():
-    raise KeyboardInterrupt
-
-
-def fail():
-    raise OSError(errno.EIO, "Input/output error")
+@pytest.fixture(scope="module")
+def apart():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        yield lambda *call: process.submit(*call).result()
 
 
 @pytest.mark.parametrize("interrupt", [kill, press_ctrl_c, fail])
 @pytest.mark.parametrize("can_exchange", [True, False], ids=["exchange", "two renames"])
-def test_a_whole_model_is_there_at_every_step_of_replacing_it(tmp_path, monkeypatch, interrupt, can_exchange):
-    if not can_exchange:
-        monkeypatch.setattr(folders, "exchange", lambda *_: False)
-    monkeypatch.setattr(os, "fsync", int)  # which only a power cut would miss
-    seen, gaps = [], 0
-    for step in count():
-        save(out := tmp_path / str(step) / "m", "old")
-        status = in_a_child(lambda: replace_until(step, interrupt, out))  # noqa: B023
-        if out.exists():
-            seen.append(model_in(out))
-        else:
-            gaps += 1
-        assert status not in (0, NO_STEP_LEFT) or seen[-1] == "new"
-        with folders.Target(out).locked():  # as the next command does first
-            seen.append(model_in(out))
-        assert listing(out.parent) == only_a_model("m", "notes.txt")
-        if status == NO_STEP_LEFT:
-            break
+def test_a_whole_model_is_there_at_every_step_of_replacing_it(apart, tmp_path, interrupt, can_exchange):
+    seen, gaps = apart(replace_at_every_step, tmp_path, interrupt, can_exchange)
     assert min(seen.count("old"), seen.count("new")) > 10, seen
     # Only a kill between the two renames leaves the move for the next command.
     assert gaps == (interrupt is kill and not can_exchange)
 
 
 @pytest.mark.parametrize("interrupt", [kill, press_ctrl_c])
-@pytest.mark.parametrize("kind", ["empty mount point", "image's model"])
-def test_a_folder_that_cannot_be_renamed_never_shows_part_of_a_model(tmp_path, monkeypatch, interrupt, kind):
-    rename = Path.rename
-
-    def refuse_the_folder(path, to):
-        return fail() if path.name == "m" else rename(path, to)
-
-    monkeypatch.setattr(folders, "exchange", lambda *_: False)
-    monkeypatch.setattr(Path, "rename", refuse_the_folder)
-    monkeypatch.setattr(Path, "is_mount", lambda _: kind == "empty mount point")
-    monkeypatch.setattr(os, "fsync", int)
-    for step in count():
-        (out := tmp_path / str(step) / "m").mkdir(parents=True)
-        if kind == "image's model":
-            save(out, "old")
-        status = in_a_child(lambda: replace_until(step, interrupt, out))  # noqa: B023
-        assert not (out / "config.json").exists() or model_in(out)
-        with folders.Target(out).locked():
-            pass
-        nothing_yet = kind == "empty mount point" and listing(out) == {"notes.txt"}
-        assert nothing_yet or (model_in(out) and listing(out.parent) == only_a_model("m", "notes.txt"))
-        if status == NO_STEP_LEFT:
-            break
-    assert model_in(out) == "new"
+@pytest.mark.parametrize("is_mount_point", [True, False], ids=["empty mount point", "image's model"])
+def test_a_folder_that_cannot_be_renamed_never_shows_part_of_a_model(apart, tmp_path, interrupt, is_mount_point):
+    assert apart(fill_at_every_step, tmp_path, interrupt, is_mount_point) == "new"
 
 
 def test_files_saved_meanwhile_are_kept_even_under_the_models_own_names(tmp_path, capsys):

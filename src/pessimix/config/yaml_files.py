@@ -127,4 +127,7 @@ def _load(path: Path, what: str, loader: Any) -> Any:
 
 
 def _describe(error: Exception) -> str:
-    return " ".join(str(error).replace('in "<file>", ', "on ").split())
+    problem = " ".join(str(error).replace('in "<file>", ', "on ").split())
+    if isinstance(error, yaml.MarkedYAMLError):
+        problem += '. Put quotes round any word that starts with #, @, *, &, ! or %, as in ["#tag", "@user"].'
+    return problem
