@@ -126,8 +126,8 @@ def test_very_long_texts_give_the_stock_tokens():
     assert len(clip(tokenizer, "a " * 50_000, 16)) < 100
 
 
-def test_a_special_tokens_name_in_a_text_is_text():
-    tokenizer = tiny.tokenizer()
+def test_a_special_tokens_name_in_a_text_is_text(encoder_folder):
+    tokenizer = load_tokenizer(encoder_folder, 32)
     rows, _ = tokenize(tokenizer, [["a [SEP] cat"]], max_length=32)
     assert rows.ids.tolist().count(tokenizer.sep_token_id) == 1
 

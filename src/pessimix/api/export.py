@@ -1,5 +1,6 @@
 """`pessimix.export`."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,20 +10,22 @@ import numpy as np
 from scipy.special import logit
 from tokenizers import Tokenizer
 
-from pessimix.config.settings import DeviceSettings
+from pessimix.config.settings import BUDGETED, DeviceSettings
 from pessimix.cues.texts import Texts
 from pessimix.data.tables import Table, text_table
 from pessimix.errors import PessimixError, argument, warn
 from pessimix.files import require_empty, write_json
 from pessimix.model.manifest import choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
-from pessimix.predictors.base import AGGREGATIONS, Predictor
+from pessimix.predictors.adjusted import Budgeted, Subtracted, without_threshold
+from pessimix.predictors.base import Answers, Predictor
+from pessimix.predictors.checked import TOLERANCE, Checked, of_every_length
 from pessimix.predictors.network import NetworkPredictor
 from pessimix.predictors.opening import as_predictor, manifest_of
 from pessimix.serving.graph import onnx_graph, quantised
-from pessimix.serving.runner import FIELDS, OnnxRunner, encode, open_tokenizer
+from pessimix.serving.runner import FIELDS, OnnxRunner, ServedTokenizer
 
-TOLERANCE = 1e-3
+ROWS_CHECKED = 64
 TRACED = ("a b", "a b c d")
 # Of other lengths than those, so that a graph in which a shape got fixed is caught.
 CHECKED = ("the", "it was not very good", "1 2 3 " * 200)
@@ -62,27 +65,24 @@ def export(
 ) -> OnnxModel:
     """A Pessimix or Hugging Face classifier as ONNX, under its default rule. `rows` are for checking it."""
     manifest = manifest_of(model)
-    if (rule or (manifest.rule if manifest else None)) == "budgeted":
-        raise PessimixError(
-            "The rule budgeted reads the text itself, so it cannot go into an ONNX graph. With "
-            f"{argument('rule')}, choose one that can: {', '.join(AGGREGATIONS)}. To keep a model from leaning on some "
-            "words under any rule, change its weights with `pessimix fix`."
-        )
     columns = choose_columns(manifest, text)[0] if manifest or text or rows is not None else ["text"]
     given = [] if rows is None else list(text_table(rows, columns).itertuples(index=False, name=None))
-    predictor = as_predictor(model, rule, DeviceSettings("cpu", "fp32"), tokenizer=tokenizer)
-    if not (network := predictor.differentiable):
-        raise PessimixError("Only a Pessimix model or a Hugging Face classifier can be exported.")
+    predictor = as_predictor(model, rule, DeviceSettings("cpu", "fp32"), tokenizer=tokenizer, columns=columns)
+    network = _whole_network(without_threshold(predictor))
+    own, tolerance = (predictor.own, predictor.tolerance) if isinstance(predictor, Checked) else (predictor, TOLERANCE)
 
     threshold, shift = None, np.zeros(len(predictor.labels))
     if manifest and manifest.threshold:
-        label, probability = manifest.threshold.target.positive, manifest.threshold.by_rule[predictor.rule]
+        label, probability = manifest.threshold.target.positive, manifest.threshold.by_rule.get(predictor.rule, 0.5)
         threshold, shift[predictor.labels.index(label)] = {"label": label, "from": probability}, logit(probability)
     tokenizer_json = _tokenizer_json(network)
     inputs = [name for name in FIELDS if name in network.tokenizer.model_input_names or name == "attention_mask"]
-    example = encode(open_tokenizer(tokenizer_json), [(each,) * len(columns) for each in TRACED], inputs)
+    example = ServedTokenizer(tokenizer_json).encode([(each,) * len(columns) for each in TRACED], inputs)
     graph = onnx_graph(replace(network, rule=predictor.rule), example, shift)
-    _require_equal(OnnxRunner(graph.SerializeToString(), tokenizer_json), predictor, len(columns))
+    checked = [(each, CHECKED[0])[: len(columns)] for each in CHECKED]
+    checked += of_every_length(Texts.from_rows(given), ROWS_CHECKED).rows if given else []
+    scores = OnnxRunner(graph.SerializeToString(), tokenizer_json).answer(checked)[0]
+    _require_equal(scores, own.answer(Texts.from_rows(checked)), tolerance)
 
     about = {"format_version": 1, "labels": predictor.labels, "text_columns": columns, "rule": predictor.rule}
     about |= {"threshold": threshold, "int8": int8}
@@ -91,9 +91,29 @@ def export(
         if int8:
             warn(f"int8 changes some answers. To count them, give some of your rows with {argument('rows')}.")
         return exported
-    own = predictor.score(Texts.from_rows(given)).by_rule[predictor.rule].argmax(-1)
-    changed = OnnxRunner(exported.graph, tokenizer_json).answer(given)[1] != own
+    changed = OnnxRunner(exported.graph, tokenizer_json).answer(given)[1] != own.answer(Texts.from_rows(given)).chosen
     return replace(exported, rows=len(given), changed=int(changed.sum()))
+
+
+def _whole_network(predictor: Predictor) -> NetworkPredictor:
+    """A graph holds a network and nothing else, so whatever else has a say in the answers rules the export out."""
+    if isinstance(predictor, Subtracted):
+        raise PessimixError(
+            "This model subtracts a cue from its scores under every rule. That reads the text itself, so it cannot go "
+            f"into an ONNX graph. Serve it with MLflow or from Python, or fix with another {argument('remedy')}."
+        )
+    if predictor.rule == BUDGETED:
+        raise PessimixError(
+            "The rule budgeted reads the text itself, so it cannot go into an ONNX graph. With "
+            f"{argument('rule')}, choose one that can: mixture, uniform, argmin."
+        )
+    network = predictor.differentiable if isinstance(predictor, Checked | Budgeted) else predictor
+    if not isinstance(network, NetworkPredictor):
+        raise PessimixError(
+            "Only a Pessimix model or a Hugging Face classifier can be exported, and not one that is quantised or has "
+            "steps of its own, which the graph would lack. Serve this model from Python."
+        )
+    return network
 
 
 def _tokenizer_json(network: NetworkPredictor) -> str:
@@ -104,13 +124,15 @@ def _tokenizer_json(network: NetworkPredictor) -> str:
     tokenizer = Tokenizer.from_str(own.backend_tokenizer.to_str())
     tokenizer.enable_truncation(network.max_length, direction=own.truncation_side)
     tokenizer.enable_padding(pad_id=own.pad_token_id, pad_token=own.pad_token)
-    return str(tokenizer.to_str())
+    saved = json.loads(tokenizer.to_str())
+    # The server takes special tokens in a text for text. One that this model reads there must not be marked as such.
+    for token in saved["added_tokens"]:
+        token["special"] &= own.split_special_tokens
+    return json.dumps(saved, ensure_ascii=False)
 
 
-def _require_equal(runner: OnnxRunner, predictor: Predictor, segments: int) -> None:
-    rows = [(text, CHECKED[0])[:segments] for text in CHECKED]
-    expected = predictor.shown_probabilities(predictor.score(Texts.from_rows(rows)))
-    if not (gap := np.abs(runner.answer(rows)[0] - expected).max()) <= TOLERANCE:
+def _require_equal(scores: np.ndarray, own: Answers, tolerance: float) -> None:
+    if not (gap := np.abs(scores - own.probabilities(scores.shape[1])).max()) <= tolerance:
         raise PessimixError(
-            f"As ONNX, this kind of model gives other scores, by up to {gap:.2g}. Serve it from Python."
+            f"As ONNX, this model gives other scores than its own, by up to {gap:.2g}. Serve it from Python."
         )

@@ -6,6 +6,7 @@ Only attention needs to know where a row ends, so only attention sees any paddin
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -17,15 +18,31 @@ from pessimix.model.tokens import TokenRows
 MODEL_TYPES = ("bert", "roberta", "xlm-roberta")
 
 
+def is_plain(model: nn.Module) -> bool:
+    """Whether the model is what its weights say. This path calls few of its modules, and would miss any change."""
+    return all(
+        type(module).__module__.startswith(("transformers.", "torch.nn.modules."))
+        and not (module._forward_hooks or module._forward_pre_hooks)
+        and getattr(module.forward, "__func__", None) is type(module).forward
+        for module in model.modules()
+    )
+
+
 def embed(transformer: PreTrainedModel, rows: TokenRows, word_embeddings: Tensor) -> Tensor:
     """(tokens, hidden) -> (tokens, hidden), with positions and segments added."""
     config, device = transformer.config, word_embeddings.device
-    first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
+    positions = rows.positions if config.model_type == "bert" else _roberta_positions(rows, config.pad_token_id)
     return transformer.embeddings(
         inputs_embeds=word_embeddings[None],
         token_type_ids=to_device(rows.type_ids, device, torch.long)[None],
-        position_ids=to_device(rows.positions + first_position, device)[None],
+        position_ids=to_device(positions, device)[None],
     )[0]
+
+
+def _roberta_positions(rows: TokenRows, pad_id: int) -> np.ndarray:
+    """They start just past the pad id, and skip any "<pad>" that a text holds."""
+    counts = np.cumsum(is_word := rows.ids != pad_id)
+    return pad_id + is_word * (counts - np.repeat((counts - is_word)[rows.starts], rows.lengths))
 
 
 def run_layer(layer: Any, states: Tensor, layout: Layout, first_only: bool) -> Tensor:

@@ -56,16 +56,14 @@ class TokenRows:
 def tokenize(
     tokenizer: PreTrainedTokenizerBase, segments: Sequence[Sequence[str]], max_length: int
 ) -> tuple[TokenRows, np.ndarray]:
-    """Tokenise one list of texts for each segment. Returns the rows, and which of them were truncated."""
+    """Tokenise one list of texts for each segment. Returns the rows, and which of them were truncated.
+
+    Whether a "[SEP]" in a text is a special token is the tokenizer's own setting, `split_special_tokens`.
+    """
 
     def encode(rows: Iterable[list[str]], limit: int) -> dict[str, list[list[int]]]:
-        return tokenizer(
-            *map(list, zip(*rows, strict=True)),
-            truncation=True,
-            max_length=limit,
-            return_attention_mask=False,
-            split_special_tokens=True,  # a "[SEP]" in a user's text is text
-        )
+        texts = map(list, zip(*rows, strict=True))
+        return tokenizer(*texts, truncation=True, max_length=limit, return_attention_mask=False)
 
     count = len(segments[0])
     ids, type_ids = [np.empty(0, np.int32)], [np.empty(0, np.int8)]
@@ -95,7 +93,7 @@ def clip(tokenizer: PreTrainedTokenizerBase, text: str, max_length: int) -> str:
     start, size = "", 12 * max_length  # in characters, which is enough for twice the limit in most prose
     while len(start) < len(text):
         start = text[:size] + re.split(r"\s", text[size : size + LONGEST_WORD])[0]
-        encoded = tokenizer(start, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
+        encoded = tokenizer(start, return_offsets_mapping=True, verbose=False)
         ends = [end for _, end in encoded["offset_mapping"] if end]
         if len(ends) > 2 * max_length:
             return text[: ends[2 * max_length]]

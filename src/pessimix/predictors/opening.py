@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from pessimix.config.settings import DeviceSettings
-from pessimix.errors import PessimixError, argument
+from pessimix.errors import PessimixError
 from pessimix.files import read_json
 from pessimix.model.manifest import FIX_FILE, Manifest
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.budgeted import under_rule
-from pessimix.predictors.function import FunctionPredictor, from_scikit_learn
+from pessimix.predictors.estimator import EstimatorPredictor
+from pessimix.predictors.function import FunctionPredictor
 
 AUTOMATIC = DeviceSettings()
 
@@ -49,39 +49,36 @@ def as_predictor(
         model = _load(model, device)
     if manifest_of(model):
         return model.predictor(rule)
-    if isinstance(model, Predictor):
-        predictor = model
-    elif pair := _hugging_face_pair(model, tokenizer):
-        from pessimix.predictors.hugging_face import wrap_hugging_face
-
-        predictor = wrap_hugging_face(deepcopy(pair[0]), pair[1], device)
-    elif hasattr(model, "classes_"):
-        predictor = from_scikit_learn(model, columns)
-    elif callable(model):
-        predictor = FunctionPredictor(model, list(map(str, () if labels is None else labels)))
-    else:
-        raise PessimixError(
-            "Expected a Pessimix model, a Hugging Face classifier, the folder or hub name of either, a fitted "
-            f"scikit-learn pipeline or a function, but found a {type(model).__name__}."
-        )
+    predictor = model if isinstance(model, Predictor) else _someone_elses(model, device, labels, tokenizer, columns)
     return under_rule(predictor, rule, None) if rule and rule != predictor.rule else predictor
 
 
-def _hugging_face_pair(model: Any, tokenizer: Any) -> tuple[Any, Any] | None:
-    """Told by their attributes, so that other kinds of model never import transformers."""
+def _someone_elses(
+    model: Any, device: DeviceSettings, labels: Iterable[Any] | None, tokenizer: Any, columns: Sequence[str]
+) -> Predictor:
+    """Each kind is told without importing its library, so that a function or an estimator never loads PyTorch."""
     if isinstance(model, tuple | list) and len(model) == 2:
         model, tokenizer = model
-    elif hasattr(model, "model") and hasattr(model, "tokenizer"):  # a pipeline
-        model, tokenizer = model.model, model.tokenizer
-    if not hasattr(getattr(model, "config", None), "id2label"):
-        return None
-    if tokenizer is None:
-        if not model.name_or_path:
-            raise PessimixError(f"A Hugging Face model in memory needs its {argument('tokenizer')}.")
-        from pessimix.model.pretrained import load_tokenizer
+    if _comes_from(model, "transformers.pipelines."):
+        from pessimix.predictors.pipelines import open_pipeline
 
-        tokenizer = load_tokenizer(model.name_or_path, 1)
-    return model, tokenizer
+        return open_pipeline(model, labels, device)
+    if hasattr(getattr(model, "config", None), "id2label") and hasattr(model, "get_input_embeddings"):
+        from pessimix.predictors.hugging_face import open_in_memory, own_call
+
+        return open_in_memory(own_call(model, tokenizer), device)
+    if hasattr(model, "classes_") and hasattr(model, "predict"):
+        return EstimatorPredictor(model, columns)
+    if callable(model):
+        return FunctionPredictor(model, () if labels is None else labels)
+    raise PessimixError(
+        "Expected a Pessimix model, a Hugging Face classifier, the folder or hub name of either, a fitted "
+        f"scikit-learn pipeline or a function, but found a {type(model).__name__}."
+    )
+
+
+def _comes_from(model: Any, package: str) -> bool:
+    return any(kind.__module__.startswith(package) for kind in type(model).__mro__)
 
 
 def _load(name: str | Path, device: DeviceSettings) -> Any:

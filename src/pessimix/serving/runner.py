@@ -17,24 +17,34 @@ class OnnxRunner:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self.tokenizer = open_tokenizer(tokenizer_json)
+        self.tokenizer = ServedTokenizer(tokenizer_json)
 
     def answer(self, rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
         """(rows, labels) scores, and each row's label by number. Rows of like length run together, to pad less."""
         order = np.argsort([sum(map(len, row)) for row in rows], kind="stable")
         names = [each.name for each in self.session.get_inputs()]
         batches = np.split(order, range(ROWS_PER_BATCH, len(order), ROWS_PER_BATCH))
-        outputs = [self.session.run(None, encode(self.tokenizer, [rows[n] for n in some], names)) for some in batches]
+        outputs = [self.session.run(None, self.tokenizer.encode([rows[n] for n in some], names)) for some in batches]
         scores, labels = (np.concatenate(parts)[order.argsort()] for parts in zip(*outputs, strict=True))
         return scores, labels
 
 
-def open_tokenizer(tokenizer_json: str) -> Tokenizer:
-    tokenizer = Tokenizer.from_str(tokenizer_json)
-    tokenizer.encode_special_tokens = True  # a "[SEP]" in a user's text is text
-    return tokenizer
+class ServedTokenizer:
+    def __init__(self, tokenizer_json: str) -> None:
+        self.tokenizer, self.clipper = (Tokenizer.from_str(tokenizer_json) for _ in range(2))
+        self.tokenizer.encode_special_tokens = self.clipper.encode_special_tokens = True
+        self.limit, self.side = self.tokenizer.truncation["max_length"], self.tokenizer.truncation["direction"]
+        self.clipper.enable_truncation(2 * self.limit + 1, direction=self.side)
 
+    def encode(self, rows: Sequence[Row], names: Sequence[str]) -> dict[str, np.ndarray]:
+        encoded = self.tokenizer.encode_batch(
+            [row[0] if len(row) == 1 else tuple(map(self._clip, row)) for row in rows]
+        )
+        return {name: np.array([getattr(row, FIELDS[name]) for row in encoded], np.int64) for name in names}
 
-def encode(tokenizer: Tokenizer, rows: Sequence[Row], names: Sequence[str]) -> dict[str, np.ndarray]:
-    encoded = tokenizer.encode_batch([row[0] if len(row) == 1 else row for row in rows])
-    return {name: np.array([getattr(row, FIELDS[name]) for row in encoded], np.int64) for name in names}
+    def _clip(self, text: str) -> str:
+        """Where `tokens.clip` does: a tokenizer keeps every combination of the pieces that it cuts from a pair."""
+        spans = self.clipper.encode(text, add_special_tokens=False).offsets if len(text) > 4 * self.limit else []
+        if len(spans) <= 2 * self.limit:
+            return text
+        return text[: spans[-1][1]] if self.side == "right" else text[spans[0][0] :]

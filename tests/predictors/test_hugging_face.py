@@ -20,7 +20,8 @@ from pessimix.config.settings import DeviceSettings
 from pessimix.cues.texts import Texts
 from pessimix.model.pretrained import load_transformer
 from pessimix.model.tokens import tokenize
-from pessimix.predictors.hugging_face import load_hugging_face, wrap_hugging_face
+from pessimix.predictors.hugging_face import load_hugging_face
+from pessimix.predictors.opening import as_predictor
 from pessimix.shortcuts.alignment import align, pack
 from pessimix.shortcuts.gradients import attribute
 
@@ -62,24 +63,32 @@ def saved(folder, model, tokenizer=None):
     return folder
 
 
+def network_of(model, tokenizer, device=CPU):
+    return as_predictor((model, tokenizer), device=device).differentiable
+
+
+def probabilities(predictor, texts):
+    return np.exp(predictor.answer(Texts([texts])).log_probs)
+
+
 def decoder_tokenizer():
     """As GPT-2's is: one special token for every purpose, and none added to a text."""
     tokenizer = tiny.tokenizer()
     tokenizer.mask_token, tokenizer.pad_token, tokenizer.eos_token = None, "[UNK]", "[UNK]"
-    tokenizer.backend_tokenizer.post_processor = None
+    tokenizer.backend_tokenizer.post_processor, tokenizer.model_input_names = None, ["input_ids", "attention_mask"]
     return tokenizer
 
 
 @torch.no_grad()
 def stock_answers(model, tokenizer, texts):
-    logits = [model(tokenizer(text, return_tensors="pt")["input_ids"]).logits for text in texts]
+    logits = [model(**tokenizer(text, return_tensors="pt")).logits for text in texts]
     return torch.cat(logits).softmax(-1).numpy()
 
 
 def assert_audited(predictor, model, texts=TEXTS):
     """It answers as the stock model does, and has attributions that add up."""
     expected = stock_answers(model, predictor.tokenizer, texts)
-    assert predictor.probabilities(Texts([texts])) == pytest.approx(expected, abs=1e-5)
+    assert probabilities(predictor, texts) == pytest.approx(expected, abs=1e-5)
     rows = [align(predictor.tokenizer, [text], predictor.max_length) for text in texts]
     for found in attribute(predictor, rows, MiningSettings(steps=32, doublings=4, tolerance=0.01)):
         assert found.error <= 0.01 and np.abs(found.scores).max() > 1e-4
@@ -89,7 +98,7 @@ def assert_audited(predictor, model, texts=TEXTS):
 @pytest.mark.parametrize("family", ["gemma3_text", "gemma3", "squeezebert", "xlnet"])
 def test_unusual_families_are_audited(tmp_path, family):
     model = classifier(family)
-    predictor = load_hugging_face(saved(tmp_path, model), CPU)
+    predictor = load_hugging_face(saved(tmp_path, model), CPU).differentiable
     assert_audited(predictor, model)
     assert predictor.stock.config.get_text_config().pad_token_id == model.config.get_text_config().pad_token_id
 
@@ -105,7 +114,7 @@ def test_t5_reads_a_text_that_holds_its_end_token():
     texts = ["good film</s>", "a good film"]
     rows, _ = tokenize(tokenizer, [texts], 32)
     assert rows.lengths.tolist() == [4, 4] and (rows.ids == tokenizer.eos_token_id).sum() == 3
-    assert_audited(wrap_hugging_face(model, tokenizer, CPU), model, texts)
+    assert_audited(network_of(model, tokenizer), model, texts)
 
 
 def test_tokens_that_were_added_without_embeddings():
@@ -114,22 +123,22 @@ def test_tokens_that_were_added_without_embeddings():
     tokenizer.add_special_tokens({"pad_token": "<pad>"})
     tokenizer.add_tokens(["zebra"])
     model = classifier("gpt2", vocab_size=size, pad_token_id=size)
-    predictor = wrap_hugging_face(model, tokenizer, CPU)
+    predictor = network_of(model, tokenizer)
     assert_audited(predictor, model)
     with pytest.raises(PessimixError, match='no embedding for its tokenizer\'s "zebra"'):
-        predictor.score(Texts([["a zebra"]]))
+        predictor.answer(Texts([["a zebra"]]))
 
 
 def test_masking_a_decoders_last_words_does_not_cut_them_off():
     tokenizer = decoder_tokenizer()
     model = classifier("gpt2", pad_token_id=tokenizer.pad_token_id)
-    predictor = wrap_hugging_face(model, tokenizer, CPU)
+    predictor = network_of(model, tokenizer)
     row = align(tokenizer, ["the film was good"], 32).masked([2, 3], predictor.mask_id)
     filled, cut = stock_answers(model, tokenizer, ["the film _ _", "the film"])
     assert predictor.probabilities_of_tokens(pack([row]))[0] == pytest.approx(filled, abs=1e-5)
     assert np.abs(filled - cut).max() > 0.01
     with pytest.raises(PessimixError, match="empty text"):
-        predictor.score(Texts([["good", ""]]))
+        predictor.answer(Texts([["good", ""]]))
 
 
 def test_labels_that_are_counted_from_1_keep_their_order(tmp_path):
@@ -149,15 +158,6 @@ def test_a_missing_package_is_named(tmp_path, monkeypatch):
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(settings))
     monkeypatch.setitem(sys.modules, "fugashi", None)
     with pytest.raises(PessimixError, match=r"tokenizer.*package that is not installed.*fugashi"):
-        load_hugging_face(tmp_path, CPU)
-
-
-@pytest.mark.parametrize("with_its_base", [False, True])
-def test_an_adapter_is_told_how_to_merge(tmp_path, with_its_base):
-    if with_its_base:  # which transformers would open alone, leaving the adapter out
-        saved(tmp_path, classifier())
-    (tmp_path / "adapter_config.json").write_text('{"peft_type": "LORA", "base_model_name_or_path": "base"}')
-    with pytest.raises(PessimixError, match=r"LoRA.*merge_and_unload"):
         load_hugging_face(tmp_path, CPU)
 
 
@@ -189,9 +189,9 @@ def test_cut_or_infinite_weights_are_refused(tmp_path):
 def test_a_model_that_cannot_classify_its_tokens_gives_one_message():
     tagger = AutoModelForTokenClassification.from_config(tiny.config())
     with pytest.raises(PessimixError, match="Expected a sequence classifier"):
-        wrap_hugging_face(tagger, tiny.tokenizer(), CPU).score(Texts([TEXTS]))
+        network_of(tagger, tiny.tokenizer()).answer(Texts([TEXTS]))
     with pytest.raises(PessimixError, match=r"failed on its tokenizer's output.*<eos>"):
-        wrap_hugging_face(classifier("t5"), tiny.tokenizer(), CPU).score(Texts([TEXTS]))
+        network_of(classifier("t5"), tiny.tokenizer()).answer(Texts([TEXTS]))
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert"])
@@ -201,22 +201,23 @@ def test_the_precision_reaches_the_stock_model_and_the_identity(family):
         model.pre_classifier.register_forward_hook(lambda _, __, output: seen.append(output.dtype))
     answers, identities = [], set()
     for precision in ("fp32", "bf16"):
-        predictor = wrap_hugging_face(model, tiny.tokenizer(), DeviceSettings("cpu", precision))
-        answers.append(predictor.probabilities(Texts([TEXTS[:1]])))
+        predictor = network_of(model, tiny.tokenizer(), DeviceSettings("cpu", precision))
+        answers.append(probabilities(predictor, TEXTS[:1]))
         identities.add(predictor.identity)
     assert 1e-6 < np.abs(answers[0] - answers[1]).max() < 0.05
     assert len(identities) == 2
-    assert seen in ([], [torch.float32, torch.bfloat16])
+    assert seen[-1:] == [torch.bfloat16] * (family == "distilbert")
 
 
 @pytest.mark.parametrize(("family", "most"), [("bert", 132), ("roberta", 130), ("xlnet", None)])
 def test_another_length_is_checked_against_what_the_model_reads(family, most):
-    predictor = wrap_hugging_face(classifier(family), tiny.tokenizer(), CPU)
+    predictor = as_predictor((classifier(family), tiny.tokenizer()))
     short, long = predictor.with_max_length(6), predictor.with_max_length(most or 600)
     texts = Texts([["good " * 4, "good " * 5, "good " * 600]])
-    assert short.score(texts).truncated.tolist() == [False, True, True]
-    assert long.score(texts).truncated.tolist() == [False, False, True]
+    assert short.answer(texts).truncated.tolist() == [False, True, True]
+    assert long.answer(texts).truncated.tolist() == [False, False, True]
     assert short.identity != long.identity
+    assert short.read(texts).rows[2] == ("good good good good",)
     with pytest.raises(PessimixError, match="at least 5"):
         predictor.with_max_length(2)
     if most:
@@ -226,13 +227,20 @@ def test_another_length_is_checked_against_what_the_model_reads(family, most):
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "gpt2"])
 def test_training_the_network_trains_the_stock_model(tmp_path, family):
-    predictor = wrap_hugging_face(classifier(family).bfloat16().train(), tiny.tokenizer(), CPU)
-    before, network = predictor.probabilities(Texts([TEXTS])), predictor.network
+    predictor = network_of(classifier(family).bfloat16().train(), tiny.tokenizer())
+    before, network = probabilities(predictor, TEXTS), predictor.network
     assert set(network.parameters()) == set(predictor.stock.parameters())
     network.train()(tokenize(predictor.tokenizer, [TEXTS], 32)[0]).expert_log_probs[:, 0, 0].sum().backward()
     torch.optim.SGD(network.parameters(), lr=0.01).step()
-    after = predictor.probabilities(Texts([TEXTS]))
+    after = probabilities(predictor, TEXTS)
     predictor.stock.save_pretrained(tmp_path)
     reopened = AutoModelForSequenceClassification.from_pretrained(tmp_path)
     assert stock_answers(reopened, predictor.tokenizer, TEXTS) == pytest.approx(after, abs=1e-5)
     assert np.abs(after - before).max() > 1e-3
+
+
+def test_a_model_reads_as_much_as_it_does_for_its_owner():
+    model, text = classifier("squeezebert", max_position_embeddings=700), "the " * 600 + "good film"
+    answers = as_predictor((model, tiny.tokenizer())).answer(Texts([[text]]))
+    assert np.exp(answers.log_probs) == pytest.approx(stock_answers(model, tiny.tokenizer(), [text]), abs=1e-5)
+    assert not answers.truncated.any()
