@@ -33,7 +33,7 @@ def scores(model, seed, name):
         wrong = np.arange(100) >= 80
     logits = torch.eye(2)[GOLD ^ wrong] * torch.linspace(1, 2, 100)[np.arange(100) * 37 % 100, None]
     experts = logits.log_softmax(-1)[:, None].expand(-1, 1 if model == "erm" else 2, -1)
-    return FixedPredictor(Predictions(experts, torch.zeros(experts.shape[:2]).log_softmax(-1))).scores
+    return FixedPredictor(Predictions(experts, torch.zeros(experts.shape[:2]).log_softmax(-1))).by_rule
 
 
 def audit_of(findings, ood=None):
@@ -52,7 +52,7 @@ def task_results(recommended="mos", exported=None, more=(), score=scores, seeds=
     groups = pd.DataFrame({"source": ["mail"] * 80 + ["chat"] * 20})
     sets = dict.fromkeys(("dev", "test", "later"), GoldSet(LabelMap(LABELS, LABELS, SAME), GOLD, groups))
     table, titles = SeedTable(sets, seeds, score), {"test": "In distribution", "later": "Later"}
-    yardstick = PlainYardstick(table, dict.fromkeys(titles, Texts([["a row"] * 100])), titles, {}, tolerance=2)
+    yardstick = PlainYardstick(table, dict.fromkeys(titles, Texts([[f"row {row}" for row in range(100)]])), titles, {}, tolerance=2)
     roles = {"recommended": recommended, "exported": exported or recommended} | {name: name for name in more}
     benefit = () if recommended == "erm" else ("dev", "accuracy", {"mean": 0.05, "low": 0.02, "high": 0.08})
     evaluation = table.run(["erm", "mos", "ablation", *more]) | {
@@ -64,7 +64,6 @@ def task_results(recommended="mos", exported=None, more=(), score=scores, seeds=
         name="reviews",
         description="",
         favoured_label=None,
-        budget=1,
         exported="models/reviews/chosen",
         iid=Dataset(Path(), ["text"], LABELS, {"train": info}, [Check("train", "no duplicates", "warning", "3 rows")]),
         ood=Dataset(Path(), ["text"], LABELS, {"later": info}, []),

@@ -48,5 +48,5 @@ def test_a_group_column_may_be_missing_from_some_files_but_not_all(run, models, 
 
 def test_someone_elses_page_is_kept(run, models, reviews, tmp_path):
     (tmp_path / "report.html").write_text("mine")
-    assert run("compare", *models, reviews, "--out", tmp_path).status == 2
-    assert (tmp_path / "report.html").read_text() == "mine"
+    assert run("compare", *models, reviews, "--out", tmp_path).status == 0
+    assert (tmp_path / "report.kept-1.html").read_text() == "mine"

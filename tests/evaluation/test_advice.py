@@ -112,6 +112,12 @@ def test_anything_but_the_plain_model_must_show_a_benefit(rivals, expected, evid
     assert (found.choice, found.evidence) == (expected, evidence)
 
 
+def test_cues_that_the_card_names_need_no_benefit():
+    rivals = {PLAIN: model(0), MOS: model(1, dev=1.9), FIXED: model(2, dev=1.4)}
+    found = recommend(rivals, SETS, {"mos": 1}, balanced=False, fixed_for_card=FIXED)
+    assert (found.choice, found.evidence) == (FIXED, "card")
+
+
 def test_a_benefit_that_a_threshold_gives_is_none():
     plain = model(0)
     moved = [{name: values + np.log([0.6, 0.3, 0.1]) for name, values in run.items()} for run in plain]

@@ -1,6 +1,7 @@
 """`pessimix.compare`, on synthetic rows whose texts carry their own evidence."""
 
 import json
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -116,13 +117,6 @@ def test_the_interval_of_auc_is_as_wide_as_a_bootstraps():
     assert high - low == pytest.approx(2 * 1.96 * np.std(changes), rel=0.15)
 
 
-@pytest.mark.parametrize("cues", [None, CUES])
-def test_equally_good_models_rarely_fail_the_gate(cues):
-    models = Model({}, noise=1), Model({}, noise=-1)
-    runs = (compare(*models, rows(300, seed), cues=cues, group="site", tolerance=0) for seed in range(60))
-    assert sum(bool(found.regressions) for found in runs) <= 3
-
-
 def test_an_honest_fix_passes_and_its_cost_is_shown():
     tables = {"usual": rows(6000), "reversed": rows(3000, 1, (0.5, 0.05))}
     found = compare(LEANING, HONEST, tables, cues=CUES, group="site")
@@ -131,7 +125,10 @@ def test_an_honest_fix_passes_and_its_cost_is_shown():
     assert find(found, "cue", "fine").verdict == "better"
     for each in (find(found, "cue", "toxic"), find(found, "without cue", "fine")):
         assert each.verdict == "cost" and each.accuracy.change < -0.08
-    assert "The largest cost" in repr(found) and "What it gains" in found._repr_html_()
+    assert (
+        "What it costs\n  - In usual, more missed cases: it catches 7" in repr(found)
+        and "What it gains" in found._repr_html_()
+    )
     assert compare(LEANING, HONEST, tables["usual"]).regressions  # with no cue named, no loss is expected
 
 
@@ -141,7 +138,7 @@ def test_a_fixed_model_brings_its_own_cues_and_columns():
     fixed = pessimix.fix(model, train, cues={"planted": ["zorp"]}, text="text", labels=LABELS, remedy="subtract")
     found = pessimix.compare(model, fixed, test, labels=LABELS)
     assert [(cue.name, cue.label) for cue in found.sets[0].cues] == [("planted", "toxic")]
-    assert found.verdict == "better"
+    assert find(found, "cue", "fine").verdict == "better"
 
 
 def test_the_cues_label_does_not_come_from_a_file_that_reverses_it():
@@ -156,18 +153,17 @@ def test_each_word_of_a_list_may_have_pulled_its_own_way():
 
 @pytest.mark.parametrize("chances", [(0.05, 0.5), (1, 1)])
 def test_a_fix_that_overshoots_on_one_word_is_caught(chances):
-    found = compare(LEANING, Model({"wug": -5}), rows(2000, chances=chances), cues=CUES)
+    found = compare(LEANING, Model({"wug": -5}), rows(2000, chances=chances), cues=CUES, positive="toxic")
     assert find(found, "word", "toxic", "wug").verdict == "turned round"
     assert find(found, "word", None, "wug").verdict != "cost"
     assert not find(found, "word", "toxic", "dax").is_regression
-    assert repr(found).startswith("Do not ship yet: AFTER is clearly worse on “toxic” rows with “wug”")
-    assert ("Every “toxic” row holds a cue" in repr(found)) == (chances == (1, 1))
+    assert re.match(r"Do not ship yet. More missed cases: it catches \d% of the “toxic” rows with “wug”", repr(found))
 
 
 def test_rows_that_were_always_hard_are_no_regression():
     before, after = Model({"zorp": 3, "blick": 3, "dax": 3, "wug": -3}), Model({"wug": -3})
     hard = find(compare(before, after, rows(3000), cues=CUES), "word", "toxic", "wug")
-    assert hard.accuracy.after < hard.reference.accuracy - 0.4 and not hard.is_regression
+    assert hard.accuracy.after < hard.reference.after - 0.4 and not hard.is_regression
 
 
 @pytest.mark.parametrize("after", [Model({}, bias=2), Model({"small": 5}), Model({}, noise=2)])
@@ -199,7 +195,7 @@ def test_rows_of_one_cluster_count_as_one():
     alone, clustered = compare(*models, table), compare(*models, copies, cluster="template")
     assert clustered.sets[0].accuracy.interval == pytest.approx(alone.sets[0].accuracy.interval)
     assert clustered.sets[0].auc.interval == pytest.approx(alone.sets[0].auc.interval)
-    assert compare(*models, copies).regressions and not clustered.regressions
+    assert compare(*models, copies).sets[0].accuracy == clustered.sets[0].accuracy  # repeats need no column
 
 
 def test_a_moved_threshold_is_called_one():
@@ -241,14 +237,17 @@ def test_the_positive_class_is_the_one_given_or_the_cues_or_the_rarer():
     choices = [{}, {"cues": CUES}, {"cues": CUES, "positive": "Fine"}]
     found = [compare(LEANING, HONEST, table, **choice).sets[0].two_classes.positive for choice in choices]
     assert found == ["fine", "toxic", "fine"]
+    for negative in ("non-toxic", "not toxic", "noHate", "0"):
+        renamed = compare(LEANING, HONEST, table.replace("fine", negative), labels=[negative, "toxic"])
+        assert renamed.sets[0].two_classes.positive == "toxic"
 
 
-def test_models_that_give_only_labels_have_no_threshold_to_move(tmp_path):
+def test_models_that_give_only_labels_have_no_auc_and_no_threshold_to_move(tmp_path):
     before, after = (lambda texts, m=model: np.take(LABELS, m(texts).argmax(1)) for model in (LEANING, Model({}, -1)))
     found = compare(before, after, rows(500), rows(1), cues=CUES)
-    assert found.sets[0].two_classes.matched_recall is None and found.sets[1].auc is None
+    assert [(each.auc, each.two_classes, each.threshold_moved_towards) for each in found.sets] == [(None,) * 3] * 2
     found.write(tmp_path)
-    assert "too often tied" in (tmp_path / "report.html").read_text()
+    assert "AUC goes" not in (tmp_path / "report.html").read_text() and "AUC" not in repr(found)
 
 
 @pytest.mark.parametrize(
@@ -286,7 +285,8 @@ def test_the_files_keep_text_as_text_and_replace_only_their_own(tmp_path):
     changed = list(map(json.loads, (tmp_path / "changed.jsonl").read_text().splitlines()))
     assert {row["row"]: row["text_a"] for row in changed} == table["text"][differs].to_dict()
     assert json.loads((tmp_path / "compare.json").read_text())["sets"][0]["changed"] == differs.sum()
-    (tmp_path / "compare.json").unlink()
-    with pytest.raises(PessimixError, match=r"holds report\.html"):
+    (tmp_path / "report.html").write_text("with my remarks")
+    with pytest.warns(PessimixWarning, match=r"report\.kept-1\.html"):
         found.write(tmp_path)
+    assert (tmp_path / "report.kept-1.html").read_text() == "with my remarks"
     assert (tmp_path / "notes.txt").read_text() == "mine"

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from reported import GOLD, audit_of, scores, task_results
+from reported import audit_of, scores, task_results
 
 from pessimix.evaluation.gates import Gate
-from pessimix.report.budgeted import counter_example_table
+from pessimix.predictors.base import Answers
 from pessimix.report.build import write_report
 from pessimix.report.results import Diagnosis, Fix
-from pessimix.shortcuts.findings import Finding, Presence
 
 
 @pytest.fixture(scope="module")
@@ -39,36 +38,6 @@ def test_the_report_holds_the_figures_and_the_warnings(task, tmp_path):
     assert metrics["reviews"]["mos"]["argmin"]["later"]["accuracy"] == 0.79
 
 
-def test_budgeted_stands_beside_the_rules_and_its_control(tmp_path):
-    # The discount mends the first ten later rows, and spoils the last test row.
-    shallow = {name: np.zeros((100, 2)) for name in ("dev", "test", "later")}
-    shallow["later"][:10], shallow["test"][-1] = 10 * np.eye(2)[1 - GOLD[:10]], [0, 10]
-
-    def with_budgeted(model, seed, name):
-        found = scores(model, seed, name)
-        if model == "mos":
-            found.by_rule["budgeted"] = found.by_rule["mixture"] - 0.5 * shallow[name]
-        return found
-
-    task = task_results(score=with_budgeted)
-    task.mos["calibration"] = [{"strength": 0.5}] * 2
-    _, markdown = pages([task], tmp_path)
-    assert "| MoS, budgeted | 86.0 ± 1.4 | 89.0 ± 1.4 | 7 |" in markdown
-    assert "| 1 | 0.50 | +0.0 | −1.0 | +10.0 |" in markdown
-    assert "| shift control for budgeted | 87.0 ± 1.4 | 79.0 ± 1.4 |" in markdown
-
-
-def test_each_relied_on_pattern_has_its_counter_examples_before_and_after():
-    def finding(description, verdict):
-        side = Presence(2000, 1200, {"mixture": 0.25, "budgeted": 0.5}, None)
-        unmet = Presence(0, 0, {"mixture": None, "budgeted": None}, None)
-        return Finding(cue=None, description=description, label="x", verdict=verdict, iid=side, ood=unmet)
-
-    findings = [finding("“so”", "relied on"), finding("“if”", "no evidence"), finding("“not”", "shortcut")]
-    table = counter_example_table(audit_of(findings, "Later"), limit=10)
-    assert table.rows == [[f"{word} → x", "25.0 → 50.0 (1,200)", "–"] for word in ("“not”", "“so”")]
-
-
 def test_the_first_screen_says_what_to_ship_in_plain_words(task, tmp_path):
     screen = first_screen(task, tmp_path)
     assert re.findall(r"\*\*(.+)\*\*", screen)[:4] == [
@@ -83,7 +52,8 @@ def test_the_first_screen_says_what_to_ship_in_plain_words(task, tmp_path):
 def test_a_model_that_is_better_on_average_and_worse_on_a_group_is_not_to_be_shipped(task, tmp_path):
     screen = first_screen(task_results("jtt", more=["jtt"]), tmp_path)
     assert re.findall(r"\*\*(.+)\*\*", screen)[:2] == ["Do not ship yet.", "Why not"]
-    assert "in the set “Later”: on rows where source is “chat”, accuracy goes from 100% to 0% (20 rows)" in screen
+    assert "“Later”, more errors: it is right on 0% of the rows where source is “chat”, down from 100%" in screen
+    assert "Keep the earlier model." in screen  # no tolerance reaches a loss of 100 points
     assert "right on 80.0% of rows, against 49.0%" in screen
 
     screen = first_screen(task_results("erm", exported="jtt", more=["jtt"]), tmp_path)
@@ -95,7 +65,7 @@ def test_a_gain_from_a_moved_threshold_is_called_one(tmp_path):
     def timid(model, seed, name):
         found = scores("mos", 0, "test")
         shift = np.array([0, 1.5 * (model == "mos") - 1.5 * (name == "later")])
-        return replace(found, by_rule={rule: values + shift for rule, values in found.by_rule.items()})
+        return {rule: Answers.of_scores(answers.log_probs + shift) for rule, answers in found.items()}
 
     assert "Moving the plain model's threshold gains about as much" in first_screen(task_results(score=timid), tmp_path)
     assert "threshold" not in first_screen(task_results(), tmp_path)
@@ -118,6 +88,18 @@ def test_the_first_screen_says_what_the_fix_removed_gained_and_cost(task, tmp_pa
     assert "| Fixed MoS | 94.0 ± 1.4 | 94.0 ± 1.4 | 7 |" in markdown
     metrics = json.loads((tmp_path / "metrics.json").read_text())["reviews"]
     assert metrics["fixed"]["mixture"]["later"]["accuracy"] == 0.94
+
+
+def test_cues_that_the_card_names_get_the_fixed_model_unless_the_fix_failed(task, tmp_path):
+    record = {"cues": [{"name": "so", "description": ""}], "summary": [], "tried": {}}
+    named = replace(task_results("fixed", more=["fixed"]), fix=Fix("models/f", "mixture", record, ["so"], task.audits))
+    named.evaluation["recommendation"] |= {"evidence": "card", "benefit": None}
+    screen = first_screen(named, tmp_path)
+    assert "Ship the fixed model." in screen and "card calls them unfair" in screen
+    failed = replace(task_results("erm", more=["fixed"]), fix=replace(named.fix, failure="It gives one label."))
+    screen = first_screen(failed, tmp_path)
+    assert "Do not ship yet." in screen and "The fix failed. It gives one label." in screen
+    assert "export it all the same" not in screen
 
 
 def test_users_text_stays_text_and_the_page_stands_alone(task, tmp_path):

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from pessimix.api.compare_sets import SIDES, CompareSet, named_tables
+from pessimix.config.cues import GivenCues, named_cues
 from pessimix.config.settings import DEFAULT_TOLERANCE, DeviceSettings
-from pessimix.cues.kinds import Cue, FunctionCue, cue_from_json
-from pessimix.cues.named import GivenCues, named_cues
+from pessimix.cues.kinds import Cue, cue_from_json
 from pessimix.data.labels import label_key
 from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument, warn
@@ -20,7 +20,8 @@ from pessimix.model.manifest import choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.opening import as_predictor, fix_record_of, manifest_of
 from pessimix.report.compare_page import write_comparison
-from pessimix.report.compare_wording import as_text, describe, headline, summary
+from pessimix.report.compare_wording import as_text, headline, summary
+from pessimix.report.slice_wording import describe
 
 
 @dataclass(repr=False)
@@ -36,15 +37,15 @@ class Comparison(Differences):
         return super().to_json() | {"before": self.before, "after": self.after}
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each slice, with its accuracy under each model and the interval of the change."""
+        """A row for each slice, with the accuracy that it was judged by under each model, and the change's interval."""
         rows = [
-            (each.set, describe(each), (it := each.accuracy).rows, it.before, it.after, *it.interval, each.verdict)
+            (each.set, describe(each), (it := each.judged).rows, it.before, it.after, *it.interval, each.verdict)
             for each in self.slices
         ]
         return pd.DataFrame(rows, columns=["set", "slice", "rows", "before", "after", "low", "high", "verdict"])
 
     def write(self, folder: str | Path) -> None:
-        """Write compare.json, changed.jsonl and report.html. Only an earlier comparison's are replaced."""
+        """Write compare.json, changed.jsonl and report.html. A file that you wrote or changed is kept."""
         write_comparison(self, self.to_json(), self.changed, self.cues, Path(folder))
 
     def __repr__(self) -> str:
@@ -131,7 +132,7 @@ def _require_columns(sets: Sequence[CompareSet], groups: Sequence[str], cluster:
     if not sets:
         raise PessimixError("Give at least one labelled table to compare the models on.")
     missing = [(column, "group") for column in groups if not any(column in each.groups for each in sets)]
-    if cluster is not None and all(each.clusters is None for each in sets):
+    if cluster is not None and all(each.cluster_names is None for each in sets):
         missing.append((cluster, "cluster"))
     if missing:
         column, role = missing[0]
@@ -148,7 +149,7 @@ def _removed_cues(model: Any) -> dict[str, tuple[Cue, str | None]]:
 
 
 def _usable(removed: Mapping[str, tuple[Cue, str | None]]) -> dict[str, Cue]:
-    if functions := [name for name, (cue, _) in removed.items() if isinstance(cue, FunctionCue)]:
+    if functions := [name for name, (cue, _) in removed.items() if not cue.can_be_saved]:
         warn(f"a model does not keep a cue's function. To slice by {', '.join(functions)}, give {argument('cues')}.")
     return {name: cue for name, (cue, _) in removed.items() if name not in functions}
 

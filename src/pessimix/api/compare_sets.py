@@ -10,21 +10,22 @@ import numpy as np
 import pandas as pd
 
 from pessimix.api.evaluate import ROWS_PER_CHUNK
-from pessimix.api.streaming import score_chunks
+from pessimix.api.streaming import answer_chunks
 from pessimix.cues.texts import Texts
-from pessimix.data.clusters import cluster_numbers
-from pessimix.data.dataset import SEGMENT_COLUMNS, segments
+from pessimix.data.clusters import clusters_of
+from pessimix.data.dataset import SEGMENT_COLUMNS, other_columns, segments
+from pessimix.data.groups import rows_by_group
 from pessimix.data.label_map import LabelMap, match_labels
 from pessimix.data.labels import canonical_labels, label_key
 from pessimix.data.tables import Table, has_column, labelled_table, require_labels, source_of, text_table
-from pessimix.errors import PessimixError, argument
-from pessimix.evaluation.paired_set import Answers, PairedSet
+from pessimix.errors import PessimixError, argument, warn
+from pessimix.evaluation.paired_set import MappedAnswers, PairedSet
 from pessimix.limits import MAX_GROUPS
 from pessimix.names import distinct_names
-from pessimix.predictors.base import Predictor
+from pessimix.predictors.base import Answers, Predictor
 
 SIDES = ("BEFORE", "AFTER")
-NO_GROUP = "(empty)"
+FEWEST_CLUSTERS = 20
 
 
 def named_tables(given: Sequence[Any]) -> dict[str, Table]:
@@ -42,7 +43,7 @@ class CompareSet:
     name: str
     table: pd.DataFrame
     groups: dict[str, dict[str, np.ndarray]]
-    clusters: np.ndarray | None
+    cluster_names: pd.Series | None
 
     @classmethod
     def read(
@@ -53,14 +54,14 @@ class CompareSet:
             raise PessimixError(f"{name} has no rows to compare the models on.")
         require_labels(table["label"], name)
         found = {column: _groups(given, column, name) for column in groups if has_column(given, column)}
-        clusters = None
+        names = None
         if cluster is not None and has_column(given, cluster):
-            clusters = cluster_numbers(text_table(given, [cluster], "cluster", name)[cluster])
-        return cls(name, table, found, clusters)
+            names = text_table(given, [cluster], "cluster", name)[cluster]
+        return cls(name, table, found, names)
 
     @cached_property
     def texts(self) -> Texts:
-        return Texts(segments(self.table))
+        return Texts(segments(self.table), other_columns(self.table))
 
     def label_maps(self, predictors: Sequence[Predictor], names: Mapping[Any, Any]) -> list[LabelMap]:
         """One for each model, onto the same labels. Each model takes the pairs in `names` that are about its labels."""
@@ -83,11 +84,23 @@ class CompareSet:
         rows, columns, answers = len(gold), SEGMENT_COLUMNS[: len(self.texts.segments)], []
         for predictor, label_map in zip(predictors, maps, strict=True):
             chunks = (self.table.iloc[start : start + ROWS_PER_CHUNK] for start in range(0, rows, ROWS_PER_CHUNK))
-            scored = score_chunks(predictor, chunks, rows, columns)
-            log_probs = np.concatenate([scores.by_rule[predictor.rule] for _, scores in scored])
-            label_map.warn_if_permuted(label_map.confusion(log_probs.argmax(-1), gold))
-            answers.append(Answers.of(label_map, log_probs))
-        return PairedSet(self.name, self.texts, gold, answers[0], answers[1], self.groups, self.clusters)
+            answered = answer_chunks(predictor, chunks, rows, columns)
+            own = Answers.joined([by_rule[predictor.rule] for _, by_rule in answered])
+            label_map.warn_if_permuted(label_map.confusion(own.chosen, gold))
+            answers.append(MappedAnswers.of(label_map, own))
+        return PairedSet(self.name, self.texts, gold, answers[0], answers[1], self.groups, self._clusters())
+
+    def _clusters(self) -> np.ndarray | None:
+        if self.cluster_names is None:
+            return None
+        # With so few, no loss could ever be clear, and the gate would pass any model.
+        if (count := self.cluster_names.nunique()) < FEWEST_CLUSTERS:
+            warn(
+                f"{self.name} has {count} clusters, and a test needs {FEWEST_CLUSTERS}. So its rows are tested one by "
+                "one, and the result holds for these clusters only."
+            )
+            return None
+        return clusters_of(self.texts.segments, self.cluster_names, self.name)
 
     def changed_rows(self, paired: PairedSet) -> pd.DataFrame:
         """The rows whose answer changed, in the table's order."""
@@ -109,10 +122,10 @@ class CompareSet:
 
 
 def _groups(table: Table, column: str, name: str) -> dict[str, np.ndarray]:
-    values = text_table(table, [column], "group", name)[column].str.strip().replace("", NO_GROUP)
-    if (count := values.nunique()) > MAX_GROUPS:
+    groups = rows_by_group(text_table(table, [column], "group", name)[column])
+    if len(groups) > MAX_GROUPS:
         raise PessimixError(
-            f'{name} has {count:,} different values in "{column}", and the limit for {argument("group")} is '
+            f'{name} has {len(groups):,} different values in "{column}", and the limit for {argument("group")} is '
             f"{MAX_GROUPS:,}. Name a column whose values many rows share."
         )
-    return {str(value): np.asarray(rows) for value, rows in sorted(values.groupby(values.to_numpy()).indices.items())}
+    return groups

@@ -29,15 +29,15 @@ def compare(
         list[str] | None, Option(metavar="COL", help="A column to slice by. Give it again for more.")
     ] = None,
     fail_on_regression: Annotated[
-        bool, Option("--fail-on-regression", help="Exit 1 if any slice is clearly worse.")
+        bool, Option("--fail-on-regression", help="Exit 1 if AFTER is ruined, or any slice is clearly worse.")
     ] = False,
     tolerance: Annotated[
         float, Option(metavar="POINTS", help="A loss up to this is no regression.")
     ] = DEFAULT_TOLERANCE,
     positive: Annotated[
-        str | None, Option(metavar="LABEL", help="Of two classes. Default: the cues' label, or else the rarer.")
+        str | None, Option(metavar="LABEL", help="Of two classes, the one that a model flags.")
     ] = None,
-    cluster: Annotated[str | None, Option(metavar="COL", help="A column of templates or sources.")] = None,
+    cluster: Annotated[str | None, Option(metavar="COL", help="A column of templates or threads.")] = None,
     text: options.TextOrDefault = None,
     label: options.LabelOrDefault = None,
     map_: options.Map = None,
@@ -50,9 +50,10 @@ def compare(
     """Show what one model gains and loses against another, by class, cue and group."""
     from pessimix.api.compare import compared_columns
     from pessimix.commands.inputs import read_file
-    from pessimix.report.compare_page import PAGE_NAME, require_compare_folder
+    from pessimix.report.compare_page import PAGE_NAME
+    from pessimix.result_folder import require_result_folder
 
-    require_compare_folder(out)
+    require_result_folder(out)
     text, label = compared_columns(before, after, text, label)
     optional = [*(group or ()), *filter(None, [cluster])]
     tables = [read_file(file, reading, text, optional=optional, label=label) for file in files]

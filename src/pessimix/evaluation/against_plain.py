@@ -12,10 +12,11 @@ from pessimix.cues.texts import Texts
 from pessimix.evaluation.comparison import Differences, compare_sets
 from pessimix.evaluation.control import is_moved_threshold
 from pessimix.evaluation.gold_set import LogProbs
-from pessimix.evaluation.paired_set import Answers, PairedSet
+from pessimix.evaluation.paired_set import MappedAnswers, PairedSet
 from pessimix.evaluation.recommending import PLAIN, Choice
 from pessimix.evaluation.seeds import SeedTable
 from pessimix.evaluation.thresholds import operating_point
+from pessimix.predictors.base import Answers
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class PlainYardstick:
     target: ThresholdTarget | None = None
 
     def against(self, choice: Choice, removed: Mapping[str, str] | None = None) -> AgainstPlain:
-        """For a fixed model, `removed` has the label that each cue agreed with. No other model may excuse a loss."""
+        """For a fixed model, `removed` has the label that each cue pulled towards. No other has an expected cost."""
         table, plain, own = self.table, self._scores(PLAIN), self._scores(choice)
         gain, control_gain = (table.gain(side, plain) for side in (own, table.control(plain, own)))
         moved = [
@@ -76,9 +77,5 @@ class PlainYardstick:
 
     def _paired(self, name: str, plain: np.ndarray, own: np.ndarray) -> PairedSet:
         gold = self.table.sets[name]
-        before, after = (Answers.of(gold.label_map, scores) for scores in (plain, own))
-        groups = {
-            column: {value or "(empty)": rows for value, rows in values.items()}
-            for column, values in gold.group_rows.items()
-        }
-        return PairedSet(self.titles[name], self.texts[name], gold.gold, before, after, groups, gold.clusters)
+        before, after = (MappedAnswers.of(gold.label_map, Answers.of_scores(scores)) for scores in (plain, own))
+        return PairedSet(self.titles[name], self.texts[name], gold.gold, before, after, gold.group_rows, gold.clusters)

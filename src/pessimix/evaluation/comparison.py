@@ -1,5 +1,7 @@
 """What comparing two models found, as dataclasses and as compare.json."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -9,20 +11,24 @@ import numpy as np
 
 from pessimix.cues.kinds import Cue
 from pessimix.errors import PessimixError, argument, warn
-from pessimix.evaluation.paired import Change
+from pessimix.evaluation.moved_threshold import label_moved_towards, real_gain
+from pessimix.evaluation.paired import SIGNIFICANCE, Change
 from pessimix.evaluation.paired_set import PairedSet
-from pessimix.evaluation.ranking import Auc, TwoClasses, label_moved_towards, overall_auc, two_classes
-from pessimix.evaluation.removed_cues import HeldCue, held_cues, label_number
-from pessimix.evaluation.slices import Slice, Slicer, judge, subsets_of
+from pessimix.evaluation.ranking import Auc, TwoClasses, overall_auc, two_classes
+from pessimix.evaluation.regressions import CLEAR_LEAD, judge
+from pessimix.evaluation.ruin import ruins
+from pessimix.evaluation.slices import Slice, Slicer
+from pessimix.evaluation.subsets import Subset, subsets_of
 
 FORMAT = "pessimix comparison"
+NEGATIVE = re.compile(r"(?i:0|false|no|none|not|non)([\W_].*)?|no[nt]?[A-Z].*")  # such as non-hateful
 
 
 @dataclass(frozen=True)
 class ComparedCue:
     name: str
     description: str
-    label: str | None  # that it agreed with. None if nothing shows that it was removed
+    label: str | None  # that it pulled BEFORE towards, if any
     rows: int
 
 
@@ -32,17 +38,12 @@ class SetComparison:
     rows: int
     changed: int  # answers, with those that went from one wrong label to another
     accuracy: Change
-    auc: Auc | None
+    real_gain: float  # in accuracy, if it is clear and a moved threshold would not give it. Otherwise 0
+    auc: Auc | None  # None unless both models give scores
     threshold_moved_towards: str | None  # a label, if AFTER differs from BEFORE only in answering it more often
     cues: list[ComparedCue]
     slices: list[Slice]  # the whole set comes first
     two_classes: TwoClasses | None
-
-    @property
-    def unguarded(self) -> list[str]:
-        """The labels whose rows all agree with a cue, so that nothing tells their cost from a collapse."""
-        classes = (each for each in self.slices if each.kind == "all" and each.agreeing and not each.reference)
-        return [each.label for each in classes if each.label is not None]
 
 
 @dataclass(repr=False)
@@ -56,8 +57,23 @@ class Differences:
 
     @property
     def regressions(self) -> list[Slice]:
-        """The slices that are clearly worse, the surest first."""
-        return sorted((each for each in self.slices if each.is_regression), key=lambda each: each.q_value)
+        """The slices that are clearly worse, the largest loss first. A ruin comes before any other."""
+        found = (each for each in self.slices if each.is_regression)
+        return sorted(found, key=lambda each: (each.reason != "ruined", each.judged.change, -each.accuracy.rows))
+
+    @property
+    def fewest_rows(self) -> int:
+        """A slice with fewer could lose every row, and the loss would still not be clear."""
+        return math.ceil(math.log2(len(self.slices) / SIGNIFICANCE))
+
+    def small_groups(self, compared: SetComparison) -> dict[str, tuple[int, int]]:
+        """For each column that has any, how many of its groups are too small to test, and how many it has."""
+        sizes: dict[str, dict[str | None, int]] = {}
+        for each in (each for each in compared.slices if each.kind == "group"):
+            sizes.setdefault(str(each.name), {}).setdefault(each.value, each.accuracy.rows)
+        fewest = self.fewest_rows
+        counts = {name: (sum(rows < fewest for rows in found.values()), len(found)) for name, found in sizes.items()}
+        return {name: count for name, count in counts.items() if count[0]}
 
     @property
     def only_threshold(self) -> bool:
@@ -90,60 +106,85 @@ class Differences:
 def compare_sets(
     sets: Sequence[PairedSet],
     cues: Mapping[str, Cue],
-    cue_labels: Mapping[str, str] | None,
+    removed: Mapping[str, str] | None,
     positive: str | None,
     tolerance: float,
 ) -> Differences:
-    """`cue_labels` has the label that a cue agreed with, where that is known. With None, no cue counts as removed."""
-    held = held_cues(sets, cues, cue_labels)
-    matched = {cue.name for some in held for cue in some if len(cue.rows)}
+    """`removed` has the label that a cue pulled towards, where that is known. With None, no cue counts as removed."""
+    subsets = [subsets_of(each, cues) for each in sets]
+    matched = {subset.name for some in subsets for subset in some if subset.kind == "cue"}
     if unmatched := [name for name in cues if name not in matched]:
         warn(f"no row holds these cues, so nothing is shown for them: {', '.join(unmatched[:10])}.")
+    described = [_described_cues(each, some, cues, removed or {}) for each, some in zip(sets, subsets, strict=True)]
     sizes = Counter(each.labels[label] for each in sets for label in each.gold.tolist())
-    positives = [_positive_label(each, some, positive, sizes) for each, some in zip(sets, held, strict=True)]
+    positives = [_positive_label(each, some, positive, sizes) for each, some in zip(sets, described, strict=True)]
     if positive is not None and all(label is None for label in positives):
         raise PessimixError(
             f'{argument("positive")} takes one label of a table that has two, but found "{positive}". '
             f"The tables' labels are {', '.join(list(sizes)[:10])}."
         )
-    compared = [_compare_set(*parts, cues) for parts in zip(sets, held, positives, strict=True)]
-    found = Differences(compared, tolerance)
-    judge(found.slices, tolerance / 100)
+    gains = [real_gain(each, SIGNIFICANCE / 2 / len(sets)) for each in sets]
+    found = Differences([], tolerance)
+    for paired, some, its_cues, label, gain in zip(sets, subsets, described, positives, gains, strict=True):
+        of_cues = [subset for subset in some if subset.is_of_a_cue and removed is not None]
+        slicer, auc = Slicer(paired, of_cues, max(gains), label), overall_auc(paired)
+        slices = [each for subset in some for each in slicer.slices(subset)]
+        found.sets.append(
+            SetComparison(
+                name=paired.name,
+                rows=len(paired.gold),
+                changed=int((paired.before.chosen != paired.after.chosen).sum()),
+                accuracy=slices[0].accuracy,
+                real_gain=gain,
+                auc=auc,
+                threshold_moved_towards=label_moved_towards(paired, some, auc, label),
+                cues=its_cues,
+                slices=slices,
+                two_classes=None if label is None else two_classes(paired, some, label),
+            )
+        )
+    judge(found.slices, {each.name: ruins(each) for each in sets}, any(gains), tolerance / 100)
     return found
 
 
-def _positive_label(paired: PairedSet, held: Sequence[HeldCue], given: str | None, sizes: Counter[str]) -> int | None:
-    """For a set of two classes: the one given, else that which most cues' rows agreed with, else the rarer."""
+def _described_cues(
+    paired: PairedSet, subsets: Sequence[Subset], cues: Mapping[str, Cue], known: Mapping[str, str]
+) -> list[ComparedCue]:
+    held, described = {each.name: each.rows for each in subsets if each.kind == "cue"}, []
+    for name, cue in cues.items():
+        rows = held.get(name, paired.rows[:0])
+        label = paired.label_number(known[name]) if name in known else _leaned_towards(paired, rows)
+        description = cue.describe(len(paired.texts.segments) == 2)
+        described.append(ComparedCue(name, description, None if label is None else paired.labels[label], len(rows)))
+    return described
+
+
+def _leaned_towards(paired: PairedSet, cue_rows: np.ndarray) -> int | None:
+    """The label that BEFORE gives more often with the cue than without it, among rows of the same gold label.
+
+    Which gold label the cue goes with is never asked, as a shifted set may reverse that.
+    """
+
+    def shares(rows: np.ndarray) -> np.ndarray:
+        return np.bincount(paired.before.chosen[rows], minlength=len(paired.labels))[: len(paired.labels)] / len(rows)
+
+    others = dict(paired.by_label(paired.others(cue_rows)))
+    cells = [(rows, others[label]) for label, rows in paired.by_label(cue_rows) if label in others]
+    if not cells:
+        return None
+    leans = [shares(rows) - shares(rest) for rows, rest in cells]
+    lean = np.average(leans, axis=0, weights=[min(map(len, cell)) for cell in cells])
+    return int(lean.argmax()) if lean.max() >= CLEAR_LEAD else None
+
+
+def _positive_label(
+    paired: PairedSet, cues: Sequence[ComparedCue], given: str | None, sizes: Counter[str]
+) -> int | None:
+    """Of two classes: the one given, else by their names, else that which the cues pulled towards, else the rarer."""
     if len(present := np.unique(paired.gold).tolist()) != 2:
         return None
     if given is not None:
-        return number if (number := label_number(paired, given)) in present else None
-    cue_rows = {label: sum(len(cue.rows) + 1 for cue in held if cue.label == label) for label in present}
-    return max(present[::-1], key=lambda label: (cue_rows[label], -sizes[paired.labels[label]]))
-
-
-def _compare_set(
-    paired: PairedSet, held: Sequence[HeldCue], positive: int | None, cues: Mapping[str, Cue]
-) -> SetComparison:
-    subsets, slicer, auc = list(subsets_of(paired, held)), Slicer(paired, held), overall_auc(paired)
-    slices, pairs = [each for subset in subsets for each in slicer.slices(subset)], len(paired.texts.segments) == 2
-    return SetComparison(
-        name=paired.name,
-        rows=len(paired.gold),
-        changed=int((paired.before.chosen != paired.after.chosen).sum()),
-        accuracy=slices[0].accuracy,
-        auc=auc,
-        threshold_moved_towards=label_moved_towards(paired, subsets, auc, positive),
-        cues=[
-            ComparedCue(
-                cue.name,
-                cues[cue.name].describe(pairs),
-                None if cue.label is None else paired.labels[cue.label],
-                len(cue.rows),
-            )
-            for cue in held
-            if cue.word is None
-        ],
-        slices=slices,
-        two_classes=None if positive is None else two_classes(paired, subsets, positive),
-    )
+        return number if (number := paired.label_number(given)) in present else None
+    names = paired.labels
+    cue_rows = {label: sum(cue.rows + 1 for cue in cues if cue.label == names[label]) for label in present}
+    return max(present[::-1], key=lambda it: (not NEGATIVE.fullmatch(names[it]), cue_rows[it], -sizes[names[it]]))

@@ -63,12 +63,16 @@ def shift_for_accuracy(log_scores: np.ndarray, gold: np.ndarray, label: int, acc
 
 def shift_for_counts(log_scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The shift of each label under which it is the answer on about that many rows."""
-    shift = np.zeros(len(counts))
+    shift, answers = np.zeros(len(counts)), log_scores.argmax(-1)
+    every = np.arange(len(answers))
     for _ in range(ROUNDS):
-        for label in np.flatnonzero(_counts(log_scores + shift) != counts).tolist():
-            needed = np.sort(_without(log_scores + shift, label).max(-1) - log_scores[:, label])
-            edges = np.concatenate([[needed[0] - 2], needed, [needed[-1] + 2]])
+        for label in np.flatnonzero(np.bincount(answers, minlength=len(counts)) != counts).tolist():
+            own = answers == label
+            answers[own] = _without(log_scores[own] + shift, label).argmax(-1)
+            needed = log_scores[every, answers] + shift[answers] - log_scores[:, label]
+            edges = np.concatenate([[needed.min() - 2], np.sort(needed), [needed.max() + 2]])
             shift[label] = edges[counts[label] : counts[label] + 2].mean()
+            answers[needed < shift[label]] = label
     return shift
 
 

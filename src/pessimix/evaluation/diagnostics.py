@@ -1,21 +1,29 @@
 """Whether a mixture's experts have specialised, judged without OOD data."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from pessimix.predictors.base import Scores
+from pessimix.predictors.base import Answers, Experts
 
 # If argmin changes fewer of mixture's answers than this, the rules are one rule in all but name.
 LEAST_USEFUL_CHANGE = 0.01
 
 
-def diagnose(scores: Scores, gold: np.ndarray) -> dict[str, float]:
+def experts_of(answers: Answers) -> Experts:
+    """With K = 1, the router has one expert to choose."""
+    return answers.experts or Experts(np.ones((len(answers.chosen), 1)), answers.chosen[:, None])
+
+
+def diagnose(by_rule: Mapping[str, Answers], gold: np.ndarray) -> dict[str, float]:
     # Here, since the report imports this module and would wait a second for them.
     from scipy.stats import entropy
     from sklearn.metrics import homogeneity_score
 
-    weights, votes = scores.router_weights, scores.expert_votes
+    own = by_rule["mixture"]
+    weights, votes = experts_of(own).router_weights, experts_of(own).votes
     leader = weights.argmax(-1)
-    changed = scores.by_rule["mixture"].argmax(-1) != scores.by_rule["argmin"].argmax(-1)
+    changed = own.chosen != by_rule.get("argmin", own).chosen
     return {
         "sharpness": float(weights.max(-1).mean()),
         "experts_in_use": float(np.exp(entropy(np.bincount(leader)))),

@@ -49,6 +49,12 @@ def check_gates(
     ]
 
 
+def has_regression(evaluation: Mapping[str, Any]) -> bool:
+    """Whether a task's recommended model fails its comparison with the plain one."""
+    comparison = evaluation["against_plain"]["recommended"]["comparison"] or {"sets": ()}
+    return any(each["reason"] for compared in comparison["sets"] for each in compared["slices"])
+
+
 def gates_of(task: str, gates: list[Gate], tasks: list[str]) -> list[Gate]:
     """A gate whose name starts with no task's counts for every task."""
     return [gate for gate in gates if gate.name.partition(".")[0] not in set(tasks) - {task}]

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pessimix.data.groups import rows_by_group
 from pessimix.data.label_map import LabelMap
 from pessimix.evaluation.intervals import paired_gain
 from pessimix.evaluation.metrics import Meter, from_confusion
+from pessimix.predictors.base import Answers
 
 LogProbs = dict[str, np.ndarray]  # set -> (rows, the model's labels)
 
@@ -27,10 +29,7 @@ class GoldSet:
     @cached_property
     def group_rows(self) -> dict[str, dict[str, np.ndarray]]:
         """Column -> value -> rows."""
-        return {
-            str(column): dict(sorted(values.groupby(values.to_numpy()).indices.items()))
-            for column, values in self.groups.items()
-        }
+        return {str(column): rows_by_group(values) for column, values in self.groups.items()}
 
     def right(self, log_probs: np.ndarray) -> np.ndarray:
         return self.label_map.targets[log_probs.argmax(-1)] == self.gold
@@ -54,7 +53,7 @@ class GoldSet:
             column: {value: self._rates(answers, rows)["recall"] for value, rows in values.items()}
             for column, values in self.group_rows.items()
         }
-        return asdict(Meter(self.label_map).add(log_probs, self.gold).metrics()) | {"groups": groups}
+        return asdict(Meter(self.label_map).add(Answers.of_scores(log_probs), self.gold).metrics()) | {"groups": groups}
 
     def rates_by_slice(self, log_probs: np.ndarray) -> dict[str, Any]:
         """What a gate can name: the rates on all rows, on each cue's and on each group's."""

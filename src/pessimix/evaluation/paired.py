@@ -26,25 +26,58 @@ class Change:
     p_rise: float
 
 
-def paired_change(before: np.ndarray, after: np.ndarray, worth: float = 1.0) -> Change:
-    """Both arrays are of booleans. `worth` is how many independent rows a row counts for.
+def paired_change(
+    before: np.ndarray,
+    after: np.ndarray,
+    clusters: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+    expected_fall: float = 0.0,
+) -> Change:
+    """Both arrays are of booleans. `p_fall` is for a fall beyond the expected one.
 
-    The interval is Bonett and Price's, which keeps its width when few rows or none have changed.
-    The p-values are those of the exact McNemar test.
+    The interval is Bonett and Price's, which keeps its width when few rows or none have changed. The p-values are
+    those of the exact McNemar test. With clusters or weights, both take the counts that would have the same variance.
     """
-    rows, gained, lost = len(before), int((after & ~before).sum()), int((before & ~after).sum())
-    size = rows * worth + 2
-    up, down = (gained * worth + 1) / size, (lost * worth + 1) / size
+    weights = np.ones(len(before)) if weights is None else weights
+    clusters = np.arange(len(before)) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    moves, total = weights * (after.astype(int) - before), float(weights.sum())
+
+    sizes = np.bincount(clusters, weights)
+    worth = (np.abs(moves).sum() + 2 * sizes.mean()) / (_variance(moves, clusters) + 2 * np.square(sizes).mean())
+    size = total * worth + 2
+    up, down = ((float(np.maximum(side, 0).sum()) * worth + 1) / size for side in (moves, -moves))
     half = Z * math.sqrt((up + down - (up - down) ** 2) / size)
-    interval = [max(-1.0, up - down - half), min(1.0, up - down + half)]
-    p_values = _sign_test(lost * worth, gained * worth), _sign_test(gained * worth, lost * worth)
-    shares = float(before.mean()), float(after.mean())
-    return Change(rows, *shares, (gained - lost) / rows, interval, gained, lost, *p_values)
+
+    return Change(
+        len(before),
+        *(float(weights @ side / total) for side in (before, after)),
+        float(moves.sum() / total),
+        [float(max(-1.0, up - down - half)), float(min(1.0, up - down + half))],
+        int((moves > 0).sum()),
+        int((moves < 0).sum()),
+        *_p_values(moves, clusters, expected_fall * total),
+    )
 
 
-def _sign_test(heads: float, tails: float) -> float:
+def _variance(moves: np.ndarray, clusters: np.ndarray) -> float:
+    """Of their sum, if each cluster were as likely to have moved the other way."""
+    return float(max(np.square(np.bincount(clusters, moves)).sum(), moves @ moves))
+
+
+def _p_values(moves: np.ndarray, clusters: np.ndarray, expected_loss: float) -> tuple[float, float]:
+    if not moves.any():
+        return 1.0, 1.0
+    # Large clusters are damped, so that one text with a thousand copies cannot drown what happened to the others.
+    damped = moves / np.sqrt(np.bincount(clusters, moves != 0).clip(min=1))[clusters]
+    tosses = float(np.abs(damped).sum()) ** 2 / _variance(damped, clusters)
+    losses = tosses * float(np.maximum(-damped, 0).sum() / np.abs(damped).sum())
+    unexpected = max(0.0, losses - tosses * expected_loss / float(np.abs(moves).sum()) / 2)
+    return sign_test(unexpected, tosses - unexpected), sign_test(tosses - losses, losses)
+
+
+def sign_test(heads: float, tails: float) -> float:
     """The chance of at least that many heads from a fair coin. The beta function takes fractions of a toss too."""
-    return float(special.betainc(heads, tails + 1, 0.5)) if heads else 1.0
+    return float(special.betainc(heads, tails + 1, 0.5)) if heads > 0 else 1.0
 
 
 def p_lower_share(share: float, rows: float, other_share: float, other_rows: float) -> float:

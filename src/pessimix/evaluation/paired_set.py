@@ -9,23 +9,32 @@ from functools import cached_property
 import numpy as np
 
 from pessimix.cues.texts import Texts
-from pessimix.data.clusters import likeness, worth_of_a_row
 from pessimix.data.label_map import LabelMap
+from pessimix.data.labels import label_key
+from pessimix.data.repeats import repeat_numbers
 from pessimix.evaluation.metrics import log_odds
 from pessimix.evaluation.paired import Change, paired_change
+from pessimix.predictors.base import Answers
 
 
 @dataclass(frozen=True)
-class Answers:
+class MappedAnswers:
     """One model's, under the set's labels."""
 
     label_map: LabelMap
     chosen: np.ndarray  # (rows,)
-    odds: np.ndarray  # (rows, labels): the log odds of each label against the rest
+    odds: np.ndarray | None  # (rows, labels): the log odds of each label against the rest, if it gives scores
 
     @classmethod
-    def of(cls, label_map: LabelMap, log_probs: np.ndarray) -> Answers:
-        return cls(label_map, label_map.targets[log_probs.argmax(-1)], log_odds(label_map, log_probs))
+    def of(cls, label_map: LabelMap, answers: Answers) -> MappedAnswers:
+        odds = None if answers.log_probs is None else log_odds(label_map, answers.log_probs)
+        return cls(label_map, label_map.targets[answers.chosen], odds)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How often it gives each of the set's labels."""
+        size = len(self.label_map.labels)
+        return np.bincount(self.chosen, minlength=size)[:size]
 
 
 @dataclass(frozen=True)
@@ -35,10 +44,10 @@ class PairedSet:
     name: str
     texts: Texts
     gold: np.ndarray
-    before: Answers
-    after: Answers
+    before: MappedAnswers
+    after: MappedAnswers
     groups: Mapping[str, Mapping[str, np.ndarray]] = field(default_factory=dict)  # column -> value -> rows
-    clusters: np.ndarray | None = None  # each row's template or source, by number
+    named_clusters: np.ndarray | None = None  # each row's template or thread, by number
 
     @property
     def labels(self) -> Sequence[str]:
@@ -47,6 +56,14 @@ class PairedSet:
     @cached_property
     def rows(self) -> np.ndarray:
         return np.arange(len(self.gold))
+
+    @cached_property
+    def repeats(self) -> np.ndarray:
+        return repeat_numbers(self.texts.segments)
+
+    @property
+    def clusters(self) -> np.ndarray:
+        return self.repeats if self.named_clusters is None else self.named_clusters
 
     @cached_property
     def right_before(self) -> np.ndarray:
@@ -65,19 +82,12 @@ class PairedSet:
         labels, starts = np.unique(self.gold[ordered], return_index=True)
         return zip(labels.tolist(), np.split(ordered, starts[1:]), strict=False)
 
-    def change(self, rows: np.ndarray, before: np.ndarray | None = None, after: np.ndarray | None = None) -> Change:
-        """In accuracy on these rows, or in what `before` and `after` say of each of the set's rows."""
-        before = (self.right_before if before is None else before)[rows]
-        after = (self.right_after if after is None else after)[rows]
-        return paired_change(before, after, self.worth(rows, after.astype(int) - before))
+    def change(self, rows: np.ndarray, before: np.ndarray, after: np.ndarray) -> Change:
+        """On these rows, in what `before` and `after` say of each of the set's rows."""
+        return paired_change(before[rows], after[rows], self.clusters[rows])
 
-    def worth(self, rows: np.ndarray, values: np.ndarray) -> float:
-        """How many independent rows one of these counts for, in a mean of their values."""
-        if self.clusters is None:
-            return 1.0
-        # A small slice shows little of how alike a cluster's rows are, so the whole set gives a floor.
-        return worth_of_a_row(self.clusters[rows], max(self._likeness, likeness(values, self.clusters[rows])))
-
-    @cached_property
-    def _likeness(self) -> float:
-        return 0.0 if self.clusters is None else likeness(self.right_after - 1.0 * self.right_before, self.clusters)
+    def label_number(self, label: str) -> int | None:
+        """Of a label as either model or the set names it."""
+        names = [*self.after.label_map.names.items(), *self.before.label_map.names.items()]
+        names += [(name, name) for name in self.labels]
+        return next((self.labels.index(name) for own, name in names if label_key(own) == label_key(label)), None)

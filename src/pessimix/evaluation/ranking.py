@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_expit
 
-from pessimix.evaluation.paired import SIGNIFICANCE, Change, Z, holm
+from pessimix.evaluation.paired import Change, Z
 from pessimix.evaluation.paired_set import PairedSet
-from pessimix.evaluation.slices import Subset
+from pessimix.evaluation.subsets import Subset
 
-SAME_AUC = 0.005
 SAME_RECALL = 0.02
-UNEXPLAINED_SHARE = 0.1  # of the changed answers, that a moved threshold may leave
 
 
 @dataclass(frozen=True)
@@ -45,27 +42,30 @@ class TwoClasses:
 
 def overall_auc(paired: PairedSet) -> Auc | None:
     """The mean of each class against the rest, with DeLong's paired interval, summed within clusters."""
-    if len(present := np.unique(paired.gold)) < 2:
+    if len(present := np.unique(paired.gold)) < 2 or paired.before.odds is None or paired.after.odds is None:
         return None
     areas, influence = np.zeros(2), np.zeros(len(paired.gold))
     for label in present:
         own = paired.gold == label
-        for side, answers in enumerate((paired.before, paired.after)):
-            scores, sign = answers.odds[:, label], 2 * side - 1
+        for side, odds in enumerate((paired.before.odds, paired.after.odds)):
+            scores, sign = odds[:, label], 2 * side - 1
             wins = _beaten(scores[own], np.sort(scores[~own])) / (~own).sum()
             losses = 1 - _beaten(scores[~own], np.sort(scores[own])) / own.sum()
             areas[side] += wins.mean() / len(present)
             influence[own] += sign * (wins - wins.mean()) / len(wins)
             influence[~own] += sign * (losses - wins.mean()) / len(losses)
-    totals = influence if paired.clusters is None else np.bincount(paired.clusters, influence)
+    totals = np.bincount(paired.clusters, influence)
     (before, after), half = areas.tolist(), Z * float(np.linalg.norm(totals)) / len(present)
     return Auc(before, after, [after - before - half, after - before + half])
 
 
-def two_classes(paired: PairedSet, subsets: Sequence[Subset], positive: int) -> TwoClasses:
+def two_classes(paired: PairedSet, subsets: Sequence[Subset], positive: int) -> TwoClasses | None:
+    """None unless both models give scores."""
+    if paired.before.odds is None or paired.after.odds is None:
+        return None
     is_positive, flagged = paired.gold == positive, paired.before.chosen == positive
-    sides = [_Ranks(answers.odds[:, positive], is_positive) for answers in (paired.before, paired.after)]
-    matched, found = _at_equal_recall(paired, positive), []
+    sides = [_Ranks(odds[:, positive], is_positive) for odds in (paired.before.odds, paired.after.odds)]
+    matched, found = at_equal_recall(paired, positive), []
     for subset in subsets:
         negatives = subset.rows[~is_positive[subset.rows]]
         rates = paired.change(negatives, flagged, matched) if len(negatives) and matched is not None else None
@@ -76,35 +76,12 @@ def two_classes(paired: PairedSet, subsets: Sequence[Subset], positive: int) -> 
     return TwoClasses(paired.labels[positive], float(flagged[is_positive].mean()), recall, found)
 
 
-def label_moved_towards(
-    paired: PairedSet, subsets: Sequence[Subset], auc: Auc | None, positive: int | None
-) -> str | None:
-    """The label that AFTER answers more often, if that is clearly so and nothing else has clearly changed."""
-    before, after = paired.before, paired.after
-    counts = [np.bincount(answers.chosen, minlength=len(paired.labels)) for answers in (before, after)]
-    label = int((counts[1] - counts[0]).argmax())
-    if paired.change(paired.rows, before.chosen == label, after.chosen == label).p_rise > SIGNIFICANCE / len(counts[0]):
-        return None
-    own, other = log_expit(before.odds), log_expit(after.odds)
-    shifted = (own + np.median(other - own, axis=0)).argmax(1)
-    if (shifted != after.chosen).sum() <= UNEXPLAINED_SHARE * (before.chosen != after.chosen).sum():
-        return paired.labels[label]
-    # Two trainings differ on many rows by chance. With two classes, a test can still say that they rank alike.
-    if positive is None or not auc or not auc.interval or (matched := _at_equal_recall(paired, positive)) is None:
-        return None
-    parts = (rows for subset in subsets for _, rows in paired.by_label(subset.rows))
-    changes = [paired.change(rows, before.chosen == positive, matched) for rows in parts]
-    same_errors = min(holm([2 * min(change.p_fall, change.p_rise) for change in changes])) > SIGNIFICANCE
-    same_auc = auc.interval[0] <= 0 <= auc.interval[1] or abs(auc.after - auc.before) < SAME_AUC
-    return paired.labels[label] if same_errors and same_auc else None
-
-
-def _at_equal_recall(paired: PairedSet, positive: int) -> np.ndarray | None:
+def at_equal_recall(paired: PairedSet, positive: int) -> np.ndarray | None:
     """Whether AFTER flags each row, once it finds as many positive rows as BEFORE."""
-    scores, is_positive = paired.after.odds[:, positive], paired.gold == positive
-    flagged = paired.before.chosen == positive
-    if not (hits := int(flagged[is_positive].sum())):
+    flagged, is_positive = paired.before.chosen == positive, paired.gold == positive
+    if not (hits := int(flagged[is_positive].sum())) or paired.after.odds is None:
         return None
+    scores = paired.after.odds[:, positive]
     lowest_hit, highest_miss = np.append(np.sort(scores[is_positive])[::-1], -np.inf)[hits - 1 : hits + 1]
     # Any threshold between those two will do. The one that flags most nearly as many rows shows no change for none.
     count = max((scores >= lowest_hit).sum(), min(flagged.sum(), (scores > highest_miss).sum()))

@@ -1,4 +1,8 @@
-"""Which model to ship: the plain classifier, unless another shows a benefit. No OOD set has a say."""
+"""Which model to ship. No OOD set has a say.
+
+It is the fixed model where the task's owner has named its cues. Otherwise it is the plain classifier, unless another
+shows a benefit.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +16,7 @@ from pessimix.evaluation.gold_set import GoldSet, LogProbs
 # The sets on which a benefit counts. The first is most like the shift that a model should survive.
 EVIDENCE = ("diagnosis", "neutral_dev", "dev")
 LEAST_BENEFIT = 0.01
+CARD = "card"  # in place of such a set
 
 
 class Choice(NamedTuple):
@@ -26,7 +31,7 @@ PLAIN = Choice("erm", "mixture")
 class Recommendation:
     model: str
     rule: str
-    evidence: str | None = None  # the set that showed its benefit
+    evidence: str | None = None  # the set that showed its benefit, or CARD
     metric: str | None = None
     benefit: dict[str, float] | None = None  # over the plain classifier: mean, low and high
 
@@ -36,13 +41,20 @@ class Recommendation:
 
 
 def recommend(
-    scores: Mapping[Choice, list[LogProbs]], sets: Mapping[str, GoldSet], budgets: Mapping[str, float], balanced: bool
+    scores: Mapping[Choice, list[LogProbs]],
+    sets: Mapping[str, GoldSet],
+    budgets: Mapping[str, float],
+    balanced: bool,
+    fixed_for_card: Choice | None = None,
 ) -> Recommendation:
     """`budgets` has the points of dev accuracy that a model may cost. A fix has none, since it must cost some.
 
     `balanced` says whether the models were trained for balanced accuracy. Another set's classes need not come in dev's
-    shares, so the diagnosis set always counts them equally.
+    shares, so the diagnosis set always counts them equally. `fixed_for_card` is the fixed model, if the card names
+    cues. Its owner has then said that they are unfair, which no accuracy on rows like the training data can overrule.
     """
+    if fixed_for_card:
+        return Recommendation(*fixed_for_card, CARD)
 
     def metric(name: str) -> str:
         return "balanced_accuracy" if balanced or name == "diagnosis" else "accuracy"

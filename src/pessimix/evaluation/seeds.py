@@ -1,16 +1,18 @@
 """Every model under every rule on every set of one task, over the seeds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pessimix.evaluation.control import shift_control, shift_for_accuracy
-from pessimix.evaluation.diagnostics import diagnose
+from pessimix.evaluation.diagnostics import diagnose, experts_of
 from pessimix.evaluation.gold_set import GoldSet, LogProbs
 from pessimix.evaluation.metrics import over_seeds
-from pessimix.predictors.base import Scores
+from pessimix.predictors.base import Answers
+
+ByRule = Mapping[str, Answers]
 
 CONTROL_COSTS = (0.0025, 0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1)  # of dev accuracy
 
@@ -19,7 +21,7 @@ CONTROL_COSTS = (0.0025, 0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1) 
 class SeedTable:
     sets: dict[str, GoldSet]  # dev, test, then the OOD sets
     seeds: Sequence[int]
-    score: Callable[[str, int, str], Scores]  # (model, seed, set)
+    answer: Callable[[str, int, str], ByRule]  # (model, seed, set)
     favoured: int | None = None
 
     def run(self, models: Sequence[str]) -> dict[str, Any]:
@@ -71,13 +73,16 @@ class SeedTable:
     def control(self, base: list[LogProbs], other: list[LogProbs]) -> list[LogProbs]:
         return shift_control(base, other, self.sets, self.favoured)
 
-    def _passes(self, model: str) -> list[dict[str, Scores]]:
-        return [{name: self.score(model, seed, name) for name in self.sets} for seed in self.seeds]
+    def _passes(self, model: str) -> list[dict[str, ByRule]]:
+        return [{name: self.answer(model, seed, name) for name in self.sets} for seed in self.seeds]
 
-    def _describe_router(self, passes: list[dict[str, Scores]]) -> dict[str, Any]:
+    def _describe_router(self, passes: list[dict[str, ByRule]]) -> dict[str, Any]:
         diagnostics = [diagnose(sets["dev"], self.sets["dev"].gold) for sets in passes]
         # Experts have no order across seeds, so their weights are never averaged over them.
-        weights = {name: [sets[name].router_weights.mean(0).tolist() for sets in passes] for name in self.sets}
+        weights = {
+            name: [experts_of(sets[name]["mixture"]).router_weights.mean(0).tolist() for sets in passes]
+            for name in self.sets
+        }
         return {"diagnostics": over_seeds(diagnostics), "router_weights": weights}
 
     def _control_curve(self, base: list[LogProbs]) -> list[dict[str, Any]]:
@@ -97,8 +102,8 @@ class SeedTable:
         return [*(point(-1, cost) for cost in CONTROL_COSTS[::-1]), *(point(1, cost) for cost in (0, *CONTROL_COSTS))]
 
 
-def _by_rule(passes: list[dict[str, Scores]]) -> dict[str, list[LogProbs]]:
+def _by_rule(passes: list[dict[str, ByRule]]) -> dict[str, list[LogProbs]]:
     return {
-        rule: [{name: found.by_rule[rule] for name, found in sets.items()} for sets in passes]
-        for rule in passes[0]["dev"].distinct_rules()
+        rule: [{name: np.asarray(found[rule].log_probs) for name, found in sets.items()} for sets in passes]
+        for rule in passes[0]["dev"]
     }

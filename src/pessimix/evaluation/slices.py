@@ -1,36 +1,29 @@
-"""The slices of a comparison, and which of them are clearly better or worse."""
+"""The figures of each slice of a comparison, from which the gate and the pages are read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from pessimix.evaluation.paired import SIGNIFICANCE, Change, holm, p_lower_share
+from pessimix.data.clusters import likeness, worth_of_a_row
+from pessimix.evaluation.neutral import CueLink
+from pessimix.evaluation.paired import Change, p_lower_share, paired_change
 from pessimix.evaluation.paired_set import PairedSet
-from pessimix.evaluation.removed_cues import NO_ROWS, HeldCue, agreeing_rows, spilled_rows
+from pessimix.evaluation.subsets import Subset
 
 LEAST_REFERENCE_ROWS = 20
-REGRESSIONS = ("worse", "turned round")
-
-
-@dataclass(frozen=True)
-class Subset:
-    """Some of a set's rows, whatever their labels."""
-
-    kind: str  # all, cue, without cue, word or group
-    name: str | None  # the cue's, or the group column's
-    value: str | None  # the word, or the group
-    rows: np.ndarray = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Reference:
-    """AFTER's accuracy on like rows, which the rows that agree with a cue may fall to but not below."""
+    """The rows of the same label on the other side of a cue, whose accuracy a cue's cell may fall to but not below."""
 
-    kind: str  # "without cue", or "others" where too few rows lack one
+    kind: str  # "cue", "without cue", or "others" for a word whose list nearly every row holds
     rows: int
-    accuracy: float
-    p_value: float  # that the agreeing rows have both lost and ended below it
+    before: float
+    after: float
+    p_value: float  # that the cell has both lost and ended below them
 
 
 @dataclass
@@ -42,106 +35,113 @@ class Slice:
     name: str | None
     value: str | None
     label: str | None
-    accuracy: Change  # on all of its rows
-    tested: Change | None  # on those that agree with no cue. Spilled rows count as wrong before
-    agreeing: Change | None  # on the others
-    spilled: int
-    reference: Reference | None
+    flagged_as: str | None  # the positive label, if these are the other class's rows. An error is then a false alarm
+    accuracy: Change
+    neutral: Change | None = None  # on cue-neutral rows, with `p_fall` beyond `allowed`. None for a cue's own rows
+    head_start: float = 0.0  # how much of that loss is only what the cues had given its class
+    allowed: float = 0.0  # the part of the head start that a gain on a whole set pays for
+    reference: Reference | None = None  # only for a cue's own rows of one label
     verdict: str = "no clear change"  # or worse, turned round, partly worse, better, cost, slightly worse
+    reason: str | None = None  # why it is a regression: ruined, loss, below, unpaid head start or unpaid cost
+    excess: float = 0.0  # the tolerance that would let it pass
+    ruin: str | None = None  # in words that can follow "it"
     q_value: float = 1.0  # of the tests for a regression, corrected for the number of slices
 
     @property
     def is_regression(self) -> bool:
-        return self.verdict in REGRESSIONS
+        return self.reason is not None
 
+    @property
+    def subset(self) -> tuple[str | None, ...]:
+        """The same for each of a subset's slices."""
+        return self.set, self.kind, self.name, self.value
 
-def subsets_of(paired: PairedSet, cues: Sequence[HeldCue]) -> Iterator[Subset]:
-    """Those that have any rows."""
-    yield Subset("all", None, None, paired.rows)
-    for cue in cues:
-        if len(cue.rows):
-            yield Subset("cue" if cue.word is None else "word", cue.name, cue.word, cue.rows)
-            if cue.word is None and len(cue.rows) < len(paired.rows):
-                yield Subset("without cue", cue.name, None, paired.others(cue.rows))
-    for column, groups in paired.groups.items():
-        yield from (Subset("group", column, value, rows) for value, rows in groups.items())
+    @property
+    def is_whole(self) -> bool:
+        return self.kind == "all" and self.label is None
+
+    @property
+    def judged(self) -> Change:
+        """The figures that its verdict rests on."""
+        return self.neutral if self.neutral and self.reason in ("loss", "unpaid head start") else self.accuracy
 
 
 class Slicer:
-    def __init__(self, paired: PairedSet, cues: Sequence[HeldCue]) -> None:
-        self.paired, self.agrees, self.spilled = paired, agreeing_rows(paired, cues), spilled_rows(paired, cues)
-        self._expected_right = paired.right_before & ~self.spilled
+    """`removed` has the subsets of the cues that AFTER was meant to stop leaning on. `gain` is the best of any set."""
+
+    def __init__(self, paired: PairedSet, removed: Sequence[Subset], gain: float, positive: int | None) -> None:
+        self.paired, self.positive, self.has_cues = paired, positive, bool(removed)
         self._classes = dict(paired.by_label(paired.rows))
-        self._unhelped = dict(paired.by_label(np.flatnonzero(~self.agrees)))
-        self._levels = {label: self._level(rows) for label, rows in self._unhelped.items()}
+        self._sides = {(each.kind, each.name): dict(paired.by_label(each.rows)) for each in removed if not each.value}
+        held = _as_matrix([each.rows for each in removed if each.kind != "without cue"], len(paired.rows))
+        self._weights = CueLink.fit(held, paired.gold, len(paired.labels)).neutral_weights(held, paired.gold)
+        self._head_starts, self._allowed = np.zeros((2, len(paired.labels)))
+        holds_none = held.sum(1) == 0
+        for label, rows in self._classes.items() if removed else ():
+            self._head_starts[label], self._allowed[label] = self._head_start(rows, rows[holds_none[rows]], gain)
 
     def slices(self, subset: Subset) -> Iterator[Slice]:
         """The whole, unless it has only one gold label, and each label's part."""
-        parts = list(self.paired.by_label(subset.rows))
+        parts, clusters = list(self.paired.by_label(subset.rows)), self.paired.clusters
+        if subset.kind == "group" and np.ptp(clusters[subset.rows]) == 0:
+            clusters = self.paired.repeats  # what is said of this cluster is said of no other
         if len(parts) > 1 or subset.kind == "all":
-            yield self._slice(subset, None, subset.rows)
-        yield from (self._slice(subset, label, rows) for label, rows in parts)
+            yield self._slice(subset, None, subset.rows, clusters)
+        yield from (self._slice(subset, label, rows, clusters) for label, rows in parts)
 
-    def _slice(self, subset: Subset, label: int | None, rows: np.ndarray) -> Slice:
-        paired, helped, rest = self.paired, rows[self.agrees[rows]], rows[~self.agrees[rows]]
-        agreeing = paired.change(helped) if len(helped) else None
-        return Slice(
-            paired.name,
-            subset.kind,
-            subset.name,
-            subset.value,
-            None if label is None else paired.labels[label],
-            paired.change(rows),
-            paired.change(rest, self._expected_right) if len(rest) else None,
-            agreeing,
-            int(self.spilled[rows].sum()),
-            self._reference(label, helped, rest, agreeing) if agreeing and label is not None else None,
-        )
+    def _slice(self, subset: Subset, label: int | None, rows: np.ndarray, clusters: np.ndarray) -> Slice:
+        labels, accuracy = self.paired.labels, self._change(rows, clusters)
+        name = None if label is None else labels[label]
+        flagged_as = None if self.positive is None or label in (None, self.positive) else labels[self.positive]
+        found = Slice(self.paired.name, subset.kind, subset.name, subset.value, name, flagged_as, accuracy)
+        if not self.has_cues:
+            found.neutral = accuracy
+        elif not subset.is_of_a_cue:
+            gold, weights = self.paired.gold[rows], self._weights[rows]
+            found.head_start = float(np.average(self._head_starts[gold], weights=weights))
+            found.allowed = float(np.average(self._allowed[gold], weights=weights))
+            found.neutral = self._change(rows, clusters, self._weights, found.allowed)
+        elif label is not None:
+            found.reference = self._reference(subset, label, rows, accuracy)
+        return found
 
-    def _reference(self, label: int, helped: np.ndarray, rest: np.ndarray, agreeing: Change) -> Reference | None:
-        """The slice's own other rows come first, since a group may be hard with the cue or without it."""
-        kind, rows = "without cue", self._unhelped.get(label, NO_ROWS)
-        if LEAST_REFERENCE_ROWS <= len(rest) < len(rows):
-            rows, level = rest, self._level(rest)
-        elif len(rows) < LEAST_REFERENCE_ROWS and len(self._classes[label]) > len(helped) + len(rows):
-            kind, rows = "others", np.setdiff1d(self._classes[label], helped, assume_unique=True)
-            level = self._level(rows)
-        elif len(rows):
-            level = self._levels[label]
-        else:
+    def _head_start(self, rows: np.ndarray, plain: np.ndarray, gain: float) -> tuple[float, float]:
+        """How much of a class's loss on cue-neutral rows the cues had given it, and how much of that `gain` pays for.
+
+        Even there, a model that reads a cue as "bug" finds more bugs than it does among the `plain` rows, with no cue.
+        And if none of a class's rows go against the cue, weights cannot show the rows on which a fix would gain.
+        """
+        neutral = self._change(rows, self.paired.clusters, self._weights)
+        lead = neutral.before - self.paired.right_before[plain].mean() if len(plain) >= LEAST_REFERENCE_ROWS else 0
+        lead, loss = max(0.0, lead), max(0.0, -neutral.change)
+        unseen = max(0.0, 1 / self._weights[rows].mean() - 1) * neutral.after
+        return min(loss, lead + unseen), min(loss, min(lead, gain) + unseen) if gain else 0.0
+
+    def _change(
+        self, rows: np.ndarray, clusters: np.ndarray, weights: np.ndarray | None = None, allowed: float = 0.0
+    ) -> Change:
+        before, after = self.paired.right_before[rows], self.paired.right_after[rows]
+        return paired_change(before, after, clusters[rows], None if weights is None else weights[rows], allowed)
+
+    def _reference(self, subset: Subset, label: int, rows: np.ndarray, accuracy: Change) -> Reference | None:
+        kind = "cue" if subset.kind == "without cue" else "without cue"
+        others = self._sides.get((kind, subset.name), {}).get(label, rows[:0])
+        if subset.kind == "word" and len(others) < LEAST_REFERENCE_ROWS:
+            kind, others = "others", np.setdiff1d(self._classes[label], rows, assume_unique=True)
+        if not len(others):
             return None
+        level = self._level(others)
         # Rows that were always hard are no regression, so they must have lost too.
-        return Reference(kind, len(rows), level[0], max(agreeing.p_fall, p_lower_share(*self._level(helped), *level)))
+        p_value = max(accuracy.p_fall, p_lower_share(*self._level(rows), *level))
+        return Reference(kind, len(others), float(self.paired.right_before[others].mean()), level[0], p_value)
 
     def _level(self, rows: np.ndarray) -> tuple[float, float]:
         """AFTER's accuracy, and how many independent rows it rests on."""
-        right = self.paired.right_after[rows]
-        return float(right.mean()), len(rows) * self.paired.worth(rows, right.astype(float))
+        right, clusters = self.paired.right_after[rows].astype(float), self.paired.clusters[rows]
+        return float(right.mean()), len(rows) * worth_of_a_row(clusters, likeness(right, clusters))
 
 
-def judge(slices: Sequence[Slice], tolerance: float) -> None:
-    """Give each its verdict. The slices of all the sets are one family, so more files bring no more false alarms."""
-    for each, gain, loss in zip(
-        slices, holm([s.accuracy.p_rise for s in slices]), holm([s.accuracy.p_fall for s in slices]), strict=True
-    ):
-        if gain <= SIGNIFICANCE:
-            each.verdict = "better"
-        elif each.accuracy.change < 0 and (each.agreeing or each.spilled) and each.accuracy.p_fall <= SIGNIFICANCE:
-            each.verdict = "cost"
-        elif loss <= SIGNIFICANCE:
-            each.verdict = "slightly worse"
-    tests = [
-        (each, "turned round", each.reference.p_value, min(-held.change, each.reference.accuracy - held.after))
-        for each in slices
-        if each.reference and (held := each.agreeing)
-    ]
-    tests += [(each, "worse", each.tested.p_fall, -each.tested.change) for each in slices if each.tested]
-    for (each, verdict, _, size), q_value in zip(tests, holm([test[2] for test in tests]), strict=True):
-        each.q_value = min(each.q_value, q_value)
-        if q_value <= SIGNIFICANCE and size > tolerance:
-            each.verdict = verdict
-    # A subset's loss is not called expected when one of its labels has a regression.
-    harmed = {(each.set, each.kind, each.name, each.value) for each in slices if each.is_regression}
-    for each in slices:
-        if each.verdict == "cost" and each.label is None and (each.set, each.kind, each.name, each.value) in harmed:
-            each.verdict = "partly worse"
+def _as_matrix(columns: Sequence[np.ndarray], size: int) -> sparse.csc_array:
+    """(rows, columns), with a 1 in each row that a column lists."""
+    rows = np.concatenate([np.empty(0, int), *columns])
+    return sparse.csc_array((np.ones(len(rows)), rows, np.cumsum([0, *map(len, columns)])), (size, len(columns)))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pessimix.evaluation.against_plain import AgainstPlain
 from pessimix.report.blocks import Block, Slices, Text
 from pessimix.report.compare_page import pictures
-from pessimix.report.compare_wording import finding, signed, telling
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
+from pessimix.report.slice_wording import finding, signed, telling
 
 SHOWN = 3
 MOST_SLICES_IN_BRIEF = 8  # for each set
@@ -15,9 +15,7 @@ MOST_SLICES_IN_BRIEF = 8  # for each set
 
 def regressions(found: AgainstPlain) -> list[str]:
     worse = telling(found.comparison.regressions) if found.comparison else []
-    sentences = [
-        f"It is clearly worse than the plain model in the set “{each.set}”: {finding(each)}" for each in worse[:SHOWN]
-    ]
+    sentences = [f"Against the plain model in the set “{each.set}”, {finding(each)}" for each in worse[:SHOWN]]
     more = len(worse) - len(sentences)
     return sentences + [f"It is clearly worse on {more} more slice{'s' * (more > 1)}."] * bool(more)
 

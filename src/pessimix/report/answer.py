@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from pessimix.evaluation.against_plain import AgainstPlain
-from pessimix.evaluation.recommending import PLAIN
+from pessimix.evaluation.recommending import CARD, PLAIN
 from pessimix.report.against_plain import before_and_after, changes, regressions
 from pessimix.report.blocks import Block, Text, with_interval
+from pessimix.report.compare_wording import next_steps
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.wording import headline
@@ -28,7 +29,8 @@ def verdict(task: TaskResults) -> Text:
 
 def objections(task: TaskResults) -> list[str]:
     failed = [gate.describe() for gate in task.gates if not gate.is_met]
-    return [*regressions(task.recommended), *failed]
+    broken = [f"The fix failed. {task.fix.failure}"] if task.fix and task.fix.failure else []
+    return [*broken, *regressions(task.recommended), *failed]
 
 
 def answer(task: TaskResults) -> Iterator[Block]:
@@ -63,6 +65,10 @@ def _why_this_model(task: TaskResults) -> str:
         cues = [f"“{cue['name']}”" for cue in task.fix.record["cues"]]
         name += f", which was trained to ignore these cues: {', '.join(cues[:CUES_NAMED])}"
         name += f" and {len(cues) - CUES_NAMED} more" * (len(cues) > CUES_NAMED)
+    if advice["evidence"] == CARD:
+        return (
+            f"The candidate is {name}. The task's card calls them unfair. The plain model is {plain}. {IN_DISTRIBUTION}"
+        )
     return (
         f"The best candidate is {name}. Against the plain model, {plain}, it "
         f"gains {with_interval(advice['benefit'])} points on {EVIDENCE[advice['evidence']]}. The figures below come "
@@ -78,11 +84,10 @@ def _accuracies(task: TaskResults, found: AgainstPlain) -> Iterator[str]:
 
 def _next_steps(task: TaskResults) -> Iterator[str]:
     found, exported = task.recommended, task.against_plain["exported"]
-    if regressions(found):
-        yield (
-            "Keep the model that you serve now, or ship the plain one. If that loss is a price that you accept, raise "
-            "`tolerance` in params.yaml above it."
-        )
+    if task.fix and task.fix.failure:
+        yield "Check that the cues are not what the task is about, or change the settings under `fix` in params.yaml."
+    elif found.comparison and found.comparison.regressions:
+        yield from next_steps(found.comparison, "`tolerance` in params.yaml")
     elif objections(task):
         yield "Improve the model or its data, or change the gate in params.yaml, and run `dvc repro` again."
     elif found.choice == exported.choice:
@@ -99,7 +104,7 @@ def _next_steps(task: TaskResults) -> Iterator[str]:
             f"Read what the model leans on, below. Name any word that it should ignore under `cues` in "
             f"data/tasks/{task.name}.yaml, and `dvc repro` will remove it."
         )
-    if task.fix and found.model != "fixed" and exported.model != "fixed":
+    if task.fix and not task.fix.failure and "fixed" not in (found.model, exported.model):
         yield "The fixed model is described below. To export it all the same, set export.method to fixed."
 
 

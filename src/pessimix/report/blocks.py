@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pessimix.evaluation.slices import Slice
-from pessimix.report.compare_wording import signed
 from pessimix.report.fix_commands import CardFix
 from pessimix.report.pages import points
+from pessimix.report.slice_wording import signed
 from pessimix.shortcuts.findings import Findings
 
 

@@ -16,7 +16,7 @@ from pessimix.report.sections import sections
 
 
 def write_report(tasks: Sequence[TaskResults], folder: Path, examples: bool, patterns: int) -> None:
-    parts = [(task, [*answer(task), *about_the_fix(task)], list(sections(task, patterns))) for task in tasks]
+    parts = [(task, [*answer(task), *about_the_fix(task)], list(sections(task))) for task in tasks]
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     for gallery in (block for _, _, blocks in parts for block in blocks if isinstance(block, Gallery)):
         for figure in gallery.figures:

@@ -1,8 +1,6 @@
-"""A comparison's page and files, and the folder that they may be written into."""
+"""A comparison's page and files."""
 
-import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +8,13 @@ import pandas as pd
 
 from pessimix.cues.kinds import Cue
 from pessimix.data.dataset import SEGMENT_COLUMNS
-from pessimix.errors import PessimixError
-from pessimix.evaluation.comparison import FORMAT, Differences, SetComparison
+from pessimix.evaluation.comparison import Differences, SetComparison
 from pessimix.evaluation.ranking import SubsetRanking
 from pessimix.evaluation.slices import Slice
-from pessimix.files import read_json, write_json
+from pessimix.files import write_json
 from pessimix.report import compare_wording
 from pessimix.report.pages import render
+from pessimix.result_folder import result_folder
 from pessimix.shortcuts.excerpts import marked_pieces
 
 PAGE_NAME, FIGURES_NAME, CHANGED_NAME = "report.html", "compare.json", "changed.jsonl"
@@ -25,21 +23,9 @@ RANKINGS_SHOWN = 60
 ROWS_SHOWN = 15  # of each outcome
 
 
-def require_compare_folder(folder: Path) -> None:
-    """Refuse a folder in which a comparison would overwrite someone else's file."""
-    if folder.exists() and not folder.is_dir():
-        raise PessimixError(f"{folder} is a file. Name a folder.")
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        if read_json(folder / FIGURES_NAME)["format"] == FORMAT:
-            return
-    if taken := [name for name in (FIGURES_NAME, PAGE_NAME, CHANGED_NAME) if os.path.lexists(folder / name)]:
-        raise PessimixError(f"{folder} holds {taken[0]}, which is not a comparison's. Name a new folder.")
-
-
 def write_comparison(
     found: Differences, figures: Mapping[str, Any], changed: pd.DataFrame, cues: Mapping[str, Cue], folder: Path
 ) -> None:
-    require_compare_folder(folder)
     page = render(
         "compare.html",
         found=found,
@@ -49,10 +35,11 @@ def write_comparison(
         rankings=_rankings,
         examples={each.name: _examples(changed[changed["set"] == each.name], cues) for each in found.sets},
     )
-    write_json(folder / FIGURES_NAME, figures)  # first, as it marks the others as a comparison's
     lines = changed.to_json(orient="records", lines=True, force_ascii=False) if len(changed) else ""
-    (folder / CHANGED_NAME).write_text(lines, encoding="utf-8")
-    (folder / PAGE_NAME).write_text(page, encoding="utf-8")
+    with result_folder(folder, "comparison") as new:
+        write_json(new / FIGURES_NAME, figures)
+        (new / CHANGED_NAME).write_text(lines, encoding="utf-8")
+        (new / PAGE_NAME).write_text(page, encoding="utf-8")
 
 
 def pictures(compared: SetComparison) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from pessimix.report.results import TaskResults
 
 # A "$" in a user's title is a dollar sign.
 STYLE: Any = {"font.size": 9, "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
-COLOURS = {"mixture": "#1f5fa8", "uniform": "#2a9d8f", "argmin": "#d9541e", "budgeted": "#8e3fb0"}
+COLOURS = {"mixture": "#1f5fa8", "uniform": "#2a9d8f", "argmin": "#d9541e"}
 
 
 @matplotlib.rc_context(STYLE)
@@ -21,7 +21,7 @@ def trade_off(task: TaskResults, name: str) -> Figure:
     """In-distribution against OOD accuracy, over the shift control's curve."""
 
     def place(sets: dict[str, Any], statistic: str) -> list[float]:
-        # Across is plain accuracy, since that is what a budget and the control spend.
+        # Across is plain accuracy, since that is what the control spends.
         return [100 * (value[statistic] or 0) for value in (sets["test"]["accuracy"], sets[name]["balanced_accuracy"])]
 
     title = task.ood.sets[name].title
@@ -35,7 +35,7 @@ def trade_off(task: TaskResults, name: str) -> Figure:
         if contender.model == "mos":
             marker, colour = "o", COLOURS[contender.rule]
         elif contender.model == "erm":
-            marker, colour = "s", "#1c2430" if contender.rule == "mixture" else COLOURS[contender.rule]
+            marker, colour = "s", "#1c2430"
         elif contender.model == "fixed":
             marker, colour = "*", COLOURS[contender.rule]
         else:

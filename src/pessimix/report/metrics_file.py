@@ -17,17 +17,15 @@ def task_metrics(task: TaskResults) -> dict[str, Any]:
 
     metrics: dict[str, Any] = {"chosen": {"experts": task.chosen["experts"], "alpha": task.chosen["alpha"]}}
     for contender in task.with_controls():
-        if contender.model != "control" or task.favoured_label or not task.keeps_first_keys:
-            sets = {name: means(found) for name, found in contender.sets.items()}
-            metrics.setdefault(contender.model, {})[contender.rule] = sets
+        sets = {name: means(found) for name, found in contender.sets.items()}
+        metrics.setdefault(contender.model, {})[contender.rule] = sets
     if task.ood.sets:
         metrics["shortcuts"] = {name: len(audit.with_verdict("shortcut")) for name, audit in task.audits.items()}
         if task.fix:
             audits = task.fix.audits.items()
             metrics["shortcuts_after_fix"] = {name: len(audit.with_verdict("shortcut")) for name, audit in audits}
-    if not task.keeps_first_keys:
-        shipped = task.recommended.shipped.items()
-        metrics["recommended"] = {name: _rounded({key: found[key] for key in METRICS}) for name, found in shipped}
+    shipped = task.recommended.shipped.items()
+    metrics["recommended"] = {name: _rounded({key: found[key] for key in METRICS}) for name, found in shipped}
     return metrics
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pessimix.report.compare_wording import describe, signed, slice_verdict
 from pessimix.report.listing import listing, searched_words, shown_verdict
+from pessimix.report.slice_wording import describe, signed, slice_verdict, subset_name
 from pessimix.shortcuts.wording import tests_allowed
 
 
@@ -34,5 +34,5 @@ def render(template_name: str, **context: Any) -> str:
     )
     environment.filters |= {"points": points, "signed": signed}
     environment.globals |= {each.__name__: each for each in (tests_allowed, listing, shown_verdict, searched_words)}
-    environment.globals |= {"describe_slice": describe, "slice_verdict": slice_verdict}
+    environment.globals |= {"describe_slice": describe, "slice_verdict": slice_verdict, "subset_name": subset_name}
     return environment.get_template(template_name).render(context)

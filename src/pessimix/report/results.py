@@ -16,7 +16,6 @@ RULE_MEANINGS = {
     "mixture": "weigh its experts as it learned to",
     "uniform": "weigh all its experts alike",
     "argmin": "trust its most doubtful expert",
-    "budgeted": "discount what single words, overlap and length suggest",
 }
 
 
@@ -46,6 +45,7 @@ class Fix:
     record: dict[str, Any]  # what `pessimix.fix` recorded in it
     card_cues: list[str]  # the others come from the diagnosis
     audits: dict[str, Findings]
+    failure: str | None = None  # why it may not be used, if it collapsed or turned round on any seed
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,6 @@ class TaskResults:
     name: str
     description: str
     favoured_label: str | None
-    budget: float
     exported: str
     iid: Dataset
     ood: Dataset
@@ -65,7 +64,6 @@ class TaskResults:
     diagnosis: Diagnosis | None = None
     fix: Fix | None = None
     gates: Sequence[Gate] = ()
-    keeps_first_keys: bool = False  # in metrics.json, for a project that has the first dvc.yaml
 
     @cached_property
     def against_plain(self) -> dict[str, AgainstPlain]:

@@ -2,14 +2,12 @@
 
 import statistics
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from pessimix.evaluation.diagnostics import LEAST_USEFUL_CHANGE
 from pessimix.report import figures
 from pessimix.report.against_plain import before_and_after
 from pessimix.report.blocks import Block, Folded, Gallery, Patterns, Table, Text, with_interval, with_spread
-from pessimix.report.budgeted import budgeted
 from pessimix.report.fix_commands import CardFix
 from pessimix.report.pages import points
 from pessimix.report.results import RULE_MEANINGS, TaskResults
@@ -20,20 +18,10 @@ SYMBOLS = {"experts": "K", "alpha": "α"}
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced", "macro_f1": "Macro-F1", "auc": "AUC"}
 
 
-def sections(task: TaskResults, patterns: int) -> Iterator[Block]:
+def sections(task: TaskResults) -> Iterator[Block]:
     if task.description:
         yield Text("caption", task.description)
-    for section in (
-        _shortcuts,
-        _slices,
-        _methods,
-        _rules,
-        partial(budgeted, patterns=patterns),
-        _ablation,
-        _selection,
-        _router,
-        _data,
-    ):
+    for section in (_shortcuts, _slices, _methods, _rules, _ablation, _selection, _router, _data):
         yield from section(task)
 
 

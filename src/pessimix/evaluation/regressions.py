@@ -1,0 +1,83 @@
+"""The gate: which slices of a comparison are regressions.
+
+1. A removed cue's own cells (the rows of one label that hold it, or lack it) may lose, but may not end below the
+   same label's rows on the other side of the cue.
+2. Every other slice is judged on cue-neutral rows, where it may lose no more than the tolerance.
+3. A loss over a whole set, or of the head start that the cue gave a class, must be paid for by a clear gain over a
+   whole set that a moved threshold would not give.
+
+A ruined model fails whatever else is true.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from pessimix.evaluation.paired import SIGNIFICANCE, holm
+from pessimix.evaluation.ruin import Ruin
+from pessimix.evaluation.slices import Slice
+
+CLEAR_LEAD = 0.05  # that a cell had over its reference, for its fall below it to be called a turn
+
+
+class _Test(NamedTuple):
+    slice: Slice
+    reason: str
+    p_value: float
+    excess: float
+
+
+def judge(slices: Sequence[Slice], ruins: Mapping[str, Sequence[Ruin]], is_paid_for: bool, tolerance: float) -> None:
+    """Give each its verdict. The slices of all the sets are one family, so more files bring no more false alarms."""
+    _describe_changes(slices)
+    tests = [test for each in slices for test in _tests(each, is_paid_for, tolerance)]
+    for test, q_value in zip(tests, holm([test.p_value for test in tests]), strict=True):
+        each = test.slice
+        each.q_value = min(each.q_value, q_value)
+        if q_value <= SIGNIFICANCE and test.excess > tolerance:
+            each.verdict = "turned round" if _was_helped(each) else "worse"
+            each.reason, each.excess = each.reason or test.reason, max(each.excess, test.excess)
+    for each in (each for each in slices if each.kind == "all"):
+        for ruin in (ruin for ruin in ruins[each.set] if ruin.label == each.label):
+            each.verdict, each.reason, each.ruin = "worse", "ruined", ruin.description
+    _withdraw_excuses(slices)
+
+
+def _tests(each: Slice, is_paid_for: bool, tolerance: float) -> Iterator[_Test]:
+    accuracy = each.accuracy
+    if other := each.reference:
+        gap_opened = (other.after - accuracy.after) - max(0.0, other.before - accuracy.before)
+        yield _Test(each, "below", other.p_value, min(-accuracy.change, gap_opened))
+    if neutral := each.neutral:
+        reason = "loss" if -neutral.change - each.head_start > tolerance else "unpaid head start"
+        yield _Test(each, reason, neutral.p_fall, -neutral.change - each.allowed)
+    if each.is_whole and neutral is not accuracy and not is_paid_for:
+        yield _Test(each, "unpaid cost", accuracy.p_fall, -accuracy.change)
+
+
+def _was_helped(each: Slice) -> bool:
+    other = each.reference
+    return other is not None and (other.kind == "others" or each.accuracy.before - other.before >= CLEAR_LEAD)
+
+
+def _describe_changes(slices: Sequence[Slice]) -> None:
+    """The verdicts that fail no gate."""
+    gains, losses = holm([s.accuracy.p_rise for s in slices]), holm([s.accuracy.p_fall for s in slices])
+    for each, gain, loss in zip(slices, gains, losses, strict=True):
+        is_the_cues_doing = each.neutral is None or each.neutral.change + each.allowed > each.accuracy.change / 2
+        if gain <= SIGNIFICANCE:
+            each.verdict = "better"
+        elif each.accuracy.change < 0 and each.accuracy.p_fall <= SIGNIFICANCE and is_the_cues_doing:
+            each.verdict = "cost"
+        elif loss <= SIGNIFICANCE:
+            each.verdict = "slightly worse"
+
+
+def _withdraw_excuses(slices: Sequence[Slice]) -> None:
+    """A loss is not called expected or slight when some of its rows, or its whole class, have a regression."""
+    harmed = [each for each in slices if each.reason in ("ruined", "loss", "below")]
+    subsets = {each.subset for each in harmed}
+    classes = {(each.set, each.label) for each in harmed if each.kind == "all"}
+    for each in (each for each in slices if each.verdict in ("cost", "slightly worse")):
+        has_harmed_part = each.label is None and each.subset in subsets
+        if has_harmed_part or (each.set, each.label) in classes:
+            each.verdict = "partly worse"
