@@ -114,3 +114,14 @@ def test_someone_elses_model_keeps_its_own_threshold():
 def test_a_model_with_no_scores_has_nothing_to_subtract_from():
     with pytest.raises(PessimixError, match="gives only labels"):
         subtracted_from(Eager(has_scores=False))
+
+
+def test_someone_elses_model_still_gets_a_tables_other_columns(monkeypatch):
+    class ByColumn(Eager):
+        def answer(self, texts, advance=int):
+            return super().answer(Texts([list(map(str, texts.columns.get("odds", texts.segments[0])))]))
+
+    monkeypatch.setattr("pessimix.predictors.model.ROWS_PER_CHUNK", 2)
+    fixed, table = subtracted_from(ByColumn()), pd.DataFrame({"text": ["a", "cat", "a"], "odds": [-3, 1, 2]})
+    assert fixed.predict_proba(table)[:, 1] == pytest.approx(expit([-2.5, -0.5, 2.5]))
+    assert pessimix.evaluate(fixed, table.assign(label=["fine", "rude", "rude"])).rules["mixture"].accuracy == 1

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 
 from pessimix.cues.texts import Texts
+from pessimix.data.dataset import other_columns
 from pessimix.errors import warn
 from pessimix.predictors.base import Answers, Predictor, Scores
 from pessimix.progress import progress
@@ -34,7 +35,7 @@ def answer_chunks(
     cut = empty = 0
     with progress("Predicting", rows) as advance:
         for chunk in chunks:
-            texts = Texts([chunk[column].tolist() for column in columns])
+            texts = Texts([chunk[column].tolist() for column in columns], other_columns(chunk))
             by_rule = predictor.answer_by_rule(texts, advance)
             cut += by_rule[predictor.rule].truncated.sum()
             empty += sum(not all(map(str.strip, row)) for row in texts.rows)

@@ -80,6 +80,10 @@ def require_labels(labels: pd.Series, name: str, what: str = "label") -> None:
         raise PessimixError(f"{name}, row {unlabelled.idxmax()}, has no {what}. Fill it in, or remove the row.")
 
 
+def cells_by_column(table: Table) -> dict[str, list[Any]]:
+    return {str(name): cells.tolist() for name, cells in _frame(table, list(dict.fromkeys(_header(table)))).items()}
+
+
 def has_column(table: Table, column: str) -> bool:
     return column_key(column) in map(column_key, _header(table))
 

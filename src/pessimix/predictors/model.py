@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pessimix.cues.texts import Row, Texts
-from pessimix.data.tables import Table, is_table, text_table
+from pessimix.data.tables import Table, cells_by_column, is_table, text_table
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CELL_CHARACTERS
 from pessimix.model.manifest import Manifest, choose_columns
@@ -65,11 +65,15 @@ class Model(ABC):
             raise PessimixError(
                 f"predict takes a table or a list of rows, not a {type(given).__name__}. Put a single text in a list."
             )
+        others: dict[str, list[Any]] = {}
         if is_table(given):
+            if not self.manifest.head:  # someone else's model may read more than the texts
+                others = cells_by_column(given)
             given = text_table(given, choose_columns(self.manifest, text)[0]).itertuples(index=False, name=None)
-        rows = map(self._checked, enumerate(given))
+        rows, start = map(self._checked, enumerate(given)), 0
         while chunk := list(islice(rows, ROWS_PER_CHUNK)):
-            yield Texts.from_rows(chunk)
+            yield Texts.from_rows(chunk, {name: cells[start : start + len(chunk)] for name, cells in others.items()})
+            start += len(chunk)
 
     def _checked(self, numbered: tuple[int, Any]) -> Row:
         (number, row), columns = numbered, self.manifest.text_columns

@@ -12,10 +12,10 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pessimix.config.settings import DEFAULT_RULE
 from pessimix.cues.texts import Texts
-from pessimix.errors import PessimixError, argument
+from pessimix.errors import PessimixError
 from pessimix.files import fingerprint
 from pessimix.model.devices import precision_of
-from pessimix.model.lengths import longest_input
+from pessimix.model.lengths import require_readable_length
 from pessimix.model.network import Network
 from pessimix.model.predictions import Predictions
 from pessimix.model.read_part import read_part
@@ -39,11 +39,7 @@ class NetworkPredictor(Predictor):
 
     def with_max_length(self, max_length: int) -> Self:
         """The same network, reading this many tokens of each row."""
-        least = self.tokenizer.num_special_tokens_to_add(pair=True) + 2  # a token of each text of a pair
-        most = longest_input(self.network.encoder.transformer, self.tokenizer)
-        if max_length < least or (most and max_length > most):
-            bound = f"needs at least {least}" if max_length < least else f"reads at most {most}"
-            raise PessimixError(f"{argument('max_length')} is {max_length}, but the model {bound} tokens.")
+        require_readable_length(self.network.encoder.transformer, self.tokenizer, max_length)
         return replace(self, max_length=max_length)
 
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:

@@ -1,5 +1,6 @@
 """What `fix` returns for a model that Pessimix did not train."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,10 +37,11 @@ class HuggingFaceModel(Model):
     def save_pretrained(self, folder: str | Path) -> None:
         from pessimix.model.pretrained import quietly
 
-        folder = require_empty(folder)
+        folder, tokenizer = require_empty(folder), deepcopy(self.tokenizer)
+        tokenizer.model_max_length = self.network_predictor.max_length  # so that it reads as much as it was checked on
         with quietly():
             self.model.save_pretrained(folder)
-            self.tokenizer.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
         write_json(folder / FIX_FILE, self.manifest.training["fix"])
         (folder / "README.md").write_text(stock_model_card(self.manifest), encoding="utf-8")
         give_usual_mode(folder)
