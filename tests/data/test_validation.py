@@ -36,8 +36,9 @@ def test_clean_tables_pass_every_rule_in_silence(capsys):
         ({"dev": table(label={3: "c"})}, "ab", r'dev.csv .*"known labels".*"c".*\(row 3\)'),
         ({"train": table()}, "abc", r'"every class in train".*"c"'),
         ({"train": table(), "dev": table()}, "ab", r'dev.csv .*"no leakage from train".*train.csv in 10 of 10'),
-        ({"train": table()[:0]}, "ab", r'train.csv .*"has rows"'),
-        ({"train": table().rename(columns={"label": "y"})}, "ab", r'train.csv .*"columns"'),
+        ({"train": table()[:0]}, "", r'train.csv .*"has rows"'),
+        ({"train": table()[:0], "dev": table()}, "ab", r'^train.csv .*"has rows"[^\n]*$'),
+        ({"train": table(), "dev": table()[:0]}, "ab", r'^dev.csv .*"has rows"[^\n]*$'),
         ({"dev": table().assign(label="-1")}, "ab", "dev.csv is unlabelled"),
         ({"train": table().assign(label="-1")}, ["-1"], "train.csv is unlabelled"),
         ({"train": table().assign(label="a")}, "a", "at least 2 classes"),
@@ -53,6 +54,20 @@ def test_counts_are_of_all_rows_not_of_those_shown():
     train = pd.DataFrame({"text_a": list(map(str, range(2000))), "label": ["a", "b"] * 1000})
     with pytest.raises(PessimixError, match=r"in 1,500 of 1,500 rows \(rows 0, 1, 2, 3, 4, …\)"):
         validate({"train": train, "dev": train[:1500]}, SOURCES, ["a", "b"])
+
+
+def test_a_fifth_of_the_rows_may_be_in_train_but_no_more():
+    def dev(leaked):
+        return table("other", text_a=dict.fromkeys(range(2, 2 + leaked), "secret 9"))
+
+    assert validate({"dev": dev(2), "train": table()}, SOURCES, ["a", "b"])
+    with pytest.raises(PessimixError, match=r"also in train\.csv in 3 of 10"):
+        validate({"dev": dev(3), "train": table()}, SOURCES, ["a", "b"])
+
+
+def test_a_repeat_with_the_same_label_is_no_conflict():
+    checks = validate({"train": table(text_a={4: "secret 0"})}, SOURCES, ["a", "b"])
+    assert [check.rule for check in checks if check.status == "warning"] == ["no duplicates"]
 
 
 def test_minus_one_may_be_a_class():

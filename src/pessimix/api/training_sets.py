@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from pessimix.data.dataset import segments
-from pessimix.data.label_shares import warn_of_shares
 from pessimix.data.splitting import hold_out, sample_rows
 from pessimix.data.tables import Table, labelled_table, source_of
 from pessimix.data.validation import validate
@@ -45,7 +44,6 @@ def training_sets(
     if dev is not None:
         tables["dev"] = labelled_table(dev, text, label, names["dev"], labels)
     validate(tables, names, labels)
-    warn_of_shares(labels, names["train"])
     # The model card travels with the model, so it names files but not the folders that they were in.
     sources = {name: Path(source_of(given, "a table")).name for name, given in (("train", table), ("dev", dev))}
     if dev is None:

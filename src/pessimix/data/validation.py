@@ -1,6 +1,7 @@
 """The rules that labelled tables must meet, as Great Expectations suites."""
 
 import logging
+import math
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from pessimix.data.dataset import SEGMENT_COLUMNS, Check, segment_columns, text_keys
+from pessimix.data.dataset import Check, segment_columns, text_keys
+from pessimix.data.label_shares import warn_of_shares
 from pessimix.data.rows import option, shorten
 from pessimix.errors import PessimixError, warn
 from pessimix.limits import MAX_CLASSES, MIN_CLASSES
@@ -18,49 +20,44 @@ from pessimix.limits import MAX_CLASSES, MIN_CLASSES
 MAX_LEAKED_FRACTION = 0.2
 NO_LABEL = {"", "-", "-1"}
 ITEMS_SHOWN = 5
+# Spelled out, since Arrow's \s lacks the spaces beyond ASCII.
+_NOT_A_SPACE = "[^" + "".join(filter(str.isspace, map(chr, range(0x3001)))) + "]"
 
 
 @dataclass(frozen=True)
 class Rule:
+    """Rows that break an expectation which still succeeds, by its `mostly`, get a warning."""
+
     name: str
     expectation: Any
     problem: str
-    remedy: str
-    tolerated: float = 0  # up to this fraction of rows, breaking the rule only warns
+    remedy: str = ""
 
 
 def validate(tables: dict[str, pd.DataFrame], sources: dict[str, str], labels: list[str]) -> list[Check]:
     """Return every check's result, or raise with all that failed. Row numbers come from the index."""
     classes = [label for label in labels if label]
     for name, table in tables.items():
-        if "label" in table and len(table):
+        if len(table):
             _refuse_at_once(table, sources[name], classes, is_train=name == "train")
-    batches = _batch_definition()
-
-    def apply(rules: dict[str, list[Rule]], frames: dict[str, pd.DataFrame]) -> list[Check]:
-        checks, failures = [], []
-        for name, table in tables.items():
-            for rule, result in zip(rules[name], _run_suite(batches, frames[name], rules[name]), strict=True):
-                if result.success:
-                    checks.append(Check(name, rule.name, "passed", f"{len(table):,} rows"))
-                    continue
-                count = result.result.get("unexpected_count", 0)
-                detail = _detail(rule, table, count, result.result.get("partial_unexpected_index_list", []))
-                if 0 < count <= rule.tolerated * len(table):
-                    checks.append(Check(name, rule.name, "warning", detail))
-                    warn(f"{sources[name]}: {detail}.")
-                else:
-                    failures.append(f'{sources[name]} breaks the rule "{rule.name}": {detail}. {rule.remedy}')
-        if failures:
-            raise PessimixError("\n".join(failures))
-        return checks
-
-    # The shape comes first, since rules about rows pass on a table that has none.
-    has_pairs = any("text_b" in table for table in tables.values())
-    shape_checks = apply({name: _shape_rules(has_pairs) for name in tables}, tables)
-    train_source = sources["train"] if "train" in tables else None
-    rules = {name: list(_row_rules(name, table, classes, train_source)) for name, table in tables.items()}
-    return shape_checks + apply(rules, _frames(tables))
+    batches, frames, checks, failures = _batch_definition(), _frames(tables), [], []
+    for name, table in tables.items():
+        rules = list(_rules(name, table, classes))
+        if name != "train" and "train" in tables:
+            rules.append(_leakage_rule(frames["train"], sources["train"]))
+        for rule, result in zip(rules, _run_suite(batches, frames[name], rules), strict=True):
+            count = result.result.get("unexpected_count", 0)
+            detail = _detail(rule, table, count, result.result.get("partial_unexpected_index_list", []))
+            if not result.success:
+                failures.append(f'{sources[name]} breaks the rule "{rule.name}": {detail}. {rule.remedy}')
+            elif count:
+                checks.append(Check(name, rule.name, "warning", detail))
+                warn(f"{sources[name]}: {detail}.")
+            else:
+                checks.append(Check(name, rule.name, "passed", f"{len(table):,} rows"))
+    if failures:
+        raise PessimixError("\n".join(failures))
+    return checks
 
 
 def _refuse_at_once(table: pd.DataFrame, source: str, classes: list[str], is_train: bool) -> None:
@@ -72,6 +69,8 @@ def _refuse_at_once(table: pd.DataFrame, source: str, classes: list[str], is_tra
             f"{source} is unlabelled: every label is empty, - or -1. Use a split that has labels, or name "
             "another label column."
         )
+    if is_train:
+        warn_of_shares(classes, source)
     if len(classes) > MAX_CLASSES:
         raise PessimixError(
             f"{source} has {len(classes):,} different labels, and the limit is {MAX_CLASSES}. Check that the "
@@ -84,41 +83,25 @@ def _refuse_at_once(table: pd.DataFrame, source: str, classes: list[str], is_tra
         )
 
 
-def _shape_rules(has_pairs: bool) -> list[Rule]:
+def _rules(name: str, table: pd.DataFrame, classes: list[str]) -> Iterator[Rule]:
     import great_expectations.expectations as expect
 
-    columns = [*SEGMENT_COLUMNS[: 1 + has_pairs], "label"]
-    return [
-        Rule(
-            "columns",
-            expect.ExpectTableColumnsToMatchSet(column_set=columns, exact_match=False),
-            f"it lacks one of {', '.join(columns)}",
-            "Give every set the same text columns and a label column.",
-        ),
-        Rule(
-            "has rows",
-            expect.ExpectTableRowCountToBeBetween(min_value=1),
-            "it has none",
-            "Check that it is the right file.",
-        ),
-    ]
-
-
-def _row_rules(name: str, table: pd.DataFrame, classes: list[str], train_source: str | None) -> Iterator[Rule]:
-    import great_expectations.expectations as expect
-
+    some_rows = expect.ExpectTableRowCountToBeBetween(min_value=1)
+    yield Rule("has rows", some_rows, "it has none", "Check that it is the right file.")
+    if table.empty:
+        return
     texts = segment_columns(table)
     found = table["label"].unique().tolist()
     for column, which in zip(texts, ["first text", "second text"] if len(texts) > 1 else ["text"], strict=True):
         yield Rule(
             f"no empty {which}",
-            expect.ExpectColumnValueLengthsToBeBetween(column=column, min_value=1),
+            expect.ExpectColumnValuesToMatchRegex(column=column, regex=_NOT_A_SPACE),
             f"the {which} is empty",
             f"Fill in or remove those rows. From a file, {option('drop_empty')} leaves them out.",
         )
     yield Rule(
         "no empty label",
-        expect.ExpectColumnValueLengthsToBeBetween(column="label", min_value=1),
+        expect.ExpectColumnValuesToNotBeInSet(column="label", value_set=[""]),
         "the label is empty",
         "Label or remove those rows.",
     )
@@ -137,46 +120,40 @@ def _row_rules(name: str, table: pd.DataFrame, classes: list[str], train_source:
         )
     yield Rule(
         "no duplicates",
-        expect.ExpectColumnValuesToBeUnique(column="example"),
+        expect.ExpectColumnValuesToBeUnique(column="example", mostly=0),
         "the same text stands in another row",
-        "",
-        tolerated=1,
     )
     yield Rule(
         "one label for each text",
-        expect.ExpectColumnValuesToBeBetween(column="labels_of_example", max_value=1),
-        "the same text has another label in another row",
-        "",
-        tolerated=1,
+        expect.ExpectColumnValuesToBeUnique(column="example_once_a_label", mostly=0),
+        "exact repeats aside, the same text has another label in another row",
     )
-    if train_source and name != "train":
-        yield Rule(
-            "no leakage from train",
-            expect.ExpectColumnValuesToBeBetween(column="in_train", max_value=0),
-            f"the text is also in {train_source}",
-            f"Above {MAX_LEAKED_FRACTION:.0%} its scores would mislead. Remove those rows from one file, or "
-            "leave this set out to have one held out.",
-            tolerated=MAX_LEAKED_FRACTION,
-        )
+
+
+def _leakage_rule(train: pd.DataFrame, source: str) -> Rule:
+    import great_expectations.expectations as expect
+
+    # Given train's texts as a set of values to avoid, a suite takes 15 times as long as with this bound.
+    first_new = int(train["example"].nunique())
+    return Rule(
+        "no leakage from train",
+        expect.ExpectColumnValuesToBeBetween(column="example", min_value=first_new, mostly=1 - MAX_LEAKED_FRACTION),
+        f"the text is also in {source}",
+        f"Above {MAX_LEAKED_FRACTION:.0%} its scores would mislead. Remove those rows from one file, or leave this "
+        "set out to have one held out.",
+    )
 
 
 def _frames(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """The tables as the suites see them: texts without outer spaces, and columns that compare rows."""
-    ids: dict[object, int] = {}
-    # An empty text breaks a rule of its own, and is no copy of another.
-    examples = {
-        name: [
-            ids.setdefault(texts if all(texts) else object(), len(ids)) for texts in zip(*text_keys(table), strict=True)
-        ]
-        for name, table in tables.items()
-    }
+    """The tables with a number for each example, the same whatever its letter case and spacing. Train's come first."""
+    numbers: dict[tuple[str, ...], int] = {}
     frames = {}
-    for name, table in tables.items():
-        texts = {column: table[column].str.strip() for column in segment_columns(table)}
-        frame = pd.DataFrame({**texts, "label": table["label"]}).reset_index(drop=True)
-        frame["example"] = examples[name]
-        frame["in_train"] = frame["example"].isin(examples.get("train", [])).astype(int)
-        frame["labels_of_example"] = frame.groupby("example")["label"].transform("nunique")
+    for name in sorted(tables, key=lambda name: name != "train"):
+        frame = tables[name][[*segment_columns(tables[name]), "label"]].reset_index(drop=True)
+        keys = zip(*text_keys(frame), strict=True)
+        # An empty text breaks a rule of its own, and is no copy of another.
+        frame["example"] = [numbers.setdefault(key, len(numbers)) if all(key) else math.nan for key in keys]
+        frame["example_once_a_label"] = frame["example"].mask(frame.duplicated(["example", "label"]))
         frames[name] = frame
     return frames
 
