@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
+from pessimix.terminal import printable
+
 LOGGER = logging.getLogger("pessimix")
 
 # A front sets this to spell the library's arguments its own way, as the command line does with its flags.
@@ -14,6 +16,9 @@ SPELLING: ContextVar[Callable[[str], str]] = ContextVar("spelling", default="`{}
 
 class PessimixError(ValueError):
     """Its message says what was expected, what was found and how to mend it."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class FixFailed(PessimixError):
@@ -29,11 +34,11 @@ class PessimixWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, PessimixWarning, stacklevel=2)
+    warnings.warn(printable(message), PessimixWarning, stacklevel=2)
 
 
 def inform(message: str) -> None:
-    LOGGER.info(message)
+    LOGGER.info(printable(message))
 
 
 def argument(name: str) -> str:

@@ -1,29 +1,27 @@
 """`pessimix.fix`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pessimix.api.fix_problem import fix_problem, read_cues
+from pessimix.api.fix_cues import earlier_cues, read_cues
+from pessimix.api.fix_problem import fix_problem, under_model_labels
 from pessimix.api.thresholding import with_threshold_renewed
+from pessimix.config.cues import GivenCues
 from pessimix.config.settings import FIX_REMEDIES, FIX_STARTS, DeviceSettings, require_range
-from pessimix.cues.kinds import FunctionCue
-from pessimix.cues.named import GivenCues
-from pessimix.data.tables import Table
-from pessimix.errors import PessimixError, argument, warn
-from pessimix.fixing.costs import cost_of
-from pessimix.fixing.neutral import neutral_dev
-from pessimix.fixing.outcomes import Checker
-from pessimix.fixing.record import Applied, fix_record
+from pessimix.data.dataset import texts_of
+from pessimix.data.tables import Table, source_of
+from pessimix.errors import FixFailed, PessimixError, argument, warn
+from pessimix.fixing.check import check
+from pessimix.fixing.costs import costs_of
+from pessimix.fixing.record import Applied, How, fix_record
 from pessimix.fixing.remedies import subtract
 from pessimix.limits import MAX_SEED
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.model import Model
 from pessimix.predictors.opening import as_predictor, manifest_of
-from pessimix.predictors.other_models import SubtractedModel
-from pessimix.predictors.thresholded import without_threshold
 
 
 @obeys_trust_remote_code
@@ -51,13 +49,14 @@ def fix(
     precision: str = "auto",
     trust_remote_code: bool = False,
     checkpoints: str | Path | None = None,
-    monitor: Callable[[dict[str, Any]], object] | None = None,
 ) -> Model:
     """A new model that no longer relies on these cues. The arguments are the flags of `pessimix fix`.
 
     `table` has the rows to train on. A setting that is left out is the one that the model was trained with. Print the
     result to see what was removed, what that cost and whether it worked. Given a folder as `checkpoints`, an
     interrupted call goes on from where it was; the folder is the caller's to delete.
+
+    Raises `FixFailed`, which holds the new model, if that has collapsed or its reliance on a cue has turned round.
     """
     if remedy not in FIX_REMEDIES:
         raise PessimixError(f'There is no remedy "{remedy}". The remedies are {", ".join(FIX_REMEDIES)}.')
@@ -66,57 +65,56 @@ def fix(
     require_range(argument("seed"), seed, 0, MAX_SEED)
     saved, hardware = manifest_of(model), DeviceSettings(device, precision)
     columns, label = choose_columns(saved, text, label)
-    named = read_cues(cues, model, table, columns)
-    given = without_threshold(as_predictor(model, None, hardware, labels=labels, tokenizer=tokenizer, columns=columns))
-    given = given if max_length is None else given.with_max_length(max_length)
-    network = given.differentiable
-    if remedy != subtract.NAME and not network:
-        raise PessimixError(f"This model has no weights that could be trained. Set {argument('remedy')} to subtract.")
-    before = replace(network, rule="mixture") if network else given
-    manifest = saved or Manifest(given.labels, columns, 0, {}, label)
-    manifest = replace(manifest, max_length=network.max_length if network else 0, threshold=None)
-    sets, problem = fix_problem(manifest, table, dev, columns, label, map, named)
+    before = as_predictor(model, None, hardware, labels=labels, tokenizer=tokenizer, columns=columns)
+    before = before if max_length is None else before.with_max_length(max_length)
+    manifest = saved.unadjusted() if saved else Manifest(before.labels, columns, 0, {}, label)
     seed = manifest.training.get("params", {}).get("seed", 0) if seed is None else seed
 
-    dev_log_probs = before.score(problem.dev.texts).by_rule["mixture"]
-    costs = {name: cost_of(cue, problem, before, dev_log_probs) for name, cue in problem.cues.items()}
-    for caution in filter(None, (cost.caution(name) for name, cost in costs.items())):
+    rows = under_model_labels(table, columns, label, manifest.labels, map)
+    dev_rows = None if dev is None else under_model_labels(dev, columns, label, manifest.labels, map)
+    named = read_cues(cues, texts_of(rows), columns, source_of(table, "the table"))
+    earlier = earlier_cues(model, named)
+    every_cue = {name: each.cue for name, each in earlier.items()} | named
+    sets, problem = fix_problem(manifest, rows, dev_rows, columns, label, every_cue)
+    costs = costs_of(problem, before)
+    # Only once a Hugging Face model has answered her rows is it known whether its network alone does the same.
+    network, trains = before.differentiable, remedy != subtract.NAME
+    if trains and not network:
+        raise PessimixError(
+            f"This model has no weights that could be trained. Set {argument('remedy')} to subtract. To train the "
+            "model inside a Hugging Face pipeline that has steps of its own, pass (pipe.model, pipe.tokenizer)."
+        )
+    manifest = replace(manifest, max_length=network.max_length if network else 0)
+    for caution in filter(None, (costs[name].caution(name) for name in named)):
         warn(caution)
 
+    # An earlier cue stays removed in the way that it was. To train it away and subtract it too would turn it round.
+    how = {name: each.how for name, each in earlier.items()}
+    how |= {} if trains else dict.fromkeys(named, How(subtract.NAME, subtract.HOW))
+    subtracted = [name for name, each in how.items() if each.remedy == subtract.NAME]
     fixed: Any
-    neutral = neutral_dev(problem)
-    if remedy == subtract.NAME:
-        discount, manifest = subtract.full_discount(problem, dev_log_probs), replace(manifest, rule="budgeted")
-        fixed = SubtractedModel(before, discount, manifest)
-        if network and manifest.head and not any(isinstance(cue, FunctionCue) for cue in problem.cues.values()):
-            from pessimix.predictors.classifier import Classifier
-
-            fixed = Classifier(network.network, network.tokenizer, manifest, discount)
-        after, applied = fixed.predictor(), Applied(subtract.NAME, dict.fromkeys(problem.cues, subtract.HOW))
-    else:
+    if network and trains:
         from pessimix.api.fix_weights import fix_weights  # which needs PyTorch
 
-        encoder = {"frozen_layers": frozen_layers}
-        training = {
-            "epochs": epochs,
-            "learning_rate": lr,
-            "batch_size": batch_size,
-            "micro_batch_size": micro_batch_size,
-        }
+        settings = {"seed": seed, "frozen_layers": frozen_layers, "epochs": epochs, "learning_rate": lr}
+        settings |= {"batch_size": batch_size, "micro_batch_size": micro_batch_size}
+        trained = problem.only(name for name in problem.cues if name not in subtracted)
         folder = Path(checkpoints) if checkpoints else None
-        fixed, applied = fix_weights(
-            given, manifest, sets, problem, neutral, remedy, start, seed, encoder, training, hardware, folder, monitor
-        )
-        after = fixed.predictor("mixture")
+        fixed, applied = fix_weights(network, manifest, sets, trained, remedy, start, settings, hardware, folder)
+        if subtracted:
+            kept = saved.subtraction if saved and len(earlier) == len(saved.fixed_cues) else None
+            fixed = subtract.subtracted(fixed.predictor(), fixed.manifest, problem.only(subtracted), kept)
+    else:
+        fixed, applied = subtract.subtracted(before, manifest, problem.only(subtracted)), Applied(subtract.NAME, {})
+    fixed = with_threshold_renewed(fixed, saved, problem.dev.texts, problem.dev.gold)
 
-    checker = Checker(problem, before, after, seed)
-    outcomes = {name: checker.outcome(cue) for name, cue in problem.cues.items()}
-    for name in (name for name, outcome in outcomes.items() if outcome.is_worrying):
-        warn(" ".join(outcomes[name].sentences(name)))
-    on_dev = on_neutral = [dev_log_probs.argmax(-1), checker.dev_answers(1)]
-    if neutral.texts is not problem.dev.texts:
-        on_neutral = [each.probabilities(neutral.texts).argmax(-1) for each in (before, after)]
-    accuracy = {"dev": problem.accuracies(problem.dev, on_dev), "neutral_dev": problem.accuracies(neutral, on_neutral)}
-    record = fix_record(problem, applied, costs, outcomes, accuracy)
+    checked = check(problem, before, fixed.predictor(), seed)
+    record = fix_record(replace(applied, how={**how, **applied.how}), costs, checked)
     fixed = replace(fixed, manifest=replace(fixed.manifest, training=fixed.manifest.training | {"fix": record}))
-    return with_threshold_renewed(fixed, saved, problem.dev.texts, problem.dev.gold)
+    if checked.failures:
+        cause = f"{argument('lr')} may be too high" if trains else "a subtraction is too strong for this model's scores"
+        advice = f"Do not use this model. If the label depends on a cue, leave that cue out. If not, {cause}."
+        raise FixFailed("\n".join([*record["summary"], advice]), fixed)
+    for worry in checked.worries:
+        warn(worry)
+    return fixed

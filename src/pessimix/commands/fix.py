@@ -1,18 +1,19 @@
 """`pessimix fix`."""
 
+import shutil
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import pessimix
 from pessimix.commands import options
 from pessimix.commands.model_folder import claim_model_folder
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import FIX_REMEDIES
+from pessimix.console import GATE_FAILED
 from pessimix.data.rows import ReadOptions
-from pessimix.errors import PessimixError
-from pessimix.files import fingerprint
+from pessimix.errors import FixFailed, PessimixError
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
 
@@ -50,9 +51,8 @@ def fix(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Make a model stop relying on some cues, and check that it has."""
+    """Make a model stop relying on some cues, and check that it has. Exit 1 if the fix fails."""
     from pessimix.commands.inputs import read_file
-    from pessimix.pipeline.code_hash import source_hashes
 
     manifest = Manifest.saved_in(Path(model))
     text, label = choose_columns(manifest, text, label)
@@ -64,11 +64,17 @@ def fix(
     with claim_model_folder(out, overwrite) as folder:
         table = read_file(train, reading, text, label=label)
         dev_table = read_file(dev, reading, text, label=label) if dev else None
-        fixed = pessimix.fix(
-            model, table, cues=cues, dev=dev_table, text=text, label=label, map=options.parse_pairs("--map", map_),
-            remedy=remedy, start=start, epochs=epochs, lr=lr, batch_size=batch_size, micro_batch_size=micro_batch_size,
-            max_length=max_length, frozen_layers=frozen_layers, seed=seed, device=device, precision=precision,
-            checkpoints=folder.checkpoints(fingerprint(source_hashes("pessimix.api.fix"))),
-        )  # fmt: skip
+        checkpoints = folder.checkpoints()
+        try:
+            fixed = pessimix.fix(
+                model, table, cues=cues, dev=dev_table, text=text, label=label, map=options.parse_pairs("--map", map_),
+                remedy=remedy, start=start, epochs=epochs, lr=lr, batch_size=batch_size,
+                micro_batch_size=micro_batch_size, max_length=max_length, frozen_layers=frozen_layers, seed=seed,
+                device=device, precision=precision, checkpoints=checkpoints,
+            )  # fmt: skip
+        except FixFailed as failure:
+            shutil.rmtree(checkpoints, ignore_errors=True)  # they would only lead to the same model
+            print(failure, f"Nothing was written to {out}.", sep="\n")
+            raise Exit(GATE_FAILED) from None
         folder.save(fixed)
     print(*fixed.manifest.training["fix"]["summary"], sep="\n")

@@ -1,1 +1,1 @@
-"""Making a model stop relying on some cues, and checking that it has."""
+"""A fix is three steps, each a module that can be called alone: `repair` the rows, `train` on them, and `check`."""

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pessimix.cues.edits import delete
-from pessimix.cues.kinds import Cue
-from pessimix.cues.texts import Texts
 from pessimix.fixing.problem import Problem
-from pessimix.predictors.base import Predictor
+from pessimix.predictors.adjusted import scores_of
+from pessimix.predictors.base import Answers, Predictor
 from pessimix.shortcuts.statistics import reliance_test
 
 MIN_ROWS = 10
@@ -34,16 +32,21 @@ class Cost:
         return f'The cue "{name}" carries much of the task. {price}' if self.is_large else None
 
 
-def cost_of(cue: Cue, problem: Problem, predictor: Predictor, dev_log_probs: np.ndarray) -> Cost:
+def costs_of(problem: Problem, predictor: Predictor) -> dict[str, Cost]:
+    answers = predictor.answer(problem.dev.texts)
+    return {name: _cost_of(name, problem, predictor, answers) for name in problem.cues}
+
+
+def _cost_of(name: str, problem: Problem, predictor: Predictor, on_dev: Answers) -> Cost:
     """A shortcut only repeats what the rest of its row says. A fair cue is the evidence itself."""
-    dev, rows = problem.dev, cue.rows(problem.dev.texts)
-    answers, test = dev_log_probs.argmax(-1), None
-    without = answers.copy()
-    if not cue.has_words:
-        without = (dev_log_probs - problem.model_of([cue]).logits(dev.texts)).argmax(-1)
+    dev, cue, answers, test = problem.dev, problem.cues[name], on_dev.chosen, None
+    rows, without = cue.rows(dev.texts), answers.copy()
+    if not cue.can_edit:
+        scores, logits = scores_of(on_dev), problem.only([name]).cue_model.logits(dev.texts)
+        answers, without = scores.argmax(-1), (scores - logits).argmax(-1)
     elif len(rows):
-        cut = [[delete(text, cue.phrases(n)) for text in part] for n, part in enumerate(dev.texts.take(rows).segments)]
-        without[rows] = predictor.probabilities(Texts(cut)).argmax(-1)
+        held = dev.texts.take(rows)
+        without[rows] = predictor.answer(held.with_rows(map(cue.removed_from, held.rows))).chosen
         # Rows with another of the cues are easy for the wrong reason, so they are no yardstick.
         plain = np.setdiff1d(
             np.arange(len(answers)), np.concatenate([each.rows(dev.texts) for each in problem.cues.values()])

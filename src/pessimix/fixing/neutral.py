@@ -18,7 +18,11 @@ def neutral_dev(problem: Problem) -> Rows:
         return (dev.gold[cue.rows(dev.texts)] != problem.favoured_label(cue)).sum() >= MIN_COUNTER_EXAMPLES
 
     dev = problem.dev
-    scrambled = {name: cue for name, cue in problem.cues.items() if cue.has_words and not is_contradicted(cue)}
-    if weighted := [cue for name, cue in problem.cues.items() if name not in scrambled]:
-        dev = replace(dev, weights=problem.neutral_weights(problem.model_of(weighted), dev))
+    scrambled = {
+        name: cue
+        for name, cue in problem.cues.items()
+        if Scramble.is_meant_for(cue, problem) and not is_contradicted(cue)
+    }
+    if weighted := [name for name in problem.cues if name not in scrambled]:
+        dev = replace(dev, weights=problem.only(weighted).neutral_weights(dev))
     return Scramble(problem, scrambled).rewrite(dev, np.random.default_rng(0)) if scrambled else dev

@@ -1,15 +1,22 @@
 """What a fix works on: the rows, and the cues to remove."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from pessimix.cues.kinds import Cue
+from pessimix.cues.lexicon import indicators
 from pessimix.cues.texts import Row, Texts
-from pessimix.fixing.cue_model import fit_cue_model, neutral_weights
-from pessimix.model.discount import ShallowModel
+from pessimix.data.repeats import repeat_numbers
+from pessimix.evaluation.neutral import CueLink
+from pessimix.files import fingerprint
+from pessimix.model.cue_model import CueModel
+
+DIGITS = 4  # of the weights that a model stores
+
+Made = tuple[int, Row]  # the texts of a new row, after the number of the row that it was made from
 
 
 @dataclass(frozen=True)
@@ -19,14 +26,15 @@ class Rows:
     weights: np.ndarray | None = None
     is_denied: np.ndarray | None = None  # marks the rows whose label is any but the one in `gold`
 
-    def with_added(self, kept: Sequence[Row], denied: Sequence[Row], label: int) -> "Rows":
+    def with_added(self, kept: Sequence[Made], denied: Sequence[Made], label: int) -> "Rows":
         """These rows, then some that have the label, then some that have any other."""
-        count = len(kept) + len(denied)
+        made = [*kept, *denied]
+        added = self.texts.take(source for source, _ in made).with_rows(row for _, row in made)
         is_denied = np.zeros(len(self.gold), bool) if self.is_denied is None else self.is_denied
         return Rows(
-            Texts.from_rows([*self.texts.rows, *kept, *denied]),
-            np.append(self.gold, np.full(count, label)),
-            is_denied=np.append(is_denied, np.arange(count) >= len(kept)),
+            Texts.joined([self.texts, added]),
+            np.append(self.gold, np.full(len(made), label)),
+            is_denied=np.append(is_denied, np.arange(len(made)) >= len(kept)),
         )
 
 
@@ -43,14 +51,33 @@ class Problem:
         return np.bincount(self.train.gold, minlength=len(self.labels)) / len(self.train.gold)
 
     @cached_property
-    def cue_model(self) -> ShallowModel:
-        return self.model_of(self.cues.values())
+    def _columns(self) -> list[Cue]:
+        return list(dict.fromkeys(column for cue in self.cues.values() for column in (cue, *cue.members())))
 
-    def model_of(self, cues: Iterable[Cue]) -> ShallowModel:
-        return fit_cue_model(cues, self.train.texts, self.train.gold, len(self.labels))
+    @cached_property
+    def _link(self) -> CueLink:
+        return CueLink.fit(indicators(self._columns, self.train.texts), self.train.gold, len(self.labels))
 
-    def neutral_weights(self, cue_model: ShallowModel, rows: Rows) -> np.ndarray:
-        return neutral_weights(cue_model, rows.texts, rows.gold, self.shares)
+    @property
+    def cue_model(self) -> CueModel:
+        """What the cues alone say of the label, in the training rows."""
+        return CueModel(self._columns, self._link.weights.round(DIGITS), self._link.bias.round(DIGITS))
+
+    @cached_property
+    def dev_repeats(self) -> np.ndarray:
+        return repeat_numbers(self.dev.texts.segments)
+
+    @property
+    def identity(self) -> str:
+        held = [(cue.to_json(), cue.values(self.train.texts).tolist()) for cue in self.cues.values()]
+        return fingerprint([held, [(rows.texts.segments, rows.gold.tolist()) for rows in (self.train, self.dev)]])
+
+    def only(self, names: Iterable[str]) -> "Problem":
+        return replace(self, cues={name: self.cues[name] for name in names})
+
+    def neutral_weights(self, rows: Rows) -> np.ndarray:
+        weights = self._link.neutral_weights(indicators(self._columns, rows.texts), rows.gold)
+        return weights / weights.mean()
 
     def favoured_label(self, cue: Cue) -> int:
         """The one that the cue's training rows over-represent most clearly."""
@@ -63,6 +90,3 @@ class Problem:
         if self.balance_classes:
             weights = weights / np.bincount(rows.gold, weights)[rows.gold]
         return weights / weights.sum()
-
-    def accuracies(self, rows: Rows, answers: Iterable[np.ndarray]) -> list[float]:
-        return [float(self.row_weights(rows) @ (each == rows.gold)) for each in answers]

@@ -1,56 +1,64 @@
 """What a fixed model keeps of its fix: for its card, for `compare`, and for a later fix."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+from pessimix.fixing.check import Check
 from pessimix.fixing.costs import Cost
-from pessimix.fixing.outcomes import Outcome
-from pessimix.fixing.problem import Problem
+from pessimix.fixing.evidence import Evidence
+
+FORMAT_VERSION = 2  # version 1 has no such key, no `failures`, and each cue in an older form
+
+
+class How(NamedTuple):
+    remedy: str
+    how: str  # for the model card
 
 
 @dataclass(frozen=True)
 class Applied:
     remedy: str
-    how: Mapping[str, str]  # for each cue
+    how: Mapping[str, How]  # for each cue
     tried: Mapping[str, float] = field(default_factory=dict)  # each remedy's accuracy on cue-neutral dev
     start: str = "model"  # or encoder, if it was trained again from that
 
 
-def fix_record(
-    problem: Problem,
-    applied: Applied,
-    costs: Mapping[str, Cost],
-    outcomes: Mapping[str, Outcome],
-    accuracy: dict[str, list[float]],
-) -> dict[str, Any]:
-    """`accuracy` has the figures before and after, for dev and then for cue-neutral dev."""
-    (before, after), (neutral_before, neutral_after) = accuracy.values()
-    summary = [
-        f"Fixed by {applied.remedy}. {'Balanced accuracy' if problem.balance_classes else 'Accuracy'} went from "
-        f"{before:.1%} to {after:.1%} on dev, and from {neutral_before:.1%} to {neutral_after:.1%} on dev rows where "
-        "the cues say nothing of the label."
+def fix_record(applied: Applied, costs: Mapping[str, Cost], checked: Check) -> dict[str, Any]:
+    problem, ((before, after), (neutral_before, neutral_after)) = checked.problem, checked.accuracy.values()
+    opening = [
+        f"The fix by {applied.remedy} failed." if checked.failures else f"Fixed by {applied.remedy}.",
+        *checked.collapses,
+        f"{'Balanced accuracy' if problem.balance_classes else 'Accuracy'} went from {before:.1%} to {after:.1%} on "
+        f"dev, and from {neutral_before:.1%} to {neutral_after:.1%} on dev rows where the cues say nothing of the "
+        "label.",
     ]
-    cues = []
+    summary, cues = [" ".join(opening)], []
     for name, cue in problem.cues.items():
-        summary += filter(None, [*outcomes[name].sentences(name), costs[name].caution(name)])
-        about = {"description": cue.describe(len(problem.train.texts.segments) == 2), "how": applied.how[name]}
-        about_rows = {"train_rows": len(cue.rows(problem.train.texts)), "expected_cost": costs[name].points}
-        cues.append(
-            {
-                "name": name,
-                **cue.to_json(),
-                **about,
-                **about_rows,
-                "looks_fair": costs[name].looks_fair,
-                **asdict(outcomes[name]),
-            }
-        )
+        outcome, cost = checked.outcomes[name], costs[name]
+        summary += filter(None, [*checked.about(name), cost.caution(name)])
+        cues.append({
+            "name": name, **cue.to_json(), "description": cue.describe(len(problem.train.texts.segments) == 2),
+            **applied.how[name]._asdict(), "train_rows": len(cue.rows(problem.train.texts)),
+            "expected_cost": cost.points, "looks_fair": cost.looks_fair,
+            "label": problem.labels[outcome.label], "status": outcome.status,
+            "before": _figures(outcome.before), "after": _figures(outcome.after), "moved_to": outcome.moved_to,
+            "remaining_words": outcome.remaining_words, "reversed_words": outcome.reversed_words,
+        })  # fmt: skip
     return {
+        "format_version": FORMAT_VERSION,
         "remedy": applied.remedy,
         "start": applied.start,
         "summary": summary,
+        "failures": checked.failures,
         "cues": cues,
-        "accuracy": accuracy,
+        "accuracy": checked.accuracy,
         "tried": dict(applied.tried),
     }
+
+
+def _figures(evidence: Evidence) -> dict[str, list[float] | None]:
+    """The false alarms with the cue and without, and what adding it does, with its interval."""
+    real, added = evidence.false_alarms, evidence.added
+    figures = {"false_alarms": real.rates if real else None, "added": added[:3] if added else None}
+    return {name: [round(each, 4) for each in values] if values else None for name, values in figures.items()}

@@ -1,4 +1,4 @@
-"""Training a model by its own method, on the rows that a treatment makes."""
+"""Training a model by its own method, on the rows of a repair."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -14,33 +14,27 @@ from pessimix.config.settings import DeviceSettings
 from pessimix.cues.texts import Row, Texts
 from pessimix.errors import PessimixError, argument
 from pessimix.fixing.problem import Problem, Rows
-from pessimix.fixing.remedies.choices import Treatment
+from pessimix.fixing.repair import Repair
 from pessimix.model.devices import place
 from pessimix.model.encoder import Encoder
 from pessimix.model.network import Network, with_frozen_states
-from pessimix.model.rules import mixture
 from pessimix.model.stored_rows import allocate_states
 from pessimix.model.tokens import TokenRows, tokenize
+from pessimix.predictors.adjusted import scores_of
 from pessimix.predictors.network import NetworkPredictor
 from pessimix.progress import progress
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.examples import Examples
 from pessimix.training.fitting import Plan
-from pessimix.training.loop import Monitor, Trainer
+from pessimix.training.loop import Trainer
+from pessimix.training.monitor import Monitor
 from pessimix.training.run import Run, run_method
 
 ROWS_PER_COPY = 1024
 
 
-@dataclass(frozen=True)
-class Retrained:
-    predictor: NetworkPredictor
-    run: Run
-    right_on_dev: np.ndarray
-
-
 class Retrainer:
-    """It leaves `model` as it is, and runs the frozen layers over the unchanged rows once for all treatments."""
+    """It leaves `model` as it is, and runs the frozen layers over the unchanged rows once for all repairs."""
 
     def __init__(
         self,
@@ -67,24 +61,16 @@ class Retrainer:
         self._known = self._encode(known)
         self._places = {row: place for place, row in enumerate(known.rows)}
 
-    def retrain(self, treatment: Treatment, monitor: Monitor, checkpoints: Checkpoints | None) -> Retrained:
-        rows = self.problem.train
-        for number, remedy in enumerate(treatment):
-            rows = remedy.prepare(rows, np.random.default_rng([self.plan.seed, number]))
-
-        def rewritten(epoch: int) -> Rows:
-            result = rows
-            for number, remedy in enumerate(treatment):
-                result = remedy.rewrite(result, np.random.default_rng([self.plan.seed, number, epoch + 1]))
-            return result
-
-        first_rows = rewritten(0)
-        first = self._with_denials_settled(self._examples(first_rows), rows.is_denied)
+    def retrain(
+        self, repair: Repair, monitor: Monitor, checkpoints: Checkpoints | None
+    ) -> tuple[NetworkPredictor, Run]:
+        rows = repair.rows()
+        first = self._examples(self._with_denials_settled(rows))
 
         @lru_cache(maxsize=0 if self.plan.encoder.frozen_layers else None)  # frozen layers' output is large
         def for_epoch(epoch: int) -> Examples:
-            is_new = epoch and first_rows is not rows
-            return replace(first, rows=self._encode(rewritten(epoch).texts)) if is_new else first
+            is_new = epoch and rows is not repair.prepared
+            return replace(first, rows=self._encode(repair.rows(epoch).texts)) if is_new else first
 
         trainer = _FixTrainer(
             load_encoder=lambda: self.start.network.encoder,
@@ -103,20 +89,16 @@ class Retrainer:
             any_head_fits=self.plan.method_name == "erm",
         )
         run = run_method(self.plan.method, trainer)
-        answers = mixture(trainer.predict(run.network, trainer.dev.rows)).argmax(-1).numpy()
-        return Retrained(replace(trainer.latest, network=run.network), run, answers == self.dev.gold)
+        return replace(trainer.latest, network=run.network), run
 
-    def _with_denials_settled(self, examples: Examples, is_denied: np.ndarray | None) -> Examples:
+    def _with_denials_settled(self, rows: Rows) -> Rows:
         """Such a row takes the model's own likeliest of the other labels, so that every method's loss can read it."""
-        if is_denied is None or not len(denied := np.flatnonzero(is_denied)):
-            return examples
-        log_probs, labels = (
-            mixture(self.model.network.predict(examples.rows.take(denied))).numpy(),
-            examples.labels.copy(),
-        )
-        log_probs[np.arange(len(denied)), labels[denied]] = -np.inf
-        labels[denied] = log_probs.argmax(-1)
-        return replace(examples, labels=labels)
+        if rows.is_denied is None or not len(denied := np.flatnonzero(rows.is_denied)):
+            return rows
+        scores, gold = scores_of(self.model.answer(rows.texts.take(denied))), rows.gold.copy()
+        scores[np.arange(len(denied)), gold[denied]] = -np.inf
+        gold[denied] = scores.argmax(-1)
+        return replace(rows, gold=gold)
 
     def _examples(self, rows: Rows) -> Examples:
         return Examples(self._encode(rows.texts), rows.gold, rows.weights)

@@ -10,6 +10,9 @@ import numpy as np
 from pessimix.cues.kinds import Cue
 from pessimix.fixing.problem import Problem, Rows
 
+# A list, because asking the model fails: a weak one is as lost without its shortcut as without "not".
+DENIALS = {"not", "no", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor", "cannot", "without"}
+
 
 @dataclass(frozen=True)
 class Remedy(ABC):
@@ -22,7 +25,12 @@ class Remedy(ABC):
     @staticmethod
     @abstractmethod
     def suits(cue: Cue, problem: Problem) -> bool:
-        """Whether it can remove this kind of cue."""
+        """Whether it can remove this cue, if the user asks it to."""
+
+    @classmethod
+    def is_meant_for(cls, cue: Cue, problem: Problem) -> bool:
+        """Whether it takes this cue unasked."""
+        return cls.suits(cue, problem)
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
         """Once: it may weigh the rows, and add others after them."""
@@ -31,3 +39,10 @@ class Remedy(ABC):
     def rewrite(self, rows: Rows, generator: np.random.Generator) -> Rows:
         """For each epoch: it may change the texts, but not which row is which."""
         return rows
+
+
+def denies_a_pair(cue: Cue, problem: Problem) -> bool:
+    """Then moving it would change what a pair means, under the label that it had."""
+    return len(problem.train.texts.segments) == 2 and any(
+        word in DENIALS or word.endswith("n't") for word in cue.vocabulary
+    )

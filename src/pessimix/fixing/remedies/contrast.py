@@ -5,15 +5,14 @@ This imitates how PAWS and HANS were made. The added rows are synthetic, and the
 
 import math
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 
-from pessimix.cues.kinds import Cue, Feature
-from pessimix.cues.texts import Row
+from pessimix.cues.kinds import Cue
 from pessimix.errors import warn
 from pessimix.fixing import rewording
-from pessimix.fixing.problem import Problem, Rows
+from pessimix.fixing.problem import Made, Problem, Rows
 from pessimix.fixing.remedies.base import Remedy
 
 ADDED_SHARE = 0.5  # of the training rows
@@ -31,7 +30,7 @@ class Contrast(Remedy):
 
     @staticmethod
     def suits(cue: Cue, problem: Problem) -> bool:
-        return isinstance(cue, Feature) and cue.measure == "overlap" and cue.high is None
+        return cue.rises_with == "overlap"
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
         train = self.problem.train
@@ -47,20 +46,21 @@ class Contrast(Remedy):
         kept = [pair for _, pair in twins[: round(len(twins) * kept_share / (1 - kept_share))]]
         return rows.with_added(kept, [changed for changed, _ in twins], label)
 
-    def _twins(self, label: int, generator: np.random.Generator) -> Iterator[tuple[Row, Row]]:
+    def _twins(self, label: int, generator: np.random.Generator) -> Iterator[tuple[Made, Made]]:
         """A pair that loses the label and one that keeps it, from one text, so that only the edit tells them apart."""
         train = self.problem.train
         lengths = [train.texts.measures[name][train.gold == label] for name in ("length_a", "length_b")]
         is_inference = np.median(lengths[1] / lengths[0].clip(min=1)) < SHORTER
-        sources = chain.from_iterable(train.texts.segments[1:] if is_inference else train.texts.segments)
-        texts = list(dict.fromkeys(text for text in sources if 2 < len(text.split()) <= MAX_WORDS))
+        parts = train.texts.segments[1:] if is_inference else train.texts.segments
+        sources = {text: row for part in parts for row, text in enumerate(part) if 2 < len(text.split()) <= MAX_WORDS}
+        texts = list(sources)
         for number, other in zip(*(generator.permutation(len(texts)) for _ in range(2)), strict=True):
             text, way = texts[number], generator.integers(1, 3) if is_inference else 0
             if way:
                 surround = (rewording.under_a_clause, rewording.under_a_noun)[way - 1]
                 if longer := surround(text, texts[other], generator):
-                    yield (longer[0], text), (longer[1], text)
+                    yield (sources[text], (longer[0], text)), (sources[text], (longer[1], text))
             elif (changed := rewording.swap_roles(text, generator)) and (
                 kept := rewording.keep_meaning(text, generator)
             ):
-                yield (text, changed), (text, kept)
+                yield (sources[text], (text, changed)), (sources[text], (text, kept))

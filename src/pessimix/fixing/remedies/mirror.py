@@ -9,15 +9,9 @@ import numpy as np
 from pessimix.cues.kinds import Cue
 from pessimix.cues.texts import Row
 from pessimix.fixing.problem import Problem, Rows
-from pessimix.fixing.remedies.base import Remedy
+from pessimix.fixing.remedies.base import Remedy, denies_a_pair
 
 AGREEING_SHARE = 0.1  # the pairs that overlap most show which label means that two texts agree
-# A list, because asking the model fails: a weak one is as lost without its shortcut as without "not".
-DENIALS = {"not", "no", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor", "cannot", "without"}
-
-
-def is_denial(cue: Cue) -> bool:
-    return any(word in DENIALS or word.endswith("n't") for word in cue.vocabulary)
 
 
 class Mirror(Remedy):
@@ -29,20 +23,32 @@ class Mirror(Remedy):
 
     @staticmethod
     def suits(cue: Cue, problem: Problem) -> bool:
-        is_in_one_text = len(problem.train.texts.segments) == 2 and bool(cue.phrases(0)) != bool(cue.phrases(1))
-        return is_in_one_text and problem.favoured_label(cue) != _agreement(problem)
+        is_of_pairs = len(problem.train.texts.segments) == 2
+        return is_of_pairs and problem.favoured_label(cue) != _agreement(problem) and bool(_marked(cue, problem))
+
+    @classmethod
+    def is_meant_for(cls, cue: Cue, problem: Problem) -> bool:
+        """Scrambling removes any other word more fully."""
+        return denies_a_pair(cue, problem) and cls.suits(cue, problem)
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
-        train, pairs = self.problem.train, self.problem.train.texts.rows
-        marked = {
-            row: 0 if cue.phrases(0) else 1
-            for cue in self.cues.values()
-            for row in np.intersect1d(
-                cue.rows(train.texts), np.flatnonzero(train.gold == self.problem.favoured_label(cue))
-            ).tolist()
-        }
-        agreeing = [_repeated(pairs[row], pairs[generator.integers(len(pairs))], own) for row, own in marked.items()]
-        return rows.with_added(agreeing, [pairs[row][::-1] for row in marked], _agreement(self.problem))
+        pairs = self.problem.train.texts.rows
+        marked = {row: own for cue in self.cues.values() for row, own in _marked(cue, self.problem).items()}
+        agreeing = [
+            (row, _repeated(pairs[row], pairs[generator.integers(len(pairs))], own)) for row, own in marked.items()
+        ]
+        return rows.with_added(agreeing, [(row, pairs[row][::-1]) for row in marked], _agreement(self.problem))
+
+
+def _marked(cue: Cue, problem: Problem) -> dict[int, int]:
+    """The training rows that have the cue's label, and the cue in just one text, with that text's place."""
+    train, label = problem.train, problem.favoured_label(cue)
+    places = {
+        row: [segment for segment, text in enumerate(train.texts.rows[row]) if cue.spans(text, segment)]
+        for row in cue.rows(train.texts).tolist()
+        if train.gold[row] == label
+    }
+    return {row: found[0] for row, found in places.items() if len(found) == 1}
 
 
 def _repeated(pair: Row, lender: Row, own: int) -> Row:

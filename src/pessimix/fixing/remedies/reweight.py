@@ -18,6 +18,5 @@ class Reweight(Remedy):
         return True
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
-        problem = self.problem
-        weights = problem.neutral_weights(problem.model_of(self.cues.values()), problem.train)
+        weights = self.problem.only(self.cues).neutral_weights(self.problem.train)
         return replace(rows, weights=np.append(weights, np.ones(len(rows.gold) - len(weights))))

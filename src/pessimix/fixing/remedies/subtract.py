@@ -1,16 +1,22 @@
-"""For any cue and any predictor: subtract a model of the cues alone from its scores. This needs no training."""
+"""For any cue and any model with scores: subtract a model of the cues alone from them. This needs no training."""
 
-import numpy as np
+from typing import Any
 
 from pessimix.fixing.problem import Problem
-from pessimix.model.discount import Calibration, Discount
+from pessimix.model.manifest import Manifest
+from pessimix.predictors.adjusted import unadjusted
+from pessimix.predictors.base import Predictor
+from pessimix.predictors.model import Model
+from pessimix.predictors.subtracting import with_subtraction
 
 NAME = "subtract"
-HOW = "A model of the named cues alone is subtracted from the scores, by the budgeted rule. The weights are unchanged."
+HOW = "A model of the named cues alone is subtracted from the scores."
 
 
-def full_discount(problem: Problem, dev_log_probs: np.ndarray) -> Discount:
-    """At full strength, and with no budget: a real fix costs whatever accuracy the shortcut gave."""
-    discounted = dev_log_probs - problem.cue_model.logits(problem.dev.texts)
-    before, after = (np.mean(scores.argmax(-1) == problem.dev.gold) for scores in (dev_log_probs, discounted))
-    return Discount(problem.cue_model, Calibration(1.0, 100.0, float(100 * (before - after)), len(problem.dev.gold)))
+def subtracted(predictor: Predictor, manifest: Manifest, problem: Problem, kept: Any = None) -> Model:
+    """Less one model of all the problem's cues, so that those which come together are not counted twice.
+
+    `kept` is an earlier fix's model of them, which these rows might be too few to fit again.
+    """
+    on_dev = unadjusted(predictor).answer(problem.dev.texts)
+    return with_subtraction(predictor, manifest, kept or problem.cue_model, on_dev)

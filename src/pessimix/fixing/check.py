@@ -1,0 +1,72 @@
+"""A fix's third step: check a model against the one that it came from, each as it answers for its user."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pessimix.data.label_map import LabelMap
+from pessimix.evaluation.paired_set import MappedAnswers, PairedSet
+from pessimix.evaluation.ruin import ruins
+from pessimix.fixing.evidence import Examined
+from pessimix.fixing.neutral import neutral_dev
+from pessimix.fixing.outcomes import Outcome, outcome_of
+from pessimix.fixing.problem import Problem, Rows
+from pessimix.fixing.wording import sentences
+from pessimix.predictors.base import Answers, Predictor
+
+
+@dataclass(frozen=True)
+class Check:
+    problem: Problem
+    accuracy: dict[str, list[float]]  # before and after, on dev and on neutral_dev
+    collapses: list[str]
+    outcomes: dict[str, Outcome]
+
+    @property
+    def failures(self) -> list[str]:
+        """Why the model must not be used, if it must not."""
+        turned = (name for name, outcome in self.outcomes.items() if outcome.status == "reversed")
+        return [*self.collapses, *(sentence for name in turned for sentence in self.about(name))]
+
+    @property
+    def worries(self) -> list[str]:
+        return [" ".join(self.about(name)) for name, outcome in self.outcomes.items() if outcome.is_worrying]
+
+    def about(self, name: str) -> list[str]:
+        return sentences(name, self.outcomes[name], self.problem.labels)
+
+
+def check(problem: Problem, before: Predictor, after: Predictor, seed: int = 0) -> Check:
+    old, new, neutral = Examined(before, problem, seed), Examined(after, problem, seed), neutral_dev(problem)
+    on_dev = on_neutral = [old.answers, new.answers]
+    if neutral.texts is not problem.dev.texts:
+        on_neutral = [before.answer(neutral.texts), after.answer(neutral.texts)]
+    sets = {"dev": (problem.dev, on_dev), "neutral_dev": (neutral, on_neutral)}
+    accuracy = {
+        name: [float(problem.row_weights(rows) @ (each.chosen == rows.gold)) for each in answers]
+        for name, (rows, answers) in sets.items()
+    }
+    collapses = _collapses(problem, *sets["dev"], "dev") or _collapses(problem, *sets["neutral_dev"], "cue-neutral dev")
+    outcomes = {name: outcome_of(cue, old, new) for name, cue in problem.cues.items()}
+    if collapses:  # a model that ignores everything ignores the cues too
+        outcomes = {name: replace(outcome, status="collapsed") for name, outcome in outcomes.items()}
+    return Check(problem, accuracy, collapses, outcomes)
+
+
+def _collapses(problem: Problem, rows: Rows, answers: list[Answers], name: str) -> list[str]:
+    """By the gate's own test. That takes no weights, so each row is repeated in proportion to its weight."""
+    count = len(rows.gold)
+    weights = np.ones(count) if rows.weights is None else rows.weights
+    drawn = np.searchsorted(weights.cumsum() / weights.mean(), np.arange(count) + 0.5)
+    same = LabelMap(problem.labels, problem.labels, {label: label for label in problem.labels})
+    before, after = (
+        MappedAnswers.of(
+            same,
+            Answers(
+                each.chosen[drawn], None if each.log_probs is None else each.log_probs[drawn], each.truncated[drawn]
+            ),
+        )
+        for each in answers
+    )
+    found = ruins(PairedSet(name, rows.texts.take(drawn), rows.gold[drawn], before, after))
+    return [f"On {name}, the model {ruin.description}." for ruin in found]
