@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from pessimix.model.pretrained import default_device
+from pessimix.model.devices import default_device
 
 DEVICE = default_device()
 

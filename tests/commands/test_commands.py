@@ -13,6 +13,7 @@ from pessimix.config.params import Params
 
 ROOT = Path(__file__).parents[2]
 COLUMNS = ["--text", "review", "--label", "stars"]
+SLOW_TO_LOAD = {"torch", "transformers", "sklearn", "matplotlib", "datasets", "mlflow", "great_expectations", "dvc"}
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +121,14 @@ def modules_loaded_by(*arguments):
 def test_help_loads_nothing_heavy():
     modules, done = modules_loaded_by("--help")
     assert "audit" in done.stdout
-    assert not modules & {"torch", "transformers", "pandas", "numpy", "mlflow", "great_expectations", "dvc"}
+    assert not modules & {*SLOW_TO_LOAD, "pandas", "numpy"}
+
+
+def test_commands_that_need_no_model_load_nothing_slow(reviews, tmp_path):
+    audit = ["audit", "--iid", reviews, *COLUMNS, "--predictions", "stars", "--out", tmp_path / "audit"]
+    for command in (audit, ["init", tmp_path / "project"]):
+        modules, done = modules_loaded_by(*command)
+        assert (done.returncode, modules & SLOW_TO_LOAD) == (0, set())
 
 
 @pytest.mark.parametrize("command", ["train", "predict", "evaluate"])
@@ -131,7 +139,7 @@ def test_a_wrong_column_is_reported_before_any_model_loads(command, model, revie
     assert done.stderr.endswith(
         'no column "body". Its columns are id, review, stars. Name the right one with --text.\n'
     )
-    assert "torch" not in modules
+    assert not modules & SLOW_TO_LOAD
 
 
 def test_init_writes_this_repositorys_pipeline(run, tmp_path):
@@ -169,23 +177,3 @@ def test_init_fills_in_the_card_and_keeps_names_as_text(run, tmp_path):
     (source,) = card.train.sources.values()
     assert (card.text, card.labels, source.encoding) == (["body: #1"], ["${x}", "007", "no", "yes"], "cp1252")
     assert (tmp_path / "p" / source.file).read_bytes() == file.read_bytes()
-
-
-def test_the_mlflow_model_answers_as_the_saved_one_does(model, tmp_path, monkeypatch):
-    import mlflow
-
-    from pessimix.tracking.publishing import publish_model
-    from pessimix.tracking.store import Experiment
-
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", "")  # MLflow sets it, and this undoes that
-    experiment = Experiment("reviews")
-    run_id = experiment.start("chosen", "abc", {}, {})
-    for _ in range(2):
-        publish_model(experiment, run_id, model, "reviews")
-    assert len(experiment.client.search_model_versions()) == 1
-    served, texts = mlflow.pyfunc.load_model("models:/reviews/latest"), ["good film", "null"]
-    assert served.predict(pd.DataFrame({"review": texts})) == pessimix.load(model).predict(texts)
-    for rule in ("argmin", "uniform"):
-        found = served.predict(pd.DataFrame({"review": texts}), params={"rule": rule})
-        assert found == pessimix.load(model).predict(texts, rule=rule) != pessimix.load(model).predict(texts)

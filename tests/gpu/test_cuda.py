@@ -5,9 +5,10 @@ import torch
 from transformers import AutoModel
 
 from pessimix.config.settings import DeviceSettings
-from pessimix.model.devices import describe, gradient_token_budget, place
+from pessimix.model.devices import describe, place
 from pessimix.model.encoder import Encoder
 from pessimix.model.heads import MixtureHead
+from pessimix.model.memory import gradient_token_budget
 from pessimix.model.network import Network, with_frozen_states
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.devices import Learner, Processes

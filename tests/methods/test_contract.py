@@ -68,7 +68,7 @@ def for_tiny_batches(name):
 
 
 def short_run(name, **options):
-    return run_method(method(name), tiny.trainer(40, dropout=0.1, settings={"epochs": 2}, **options))
+    return run_method(method(name), tiny.trainer(32, dropout=0.1, settings={"epochs": 2}, **options))
 
 
 unbroken_run = cache(short_run)
@@ -79,7 +79,7 @@ def assert_same_weights(first, second):
 
 
 def test_it_learns_an_easy_task_and_keeps_its_best_epoch(name):
-    run = run_method(method(name), tiny.trainer(rows=400))
+    run = run_method(method(name), tiny.trainer(rows=400, settings={"batch_size": 40}))
     last_phase = [point for point in run.history if point["phase"] == run.history[-1]["phase"]]
     ends = [point for point in last_phase if "dev_accuracy" in point]
     assert run.dev.accuracy == max(point["dev_accuracy"] for point in ends) > 0.9
@@ -90,7 +90,7 @@ def test_it_learns_an_easy_task_and_keeps_its_best_epoch(name):
 def test_micro_batches_give_the_same_losses(name):
     whole, split = (
         run_method(method(name), tiny.trainer(32, settings={"epochs": 2, "micro_batch_size": size})).history
-        for size in (None, 6)
+        for size in (None, 10)
     )
     assert split == [pytest.approx(point, abs=1e-3) for point in whole]
 

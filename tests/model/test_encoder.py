@@ -4,12 +4,14 @@ import tiny
 import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForSequenceClassification
 
 from pessimix import PessimixError
 from pessimix.model import packed
 from pessimix.model.encoder import Encoder
 from pessimix.model.layout import Layout
 from pessimix.model.network import with_frozen_states
+from pessimix.predictors.stock_network import WholeModel
 
 LENGTHS = [5, 31, 3, 12, 30, 12, 7, 19]
 
@@ -177,6 +179,16 @@ def test_micro_batches_run_again_with_the_same_dropout(seed_dropout, family, fro
         encoder.use_gradient_checkpointing()
     seed_dropout()
     torch.testing.assert_close(gradients(encoder, encoder.by_micro_batch(rows, 3)), expected)
+
+
+def test_a_stock_classifiers_micro_batches_run_again_with_the_same_dropout(seed_dropout):
+    model = WholeModel(AutoModelForSequenceClassification.from_config(tiny.config("distilbert", 0.2)), False).train()
+    rows = tiny.random_rows(LENGTHS)
+    seed_dropout()
+    parts = [model.by_micro_batch(rows.take(part), None) for part in np.split(np.arange(8), 2)]
+    expected = gradients(model, torch.cat(parts))
+    seed_dropout()
+    torch.testing.assert_close(gradients(model, model.by_micro_batch(rows, 4)), expected)
 
 
 def test_only_one_micro_batchs_activations_are_alive_at_a_time():

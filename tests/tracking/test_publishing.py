@@ -2,16 +2,19 @@
 
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import mlflow
+import pandas as pd
 import pytest
 import tiny
 from mlflow.entities.model_registry.model_version_search import ModelVersionSearch
 from mlflow.environment_variables import MLFLOW_HTTP_REQUEST_TIMEOUT
 from mlflow.store.entities import PagedList
 
+import pessimix
 from pessimix import installation
 from pessimix.files import write_json
 from pessimix.tracking import models
@@ -20,7 +23,7 @@ from pessimix.tracking.project import ID_FILE
 from pessimix.tracking.publishing import FinishedRun, SavedModel, publish
 from pessimix.tracking.store import Experiment
 
-MODEL = Path(__file__).parents[1] / "fixtures/model-v1"
+MODEL = Path(__file__).parents[1] / "fixtures/trained-v1"
 LOG_MODEL = models.log_model
 RECORD = {"task": "train", "name": "erm", "fingerprint": "abc", "params": {"seed": 0}, "data": {}}
 OUTCOME = {"dev": {"accuracy": 0.5}, "epoch": 1, "steps": 2, "history": []}
@@ -204,7 +207,7 @@ def test_every_task_goes_to_the_experiment_that_the_environment_names(monkeypatc
     assert {run.data.tags["task"]: run.data.metrics["tasks"] for run in runs} == {"b": 1, "cc": 2}
 
 
-def test_a_model_needs_no_path_of_this_machine_and_its_upload_has_a_long_timeout(monkeypatch):
+def test_a_logged_model_answers_as_the_saved_one_needs_no_local_path_and_has_time_to_upload(monkeypatch):
     timeouts, model = [], SavedModel("abc", MODEL)
     monkeypatch.setattr(installation, "requirement", lambda: "pessimix @ file:///home/me/pessimix")
     monkeypatch.setattr(
@@ -219,3 +222,9 @@ def test_a_model_needs_no_path_of_this_machine_and_its_upload_has_a_long_timeout
     assert "file:" not in requirements
     assert "transformers" in requirements
     assert (logged / "code/pessimix/__init__.py").is_file()
+
+    monkeypatch.setattr(sys, "path", list(sys.path))  # to which loading adds the model's code
+    loaded, ours = mlflow.pyfunc.load_model(str(logged)), pessimix.load(MODEL)
+    rows = pd.DataFrame([["a cup", "null"], ["not a cup", "a cup"]], columns=ours.manifest.text_columns)
+    assert loaded.predict(rows) == ours.predict(rows)
+    assert loaded.predict(rows, params={"rule": "argmin"}) == ours.predict(rows, rule="argmin") != ours.predict(rows)

@@ -143,7 +143,7 @@ def test_a_run_in_fp16_learns_and_resumes_exactly(tmp_path):
                 raise KeyboardInterrupt
 
     def run(device=FP16, **options):
-        return run_method(Mos(experts=2), tiny.trainer(300, device=device, **options))
+        return run_method(Mos(experts=2), tiny.trainer(300, device=device, settings={"batch_size": 30}, **options))
 
     checkpoints = Checkpoints(tmp_path, "a")
     with pytest.raises(KeyboardInterrupt):

@@ -41,9 +41,9 @@ class Spy(Objective):
 
 
 def test_a_mixture_learns_an_easy_task():
-    run = run_method(Mos(experts=3), tiny.trainer(rows=400))
+    run = run_method(Mos(experts=3), tiny.trainer(rows=400, settings={"batch_size": 40}))
     assert run.dev.accuracy > 0.95
-    assert run.steps == 3 * 25
+    assert run.steps == 3 * 10
 
 
 def test_the_losses_are_those_of_a_plain_pytorch_loop():
@@ -134,29 +134,34 @@ def test_balancing_finds_a_rare_class_that_is_otherwise_reported_as_never_answer
     assert balanced.balanced_accuracy > 0.7 and not no_warning
 
 
-@pytest.mark.parametrize("killed_at", [25, 38, 50, 76])
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path, killed_at):
+@pytest.fixture
+def frequent_points(monkeypatch):
+    monkeypatch.setattr("pessimix.training.loop.STEPS_BETWEEN_POINTS", 3)
+
+
+@pytest.mark.parametrize("killed_at", [3, 4, 6, 8])  # every point of two epochs of four steps
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, frequent_points, killed_at):
     def run(**options):
-        return run_method(Mos(experts=3), tiny.trainer(600, dropout=0.1, settings={"epochs": 2}, **options))
+        return run_method(Mos(experts=3), tiny.trainer(60, dropout=0.1, settings={"epochs": 2}, **options))
 
     checkpoints = Checkpoints(tmp_path, "a", seconds_between=0)
     with pytest.raises(Killed):
         run(checkpoints=checkpoints, monitor=KillAt(killed_at))
-    assert (checkpoints.load("mos") is not None) == (killed_at > 25)
+    assert (checkpoints.load("mos") is not None) == (killed_at > 3)
     assert Checkpoints(tmp_path, "b").load("mos") is None
     resumed, unbroken = run(checkpoints=checkpoints), run()
     assert resumed.history == unbroken.history
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), atol=0, rtol=0)
 
 
-def test_a_run_on_rewritten_rows_resumes_exactly(tmp_path):
+def test_a_run_on_rewritten_rows_resumes_exactly(tmp_path, frequent_points):
     def run(**options):
-        rewritten = {"train_for_epoch": lambda epoch: tiny.examples(90, seed=epoch)}
-        return run_method(Erm(), tiny.trainer(90, settings={"epochs": 2, "batch_size": 5}, **rewritten, **options))
+        rewritten = {"train_for_epoch": lambda epoch: tiny.examples(20, seed=epoch)}
+        return run_method(Erm(), tiny.trainer(20, settings={"epochs": 2, "batch_size": 5}, **rewritten, **options))
 
     checkpoints = Checkpoints(tmp_path, "a", seconds_between=0)
     with pytest.raises(Killed):
-        run(checkpoints=checkpoints, monitor=KillAt(36))  # the last checkpoint is in the middle of the second epoch
+        run(checkpoints=checkpoints, monitor=KillAt(8))  # the last checkpoint is in the middle of the second epoch
     assert run(checkpoints=checkpoints).history == run().history
 
 

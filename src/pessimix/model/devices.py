@@ -12,8 +12,6 @@ from torch import nn
 
 from pessimix.config.settings import DeviceSettings
 from pessimix.errors import PessimixError, argument, inform, warn
-from pessimix.model.memory import gradient_token_budget as gradient_token_budget
-from pessimix.model.memory import in_batches as in_batches
 
 DEVICE_VARIABLE = "PESSIMIX_DEVICE"
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}

@@ -1,19 +1,18 @@
 """A BERT-like encoder as a function from rows of tokens to the last state at position 0."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Literal, Self
+from contextlib import AbstractContextManager
+from typing import Literal, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
 
 from pessimix.errors import PessimixError, argument
 from pessimix.model import packed, sliced
 from pessimix.model.devices import autocast
 from pessimix.model.layout import Layout, to_device
+from pessimix.model.recomputing import recomputed, same_dropout
 from pessimix.model.tokens import TokenRows
 
 # These call their pooler without asking whether it is there. Its output is not read.
@@ -101,7 +100,7 @@ class Encoder(nn.Module):
         if size is None or len(rows) <= size or self.wholly_frozen:
             return self(rows)
         *earlier, last = (rows.take(part) for part in np.split(np.arange(len(rows)), range(size, len(rows), size)))
-        return torch.cat([*(self._recomputed(self, part) for part in earlier), self(last)])
+        return torch.cat([*(recomputed(self.device, self, part) for part in earlier), self(last)])
 
     def frozen_output(self, rows: TokenRows) -> Tensor:
         """(tokens, hidden) above the frozen layers, or (rows, hidden) if those are all of them."""
@@ -129,39 +128,16 @@ class Encoder(nn.Module):
             for number in range(self.depth)[layers]:
                 arguments = (self.transformer.encoder.layer[number], states, layout, number == self.depth - 1)
                 if self.gradient_checkpointing and self.training:
-                    states = self._recomputed(self._run_layer, *arguments)
+                    states = recomputed(self.device, self._run_layer, *arguments)
                 else:
                     states = self._run_layer(*arguments)
             return states.float()
 
-    def _recomputed(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:
-        """Keep none of the function's activations, and run it again in the backward pass with the same dropout."""
-        return checkpoint(function, *arguments, use_reentrant=False, context_fn=self._same_dropout)
-
     def _same_dropout(self) -> tuple[AbstractContextManager[None], AbstractContextManager[None]]:
-        """The contexts of a checkpoint's first run and of its second."""
-        return nullcontext(), _RewindGenerator(self.device)
+        return same_dropout(self.device)
 
     def _trained_modules(self) -> list[nn.Module]:
         if self.frozen_layers == 0:
             return [self.transformer]
         stack = sliced.layer_stack(self.transformer)
         return [] if stack is None else list(stack.layer[self.frozen_layers :])
-
-
-class _RewindGenerator(AbstractContextManager[None]):
-    """Entering it puts a GPU's random generator back to where it was when this was made.
-
-    `checkpoint` does so for the CPU, for CUDA only if an argument is a tensor on the card, and never for MPS.
-    """
-
-    def __init__(self, device: torch.device) -> None:
-        self.device, self.backend = device, torch.get_device_module(device)
-        self.state = self.backend.get_rng_state(device) if hasattr(self.backend, "get_rng_state") else None
-
-    def __enter__(self) -> None:
-        if self.state is not None:
-            self.backend.set_rng_state(self.state, self.device)
-
-    def __exit__(self, *error: object) -> None:
-        pass

@@ -25,7 +25,6 @@ from transformers.utils import CONFIG_NAME, find_adapter_config_file, logging
 
 from pessimix.config.settings import EncoderSettings
 from pessimix.errors import PessimixError, argument, warn
-from pessimix.model.devices import default_device as default_device
 from pessimix.model.encoder import Encoder
 from pessimix.model.lengths import stated_limit
 from pessimix.model.trust import TRUSTED

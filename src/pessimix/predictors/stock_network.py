@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint, set_checkpoint_early_stop
+from torch.utils.checkpoint import set_checkpoint_early_stop
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pessimix.errors import PessimixError
@@ -17,6 +17,7 @@ from pessimix.model.encoder import Encoder
 from pessimix.model.layout import to_device
 from pessimix.model.network import Network
 from pessimix.model.predictions import Predictions
+from pessimix.model.recomputing import recomputed
 from pessimix.model.tokens import TokenRows
 from pessimix.predictors.network import input_embeddings
 from pessimix.predictors.own_call import logits_of
@@ -77,11 +78,8 @@ class WholeModel(nn.Module):
         with autocast(self), set_checkpoint_early_stop(False):
             if size is None or len(rows) <= size:
                 return run(rows).float()
-            anchor = torch.empty(0, device=self.device)  # tells `checkpoint` whose generator to restore
             parts = np.split(np.arange(len(rows)), range(size, len(rows), size))
-            return torch.cat(
-                [checkpoint(lambda some, _: run(some), rows.take(part), anchor, use_reentrant=False) for part in parts]
-            ).float()
+            return torch.cat([recomputed(self.device, run, rows.take(part)) for part in parts]).float()
 
     def _padded(self, rows: TokenRows) -> Tensor:
         mask = np.arange(rows.lengths.max()) < rows.lengths[:, None]
