@@ -1,13 +1,16 @@
 """Someone else's model: what is checked, what is refused, and what a fix makes of it."""
 
+import json
 import subprocess
 import sys
+from types import MethodType
 
 import numpy as np
 import pandas as pd
 import pytest
 import tiny
 import torch
+from accelerate.utils import convert_outputs_to_fp32
 from peft import LoraConfig, get_peft_model
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
@@ -20,6 +23,7 @@ from transformers import AutoModelForSequenceClassification, pipeline
 import pessimix
 from pessimix import PessimixError, PessimixWarning
 from pessimix.cues.texts import Texts
+from pessimix.model.pretrained import load_transformer
 from pessimix.predictors.opening import as_predictor
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
@@ -85,9 +89,24 @@ def test_an_adapter_tells_its_number_of_labels_and_needs_a_trained_head(tmp_path
     assert as_predictor(tmp_path / "whole").labels == ["LABEL_0", "LABEL_1", "LABEL_2"]
     with pytest.raises(PessimixError, match="answers would be random"):
         as_predictor(tmp_path / "headless")
+    with pytest.raises(PessimixError, match="not a whole encoder"):
+        load_transformer(tmp_path / "whole")
+    settings = tmp_path / "headless/adapter_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"megatron_config": {"size": 1}}))
+    with pytest.raises(PessimixError, match="for Megatron"):
+        as_predictor(tmp_path / "headless")
     classifier().save_pretrained(tmp_path / "whole")
     with pytest.raises(PessimixError, match="both a whole model and an adapter"):
         as_predictor(tmp_path / "whole")
+
+
+def test_a_model_that_a_trainer_left_in_mixed_precision_keeps_its_gradients():
+    model = classifier()
+    model._original_forward = model.forward  # as accelerate wraps it
+    model.forward = MethodType(convert_outputs_to_fp32(torch.autocast("cpu")(model.forward.__func__)), model)
+    predictor = as_predictor((model, tiny.tokenizer()))
+    predictor.answer(Texts([TEXTS]))
+    assert predictor.differentiable.network.encoder.fast_path and model.forward is not model._original_forward
 
 
 def test_margins_for_pairs_of_labels_are_no_scores():

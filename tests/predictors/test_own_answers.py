@@ -333,8 +333,6 @@ KINDS |= {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", KINDS)
 def test_it_answers_as_it_does_for_its_owner(name, encoder_folder, tmp_path):
-    if name == "estimator_of_a_table":
-        pytest.xfail("evaluate drops the columns")
     own = KINDS[name](encoder=encoder_folder, folder=tmp_path)
     expected = np.array(LABELS)[own.scores.argmax(1)] if own.answers is None else np.array(own.answers)
     predictor = as_predictor(own.model, columns=own.text, **own.options)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -108,14 +109,14 @@ def test_a_rule_that_reads_the_text_is_refused_and_others_are_named(run, tmp_pat
     assert not (tmp_path / "served").exists()
 
 
-@pytest.mark.xfail(reason="fix makes the rule budgeted")
-def test_a_model_with_a_subtraction_is_refused_under_every_rule(encoder_folder):
-    model = train(encoder_folder, "a", experts=2, epochs=1)
-    fixed = pessimix.fix(model, TABLE, cues={"pet": ["cat"]}, remedy="subtract")
-    eager = pessimix.threshold(fixed, TABLE, positive="yes", min_recall=0.9)
-    for each, rule in [(fixed, None), (fixed, "mixture"), (fixed, "uniform"), (fixed, "argmin"), (eager, "mixture")]:
+@pytest.mark.parametrize("folder", ["subtract", "subtract-threshold"])
+def test_a_model_with_a_subtraction_is_refused_under_every_rule(folder, tmp_path):
+    for part in ("budgeted", folder):  # the first has the weights
+        shutil.copytree(ROOT / "tests/fixtures/de52304" / part, tmp_path, dirs_exist_ok=True)
+    model = pessimix.load(tmp_path)
+    for rule in (None, "mixture", "uniform", "argmin"):
         with pytest.raises(pessimix.PessimixError, match="subtracts a cue"):
-            pessimix.export(each, rule=rule)
+            pessimix.export(model, rule=rule)
 
 
 def classifying(**settings):

@@ -107,7 +107,9 @@ def _whole_network(predictor: Predictor) -> NetworkPredictor:
             "The rule budgeted reads the text itself, so it cannot go into an ONNX graph. With "
             f"{argument('rule')}, choose one that can: mixture, uniform, argmin."
         )
-    network = predictor.differentiable if isinstance(predictor, Checked | Budgeted) else predictor
+    if isinstance(predictor, Budgeted):
+        return _whole_network(predictor.wrapped)
+    network = predictor.fast if isinstance(predictor, Checked) else predictor
     if not isinstance(network, NetworkPredictor):
         raise PessimixError(
             "Only a Pessimix model or a Hugging Face classifier can be exported, and not one that is quantised or has "

@@ -58,14 +58,16 @@ def load_transformer(name: str | Path) -> PreTrainedModel:
     return transformer
 
 
-def load_model(auto_class: Any, name: str | Path, **settings: Any) -> tuple[PreTrainedModel, list[str]]:
+def load_model(
+    auto_class: Any, name: str | Path, revision: str | None = None, **settings: Any
+) -> tuple[PreTrainedModel, list[str]]:
     """The model in float32, and the names of the weights that its files lack. `settings` change its config."""
-    config = _load_config(name)
+    config = _load_config(name, revision)
     config.update(settings)
     with opening(name):
         model, report = auto_class.from_pretrained(
             name, config=config, dtype=torch.float32, output_loading_info=True, use_kernels=False,
-            ignore_mismatched_sizes=bool(settings), **_access(name),
+            ignore_mismatched_sizes=bool(settings), **_access(name, revision),
         )  # fmt: skip
     if is_built_in(model) and vars(model.config).pop("auto_map", None):
         _warn_of_unused_code(name, model)
@@ -84,10 +86,10 @@ def load_tokenizer(name: str | Path, max_length: int) -> PreTrainedTokenizerBase
     return tokenizer
 
 
-def open_tokenizer(name: str | Path, config: PreTrainedConfig) -> PreTrainedTokenizerBase:
+def open_tokenizer(name: str | Path, config: PreTrainedConfig, revision: str | None = None) -> PreTrainedTokenizerBase:
     """As its owner has it."""
     with opening(name, "the tokenizer of the model"):
-        tokenizer = AutoTokenizer.from_pretrained(name, config=config, **_access(name))
+        tokenizer = AutoTokenizer.from_pretrained(name, config=config, **_access(name, revision))
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when it finds no vocabulary
         raise PessimixError(f"{name} has no tokenizer files, such as tokenizer.json.")
     if is_built_in(tokenizer) and tokenizer.init_kwargs.pop("auto_map", None):
@@ -157,19 +159,19 @@ def _explain(error: Exception, is_folder: bool) -> str:
     return f"{summarize(error)}. Check the name, or give a folder that holds the model."
 
 
-def _access(name: str | Path) -> dict[str, bool]:
+def _access(name: str | Path, revision: str | None) -> dict[str, Any]:
     """Left unsaid, `trust_remote_code` would make transformers ask on standard output."""
-    return {"trust_remote_code": TRUSTED.get(), "local_files_only": Path(name).is_dir()}
+    return {"trust_remote_code": TRUSTED.get(), "local_files_only": Path(name).is_dir(), "revision": revision or "main"}
 
 
-def _load_config(name: str | Path) -> PreTrainedConfig:
+def _load_config(name: str | Path, revision: str | None = None) -> PreTrainedConfig:
     with opening(name):
         if find_adapter_config_file(str(name)):
             raise PessimixError(
-                f"{name} is a PEFT adapter, such as LoRA, and not a whole model. Open it with peft, call "
+                f"{name} is a PEFT adapter, such as LoRA, and not a whole encoder. Open it with peft, call "
                 "merge_and_unload(), and save the result and its tokenizer in a new folder with save_pretrained()."
             )
-        config = AutoConfig.from_pretrained(name, **_access(name))
+        config = AutoConfig.from_pretrained(name, **_access(name, revision))
     if getattr(config, "quantization_config", None):
         raise PessimixError(f"{name} is quantized, and Pessimix needs gradients. Name the model that it was made from.")
     # These can name a kernel, which transformers would download and run. Setting them reaches nested configs too.

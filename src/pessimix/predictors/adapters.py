@@ -29,18 +29,23 @@ def load_adapter(name: str | Path) -> tuple[PeftModel, PreTrainedTokenizerBase]:
         has_tokenizer = has_file(name, "tokenizer_config.json")
     if not (base := adapter.base_model_name_or_path):
         raise PessimixError(f"{name} does not name its base. Set base_model_name_or_path in its adapter_config.json.")
+    if getattr(adapter, "megatron_config", None):  # peft would import whatever module its megatron_core names
+        raise PessimixError(f"{name} is an adapter for Megatron, which Pessimix does not open. Merge it with peft.")
     settings: dict[str, Any] = {key: saved[key] for key in ("problem_type", "pad_token_id") if key in saved}
     if "id2label" in saved:
         settings["id2label"] = {int(number): label for number, label in saved["id2label"].items()}
+        settings["label2id"] = {label: number for number, label in settings["id2label"].items()}
     elif heads := [len(weight) for key, weight in weights.items() if LAST_LAYER.search(key)]:
         settings["num_labels"] = heads[-1]
-    model, missing = load_model(AutoModelForSequenceClassification, base, **settings)
+    model, missing = load_model(AutoModelForSequenceClassification, base, adapter.revision, **settings)
     if untrained := [key for key in missing if not any(own.endswith(key) for own in weights)]:
         raise PessimixError(
             f"Neither the adapter {name} nor its base {base} has {untrained[0]}, so its answers would be random. "
             "Train it with task_type SEQ_CLS, or with that layer among its modules_to_save."
         )
-    tokenizer = open_tokenizer(name if has_tokenizer else base, model.config)
+    tokenizer = (
+        open_tokenizer(name, model.config) if has_tokenizer else open_tokenizer(base, model.config, adapter.revision)
+    )
     with opening(name):
         if len(tokenizer) > len(model.get_input_embeddings().weight):
             model.resize_token_embeddings(len(tokenizer), mean_resizing=False)

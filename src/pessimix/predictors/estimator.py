@@ -58,8 +58,9 @@ class EstimatorPredictor(Predictor):
             if (chosen := pd.Index(self.estimator.classes_).get_indexer(said)).min() < 0:
                 raise PessimixError(f"The estimator answered {said[chosen.argmin()]!r:.60}, which is not in classes_.")
             return chosen
+        cause = str(errors[0]).partition("\n")[0].rstrip(".:")
         raise PessimixError(
-            f"The estimator failed on these rows ({type(errors[0]).__name__}: {errors[0]!s:.200}). Give the whole "
+            f"The estimator failed on these rows ({type(errors[0]).__name__}: {cause:.200}). Give the whole "
             "pipeline, with its vectorizer, and a table that has every column that it reads."
         ) from errors[0]
 

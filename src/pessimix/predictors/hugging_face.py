@@ -4,7 +4,6 @@ from copy import deepcopy
 from pathlib import Path
 
 import torch
-from accelerate.utils import extract_model_from_parallel
 from torch import nn
 from transformers import AutoModelForSequenceClassification, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import find_adapter_config_file, has_file
@@ -61,9 +60,11 @@ def open_in_memory(own: OwnCall, device: DeviceSettings) -> Checked:
     """The owner's model is left as it is. The faster path has a copy, in float32 and with any adapter merged."""
     if _is_quantised(own.model):
         return Checked(own, None)
-    # A Trainer with mixed precision leaves `forward` wrapped in it.
-    is_half = own.model.dtype != torch.float32 or hasattr(own.model, "_original_forward")
-    model = extract_model_from_parallel(deepcopy(own.model), keep_fp32_wrapper=False, keep_torch_compile=False).float()
+    model = deepcopy(getattr(own.model, "_orig_mod", own.model))  # out of torch.compile's wrapper
+    is_half = model.dtype != torch.float32
+    if unwrapped := vars(model).pop("_original_forward", None):  # a Trainer leaves it wrapped in mixed precision
+        model.forward, is_half = unwrapped, True
+    model.float()
     if getattr(model, "peft_config", None):
         from pessimix.predictors.adapters import merged
 

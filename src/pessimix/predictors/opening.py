@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pessimix.config.settings import DeviceSettings
+from pessimix.config.settings import DeviceSettings, require_rule
 from pessimix.errors import PessimixError
 from pessimix.files import read_json
 from pessimix.model.manifest import FIX_FILE, Manifest
 from pessimix.predictors.base import Predictor
-from pessimix.predictors.budgeted import under_rule
 from pessimix.predictors.estimator import EstimatorPredictor
 from pessimix.predictors.function import FunctionPredictor
 
@@ -49,8 +48,9 @@ def as_predictor(
         model = _load(model, device)
     if manifest_of(model):
         return model.predictor(rule)
-    predictor = model if isinstance(model, Predictor) else _someone_elses(model, device, labels, tokenizer, columns)
-    return under_rule(predictor, rule, None) if rule and rule != predictor.rule else predictor
+    if rule:  # which only a mixture of softmaxes has several of
+        require_rule(rule, has_discount=False)
+    return model if isinstance(model, Predictor) else _someone_elses(model, device, labels, tokenizer, columns)
 
 
 def _someone_elses(

@@ -43,13 +43,14 @@ def open_pipeline(pipeline: Pipeline, labels: Iterable[Any] | None, device: Devi
         return FunctionPredictor(partial(_call, pipeline, top_k=None, function_to_apply="softmax"), names)
 
     def logits(row: Row, max_length: int) -> list[float]:
-        cut = {"truncation": True, "max_length": max_length, "padding": False}
+        cut = {"truncation": True, "max_length": max_length}
         (scored,) = _call(pipeline, [row[0] if len(row) == 1 else row], top_k=None, function_to_apply="none", **cut)
         by_label = {str(each["label"]): each["score"] for each in scored}
         return [by_label[name] for name in names]
 
     tokenizer = pipeline.tokenizer
-    if settings.get("max_length") and settings.get("truncation", not settings.get("padding")):
+    truncates = not settings.get("padding") if settings.get("truncation") is None else settings["truncation"]
+    if settings.get("max_length") and truncates:
         # In the tokenizer, the length also goes with a fixed model into its folder.
         tokenizer = deepcopy(tokenizer)
         tokenizer.model_max_length = settings["max_length"]

@@ -33,7 +33,9 @@ class ServedTokenizer:
     def __init__(self, tokenizer_json: str) -> None:
         self.tokenizer, self.clipper = (Tokenizer.from_str(tokenizer_json) for _ in range(2))
         self.tokenizer.encode_special_tokens = self.clipper.encode_special_tokens = True
-        self.limit, self.side = self.tokenizer.truncation["max_length"], self.tokenizer.truncation["direction"]
+        truncation = self.tokenizer.truncation
+        assert truncation
+        self.limit, self.side = truncation["max_length"], truncation["direction"]
         self.clipper.enable_truncation(2 * self.limit + 1, direction=self.side)
 
     def encode(self, rows: Sequence[Row], names: Sequence[str]) -> dict[str, np.ndarray]:
