@@ -6,10 +6,9 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import mlflow
 from filelock import FileLock
@@ -85,9 +84,16 @@ class Experiment:
         )
         return False
 
-    def uploading(self) -> AbstractContextManager[object]:
+    @contextmanager
+    def uploading(self) -> Iterator[None]:
         """Point MLflow's functions at this store, and lift the timeout that suits a metric but not a model."""
-        return patch.dict(os.environ, {URI: self.uri, TIMEOUT: USERS_TIMEOUT or str(UPLOAD_SECONDS)})
+        before = {name: os.environ[name] for name in (URI, TIMEOUT) if name in os.environ}
+        os.environ.update({URI: self.uri, TIMEOUT: USERS_TIMEOUT or str(UPLOAD_SECONDS)})
+        try:
+            yield
+        finally:
+            del os.environ[URI], os.environ[TIMEOUT]
+            os.environ.update(before)
 
 
 def params_of(record: Mapping[str, Any]) -> dict[str, Any]:
