@@ -14,6 +14,17 @@ def test_empty_texts_are_no_duplicates_and_the_refusal_names_the_flag_that_drops
     assert json.loads(done.out)["rows"] == 40 and "dropped 80 of 120 rows" in done.err
 
 
+def test_a_command_refuses_a_text_column_that_is_wholly_empty(run, tmp_path):
+    (tmp_path / "a.csv").write_text("text,label,answer\n" + ",a,a\n,b,a\n" * 20)
+    columns = ("--text", "text", "--label", "label")
+    for command in (
+        ("audit", "--iid", tmp_path / "a.csv", *columns, "--predictions", "answer", "--out", tmp_path / "out"),
+        ("predict", INPUTS.parent / "model-v1", tmp_path / "a.csv", *("--text", "text") * 2),
+    ):
+        refused = run(*command)
+        assert refused.status == 2 and 'has no text in any row of "text"' in refused.err
+
+
 def test_both_flags_reach_the_card_that_init_writes(run, tmp_path):
     flags = ("--text", "3", "--label", "1", "--no-header", "--drop-empty")
     assert run("init", tmp_path, "--train", INPUTS / "no-header.csv", *flags).status == 0

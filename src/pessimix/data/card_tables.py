@@ -34,7 +34,7 @@ def read_source(
             converters[source.columns.get(name, name)] = _decode_bytes_literal
     texts = [in_file[column] for column in SEGMENT_COLUMNS[: len(text)]]
     try:
-        raw = _read_files(path, source, columns=list(in_file.values()), text=texts, converters=converters)
+        raw = _read_files(path, source, list(in_file.values()), text=texts, converters=converters, keep="columns")
     except MissingColumn as error:
         role = next(roles[column] for column, name in in_file.items() if name == error.column)
         raise PessimixError(f"{error} Name the right one in the card with `columns: {{{role}: NAME}}`.") from None
@@ -47,13 +47,13 @@ def read_source(
     return table.assign(label=table["label"].map(renamed).astype(str)), notes
 
 
-def _read_files(path: Path, source: Source, **keywords: Any) -> pd.DataFrame:
+def _read_files(path: Path, source: Source, columns: list[str], **keywords: Any) -> pd.DataFrame:
     options = ReadOptions(**{field.name: getattr(source, field.name) for field in fields(ReadOptions)})
     # Empty texts are dropped later, where their count can go into the report.
-    read = partial(read_table, options=replace(options, drop_empty=False), keep="columns", **keywords)
+    options = replace(options, drop_empty=False)
     name = describe_source(source)
     if not source.members:
-        return read(path, name=name)
+        return read_table(path, columns, options, name=name, **keywords)
     tables = []
     with open_zip(name, path) as archive:
         for member in source.members:
@@ -63,7 +63,7 @@ def _read_files(path: Path, source: Source, **keywords: Any) -> pd.DataFrame:
                     "Mend `members` in the card."
                 )
             with extracted(f"{member} in {name}", archive, member) as file:
-                table = read(file, name=f"{member} in {name}")
+                table = read_table(file, columns, options, name=f"{member} in {name}", **keywords)
             del table.attrs[SOURCE]  # joined tables keep their attrs, and so their class names, only if all are alike
             tables.append(table.set_axis([f"{number} of {Path(member).name}" for number in table.index]))
     return pd.concat(tables).fillna("")

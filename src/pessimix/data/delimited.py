@@ -1,4 +1,8 @@
-"""Reading CSV and TSV, so that no row is swallowed, split or shifted silently."""
+"""Reading CSV and TSV, so that no row is swallowed, split or shifted silently.
+
+The parser is the standard library's, in its strict mode. Those of pandas and Arrow let a quote that was left open run
+on to the next one, and pandas fills up a row that is too short.
+"""
 
 import csv
 import re
@@ -13,7 +17,7 @@ from pessimix.data.unpacking import PastLimit, format_suffix, read_lines
 from pessimix.errors import PessimixError
 
 DELIMITERS = ",;\t|"
-QUOTING = {"double": csv.QUOTE_MINIMAL, "none": csv.QUOTE_NONE}
+QUOTING: dict[str, Any] = {"double": csv.QUOTE_MINIMAL, "none": csv.QUOTE_NONE}
 MIN_SHARE_ALIKE = 0.8  # with no header, a delimiter fits when it splits this share of the first rows alike
 
 _CELL = r'(?:"(?:[^"]++|"")*+"|[^"\t\r\n]*+)'

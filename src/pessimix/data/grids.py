@@ -86,7 +86,7 @@ def grid_records(request: Request, header: Row, rows: Iterable[Row]) -> Iterator
             continue
         if gap := range(previous + 1, number):
             note("blank, so read as an empty text" if has_one_column else "blank, so skipped", gap[0], len(gap))
-            yield from ((blank, empty) for blank in gap) if has_one_column else ()
+            yield from ((blank, {keys[named[0]]: None}) for blank in gap) if has_one_column else ()
         previous = number
         if len(names) > 1 and cells == header[1] and not request.options.no_header:
             note("skipped, as it repeats the header", number)
