@@ -66,7 +66,9 @@ def test_a_mistake_is_named(tmp_path, text, message):
         read(tmp_path, text)
 
 
-@pytest.mark.parametrize("text", ["a: #tag", "a:\n  - #tag", "a: [re: x]"])
+@pytest.mark.parametrize(
+    "text", ["a: [#tag]", "a: [x, @user]", "a: [x, #tag]", "a: #tag", "a:\n  - #tag", "a: [re: x]"]
+)
 def test_a_word_that_yaml_misreads_gets_advice_to_quote(tmp_path, text):
     with pytest.raises(PessimixError, match="Put quotes round"):
         read(tmp_path, text)

@@ -15,10 +15,9 @@ from pessimix.cues.kinds import Cue, FunctionCue, cue_from_entry
 from pessimix.cues.texts import Texts
 from pessimix.cues.words import words
 from pessimix.errors import PessimixError, argument, warn
-from pessimix.limits import MAX_CUE_WORDS
+from pessimix.limits import MAX_CUE_WORDS, MAX_PHRASE_WORDS
 from pessimix.names import distinct_names
 
-MAX_PHRASE_WORDS = 200
 # On a list's last line this is an error, but on an earlier one the file is valid, and loses words.
 _TAG_AS_COMMENT = re.compile(r"""^(?:[^#"\n]|"[^"\n]*+")*?[\[,][ \t]*+(#\w+),""", re.MULTILINE)
 
