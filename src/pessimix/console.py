@@ -36,7 +36,7 @@ class _Printable(io.TextIOBase):
 
 def showing_results() -> AbstractContextManager[object]:
     """Keep users' text as text in all that is printed on standard output."""
-    return redirect_stdout(_Printable(sys.stdout))  # type: ignore[type-var]
+    return redirect_stdout(_Printable(sys.stdout))
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Showing a training as it goes: a progress bar, and a note for each epoch."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from pessimix.errors import inform
@@ -10,9 +9,6 @@ from pessimix.training.monitor import Monitor, Point
 
 
 class ProgressMonitor(Monitor):
-    def __init__(self, also: Callable[[Point], None] | None = None) -> None:
-        self.also = also
-
     def phase(self, name: str, steps: int) -> AbstractContextManager[Advance]:
         return progress(f"Training {name}", steps)
 
@@ -22,5 +18,3 @@ class ProgressMonitor(Monitor):
             figures = f"dev loss {point['dev_loss']:.4f}, dev accuracy {point['dev_accuracy']:.1%}"
             figures += f", balanced accuracy {point['dev_balanced_accuracy']:.1%}"
             inform(f"{point['phase']}, epoch {point['epoch']}: {figures}")
-        if self.also:
-            self.also(point)

@@ -32,12 +32,12 @@ def tracked_training(record: Mapping[str, Any]) -> Iterator[list[Point]]:
         history.append(point | {"step": earlier_steps + point["step"]})
         log(history[-1])
 
-    with live_run(record) as log, watching(add):
+    with _live_run(record) as log, watching(add):
         yield history
 
 
 @contextmanager
-def live_run(record: Mapping[str, Any]) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+def _live_run(record: Mapping[str, Any]) -> Iterator[Callable[[Mapping[str, Any]], None]]:
     """Yield a function that logs a point. After one failure the run is left unfinished, for `publish` to replace."""
     run_id = None
     with tolerating_failure(GOING_ON):

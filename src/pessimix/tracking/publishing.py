@@ -47,8 +47,8 @@ def publish(
         recommended = None
     with tolerating_failure("Once that is mended, `dvc repro` publishes what is missing, with no training."):
         experiment = Experiment(task)
-        ids = {run.record["fingerprint"]: publish_run(experiment, run.record, run.metrics, run.tags) for run in runs}
-        publish_report(experiment, report, report_metrics)
+        ids = {run.record["fingerprint"]: _publish_run(experiment, run) for run in runs}
+        _publish_report(experiment, report, report_metrics)
         if experiment.can_keep("model") and claim(experiment, name):
             if recommended:  # first, so that the newest version is the exported model
                 must_be_newest = recommended == exported
@@ -56,15 +56,14 @@ def publish(
                 experiment.client.set_registered_model_alias(name, ALIAS, version)
             register(experiment, ids[exported.run], exported.folder, name)
         if not is_experiment:  # DVC's queue runs several at once
-            close_abandoned(experiment)
+            _close_abandoned(experiment)
 
 
-def publish_run(
-    experiment: Experiment, record: Mapping[str, Any], metrics: Mapping[str, Any], tags: Mapping[str, str]
-) -> str:
+def _publish_run(experiment: Experiment, finished: FinishedRun) -> str:
     """Add the final metrics to a training's run, which is rebuilt from its record if MLflow lacks it whole."""
+    record, tags = finished.record, finished.tags
     found = next((run for run in experiment.find(record["fingerprint"]) if run.info.status == "FINISHED"), None)
-    final = {"dev": record["dev"], "chosen_epoch": record["epoch"], "steps": record["steps"], **metrics}
+    final = {"dev": record["dev"], "chosen_epoch": record["epoch"], "steps": record["steps"], **finished.metrics}
     version = fingerprint([final, tags])
     if found is None:
         run_id = experiment.start_training(record, rebuilt=True)
@@ -82,7 +81,7 @@ def publish_run(
     return run_id
 
 
-def publish_report(experiment: Experiment, folder: Path, metrics: Mapping[str, Any]) -> None:
+def _publish_report(experiment: Experiment, folder: Path, metrics: Mapping[str, Any]) -> None:
     key = fingerprint([experiment.task, *(file_sha256(folder / name) for name in ("report.html", "metrics.json"))])
     if any(run.info.status == "FINISHED" for run in experiment.find(key)) or not experiment.can_keep("report"):
         return
@@ -93,16 +92,9 @@ def publish_report(experiment: Experiment, folder: Path, metrics: Mapping[str, A
     experiment.client.set_terminated(run_id)
 
 
-def close_abandoned(experiment: Experiment) -> None:
+def _close_abandoned(experiment: Experiment) -> None:
     """Mark runs that were killed and never taken up again. On a shared server they could be a colleague's."""
     if not experiment.is_shared:
         for run in experiment.client.search_runs([experiment.id], "attributes.status = 'RUNNING'"):
             if FINGERPRINT in run.data.tags:
                 experiment.client.set_terminated(run.info.run_id, "KILLED")
-
-
-def publish_model(
-    experiment: Experiment, run_id: str, folder: Path, name: str, must_be_newest: bool = True
-) -> str | None:
-    may = experiment.can_keep("model") and claim(experiment, name)
-    return register(experiment, run_id, folder, name, must_be_newest) if may else None

@@ -17,7 +17,6 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 
 from pessimix.errors import warn
 from pessimix.tracking import TIMEOUT, USERS_TIMEOUT
-from pessimix.tracking.failures import tolerating_failure as tolerating_failure
 from pessimix.tracking.project import project_root
 
 DATABASE = Path("mlflow.db")
