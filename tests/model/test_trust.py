@@ -107,7 +107,7 @@ def test_a_classifier_that_calls_itself_bert_is_run_by_its_own_code_when_trusted
     with trusting_remote_code(True):
         trusted = load_hugging_face(folder, DeviceSettings())
     for predictor, expected in ((untrusted, logits), (trusted, -logits)):
-        found = predictor.probabilities(Texts([["good film"]]))
+        found = predictor.answer(Texts([["good film"]])).probabilities(2)
         assert found == pytest.approx(expected.softmax(-1).numpy(), abs=1e-6)
 
 

@@ -24,7 +24,7 @@ import pessimix
 from pessimix import PessimixError, PessimixWarning
 from pessimix.cues.texts import Texts
 from pessimix.model.pretrained import load_transformer
-from pessimix.predictors.opening import as_predictor
+from pessimix.predictors.opening import as_predictor, fix_record_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 TEXTS = [" ".join(words) for words in np.random.default_rng(0).choice(tiny.WORDS, (80, 7))]
@@ -143,6 +143,14 @@ def test_an_estimator_gets_its_other_columns_from_every_verb():
 def test_a_mistake_is_named(model, options, message):
     with pytest.raises(PessimixError, match=message):
         pessimix.evaluate(model(), **{"table": TABLE, **COLUMNS, **options})
+
+
+def test_the_record_of_a_later_releases_fix_is_refused(tmp_path):
+    (tmp_path / "fix.json").write_text('{"cues": []}')
+    assert fix_record_of(tmp_path) == {"cues": []}
+    (tmp_path / "fix.json").write_text('{"format_version": 99}')
+    with pytest.raises(PessimixError, match="Upgrade Pessimix"):
+        fix_record_of(tmp_path)
 
 
 def test_a_column_of_answers_is_held_to_the_limit_on_classes():

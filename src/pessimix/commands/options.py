@@ -12,7 +12,7 @@ from pessimix.errors import PessimixError
 File = Annotated[
     str, Argument(help="CSV, TSV, JSON Lines, JSON, Parquet, xlsx, a zip of one, class folders, or hub:NAME:SPLIT.")
 ]
-ANY_MODEL = "A saved model's folder, or a Hugging Face sequence classifier."
+ANY_MODEL = "A saved model's folder, or a Hugging Face sequence classifier or its adapter."
 AnyModel = Annotated[str, Argument(help=ANY_MODEL)]
 Text = Annotated[list[str], Option("--text", metavar="COL", help="The text column. Give it twice for pairs.")]
 Label = Annotated[str, Option("--label", metavar="COL", help="The label column.")]

@@ -15,6 +15,7 @@ from pessimix.predictors.estimator import EstimatorPredictor
 from pessimix.predictors.function import FunctionPredictor
 
 AUTOMATIC = DeviceSettings()
+FIX_FORMAT_VERSION = 2
 
 
 def manifest_of(model: Any) -> Manifest | None:
@@ -27,11 +28,15 @@ def manifest_of(model: Any) -> Manifest | None:
 
 def fix_record_of(model: Any) -> dict[str, Any] | None:
     """What `fix` recorded in a model, if it made it."""
-    if manifest := manifest_of(model):
-        return manifest.training.get("fix")
-    return (
-        read_json(Path(model, FIX_FILE)) if isinstance(model, str | Path) and Path(model, FIX_FILE).is_file() else None
-    )
+    record = manifest.training.get("fix") if (manifest := manifest_of(model)) else None
+    if not manifest and isinstance(model, str | Path) and Path(model, FIX_FILE).is_file():
+        record = read_json(Path(model, FIX_FILE))
+    if record and (version := record.get("format_version", 1)) not in range(1, FIX_FORMAT_VERSION + 1):
+        raise PessimixError(
+            f"The record of this model's fix has format_version {version!r}, and this release reads up to "
+            f"{FIX_FORMAT_VERSION}. Upgrade Pessimix."
+        )
+    return record
 
 
 def as_predictor(
