@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -87,10 +88,7 @@ def test_every_rule_meets_the_target_and_the_scores_stay(model):
 
 
 def test_the_served_model_python_and_the_command_agree(run, model, tmp_path, monkeypatch):
-    import mlflow
-
-    from pessimix.tracking import store
-    from pessimix.tracking.publishing import publish_model
+    from pessimix.tracking.serving import Served
 
     monkeypatch.chdir(tmp_path)
     cat = CueModel([AnyWord(("cat",))], np.array([[0, 1.0]]), np.zeros(2))  # so that a subtraction is served too
@@ -106,11 +104,9 @@ def test_the_served_model_python_and_the_command_agree(run, model, tmp_path, mon
     assert run(*["predict", "eager", "dev.csv", "--out", "answers.csv"]).status == 0
     assert pd.read_csv("answers.csv")["prediction"].tolist() == expected
 
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", "")  # MLflow sets it, and this undoes that
-    monkeypatch.setattr(store, "DATABASE", tmp_path / "mlflow.db")
-    experiment = store.Experiment("eager")
-    publish_model(experiment, experiment.start("chosen", "abc", {}, {}), Path("eager"), "eager")
-    served = mlflow.pyfunc.load_model("models:/eager/latest").predict(DEV[["text"]])
+    server = Served()
+    server.load_context(SimpleNamespace(artifacts={"classifier": "eager"}))
+    served = server.predict(None, DEV[["text"]])
     assert [answer["label"] for answer in served] == expected
     assert [answer["scores"]["rude"] for answer in served] == pytest.approx(model.predict_proba(DEV)[:, 1])
 

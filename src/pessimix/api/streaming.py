@@ -7,25 +7,8 @@ import pandas as pd
 from pessimix.cues.texts import Texts
 from pessimix.data.dataset import other_columns
 from pessimix.errors import warn
-from pessimix.predictors.base import Answers, Predictor, Scores
+from pessimix.predictors.base import Answers, Predictor
 from pessimix.progress import progress
-
-
-def score_chunks(
-    predictor: Predictor, chunks: Iterable[pd.DataFrame], rows: int, columns: Sequence[str]
-) -> Iterator[tuple[pd.DataFrame, Scores]]:
-    cut = empty = 0
-    with progress("Predicting", rows) as advance:
-        for chunk in chunks:
-            texts = Texts([chunk[column].tolist() for column in columns])
-            scores = predictor.score(texts, advance)
-            cut += scores.truncated.sum()
-            empty += sum(not all(map(str.strip, row)) for row in texts.rows)
-            yield chunk, scores
-    if cut and (network := predictor.differentiable):
-        warn(f"{cut:,} of {rows:,} rows were cut to {network.max_length} tokens.")
-    if empty:
-        warn(f"{empty:,} of {rows:,} rows have an empty text, so their answers mean little.")
 
 
 def answer_chunks(

@@ -24,6 +24,7 @@ from pessimix.files import fingerprint
 from pessimix.limits import MAX_EXPERTS, MAX_SEED
 from pessimix.model.devices import announce
 from pessimix.model.manifest import choose_columns
+from pessimix.model.pretrained import revision_of
 from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.classifier import Classifier
 from pessimix.training.checkpoints import Checkpoints
@@ -95,7 +96,8 @@ def train(
         examples[name], truncated = table_encoder.encode(name, rows, sets.labels, scratch)
         about[name] = sets.about(name) | {"truncated": truncated}
     del table_encoder
-    store = Checkpoints(Path(checkpoints), fingerprint([plan.params(), about])) if checkpoints else None
+    key = fingerprint([plan.params(), about, revision_of(plan.encoder.name)])
+    store = Checkpoints(Path(checkpoints), key) if checkpoints else None
     model, _ = fit_classifier(plan, examples, about, sets.labels, columns, hardware, ProgressMonitor(), store)
     return replace(model, manifest=replace(model.manifest, label_column=label, rule=rule))
 

@@ -1,144 +1,121 @@
-"""What the budgeted rule takes from a model's scores: a share of what a shallow model says of the text."""
+"""discount.json, which earlier releases wrote for the rule `budgeted` and for the remedy `subtract`.
+
+Its weights were fitted to the way that those releases matched words. So it has its own copy of that way, which must
+not follow the cues'.
+"""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 
-from pessimix.cues.kinds import Feature, cue_from_json
-from pessimix.cues.lexicon import Lexicon
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
-from pessimix.files import read_json, write_json
+from pessimix.files import read_json
+from pessimix.model.cue_model import weights_and_bias
 from pessimix.model.manifest import DISCOUNT_FILE
 
-FORMAT_VERSION = 2  # which adds `others`. A discount with none is written as version 1
-CLASSES_NAMED = 3
+OF_THE_RULE, OF_A_SUBTRACTION = 1, 2  # its format versions
+
+_LETTERS = r"[^\W\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+"
+_WORD = regex.compile(rf"{_LETTERS}(?:'{_LETTERS})*|\X")
 
 
-@dataclass(frozen=True, eq=False)
-class ShallowModel:
-    """A linear classifier of which cues a row holds."""
-
-    cues: Lexicon
-    weights: np.ndarray  # (cues, labels)
-    bias: np.ndarray  # (labels,)
-    max_words: int | None = None  # how much of each text it reads
-
-    def logits(self, texts: Texts) -> np.ndarray:
-        return self.cues.held_by(texts.cut_to(self.max_words)) @ self.weights + self.bias
-
-
-@dataclass(frozen=True)
-class Calibration:
-    strength: float
-    budget: float  # in points of dev accuracy, as is the cost
-    cost: float
-    dev_rows: int
-
-
-@dataclass(frozen=True)
-class ClassCost:
-    label: str
-    dev_rows: int
-    recall: float
-    budgeted_recall: float
-
-
-@dataclass(frozen=True)
 class Discount:
-    shallow: ShallowModel
-    calibration: Calibration
-    costly_classes: list[ClassCost] = field(default_factory=list)  # those that pay far more than the budget
-    unmeasured_classes: list[str] = field(default_factory=list)  # those with too few dev rows to tell
+    """A linear classifier of a row's words, its features and the cues that a user named, times a strength."""
 
-    def on(self, texts: Texts | Sequence[Sequence[str]]) -> np.ndarray:
-        """(rows, labels): what to take from each log-probability."""
-        return self.calibration.strength * self.shallow.logits(texts if isinstance(texts, Texts) else Texts(texts))
+    can_be_saved = True
 
-    logits = on
-
-    def describe(self) -> str:
-        return "\n".join([self.summary(), *self.cautions()])
-
-    def summary(self) -> str:
-        found = self.calibration
-        if not len(self.shallow.cues):
-            return "No word or feature clearly goes with a label in train, so the budgeted rule has no cue to discount."
-        return (
-            f"The budgeted rule discounts {len(self.shallow.cues):,} cues at strength {found.strength:g}. It costs "
-            f"{found.cost:z.1f} points of accuracy on the {found.dev_rows:,} dev rows that set it, "
-            f"within a budget of {found.budget:g}."
-        )
-
-    def cautions(self) -> list[str]:
-        """One line each, about the classes for which the budget does not hold."""
-        lines = [
-            f"Under the budgeted rule, the recall of {_quoted(cost.label)} falls from {cost.recall:.0%} to "
-            f"{cost.budgeted_recall:.0%} on its {cost.dev_rows:,} dev rows."
-            for cost in self.costly_classes[:CLASSES_NAMED]
-        ]
-        if others := self.costly_classes[CLASSES_NAMED:]:
-            lines.append(f"{len(others)} more of the classes pay far more than the budget; {DISCOUNT_FILE} lists them.")
-        if names := self.unmeasured_classes:
-            named = ", ".join(map(_quoted, names[:CLASSES_NAMED]))
-            more = f" and {len(names) - CLASSES_NAMED} more" if len(names) > CLASSES_NAMED else ""
-            lines.append(f"Dev has too few rows of {named}{more} to measure what the budgeted rule costs there.")
-        return lines
-
-    def to_json(self) -> dict[str, Any]:
-        shallow = self.shallow
-        numbers = {"weights": shallow.weights.tolist(), "bias": shallow.bias.tolist()}
-        optional = {
-            "others": [cue.to_json() for cue in shallow.cues.others],
-            "max_words": shallow.max_words,
-            "costly_classes": list(map(asdict, self.costly_classes)),
-            "unmeasured_classes": self.unmeasured_classes,
-        }
-        present = {key: value for key, value in optional.items() if value}
-        cues = {"words": shallow.cues.words, "features": list(map(asdict, shallow.cues.features))}
-        return {"calibration": asdict(self.calibration), **present, **cues, **numbers}
-
-    def write(self, path: Path) -> None:
-        write_json(path, {"format_version": FORMAT_VERSION if self.shallow.cues.others else 1, **self.to_json()})
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self.fields = fields
+        self.is_subtraction = fields["format_version"] == OF_A_SUBTRACTION
+        words = [(segment, word) for segment, part in enumerate(fields["words"]) for word in part]
+        self._word_numbers = {word: number for number, word in enumerate(words)}
+        self._others = [*({"definition": feature} for feature in fields["features"]), *fields.get("others", ())]
+        self._first_other, self._max_words = len(words), fields.get("max_words")
+        if self._max_words is not None and self._max_words < 1:
+            raise ValueError(f"max_words is {self._max_words}")
+        weights, bias = weights_and_bias(fields, len(words) + len(self._others))
+        if not math.isfinite(strength := fields["calibration"]["strength"]):
+            raise ValueError(f"its strength is {strength}")
+        self.weights, self.bias = strength * weights, strength * bias
 
     @classmethod
-    def read(cls, path: Path) -> Discount | None:
-        """None if there is no such file, as for a model that was saved without the rule."""
-        if not path.exists():
+    def saved_in(cls, folder: Path, labels: int, columns: int) -> Discount | None:
+        if not (path := folder / DISCOUNT_FILE).exists():
             return None
         try:
-            fields = read_json(path)
-            if (version := fields["format_version"]) in (1, FORMAT_VERSION):
-                others = list(map(cue_from_json, fields["others"] if version > 1 else []))
-                cues = Lexicon(fields["words"], [Feature(**feature) for feature in fields["features"]], others)
-                bias = np.array(fields["bias"], float)
-                weights = np.array(fields["weights"], float).reshape(len(cues), len(bias))
-                max_words = fields.get("max_words")
-                if max_words is not None and (not isinstance(max_words, int) or max_words < 1):
-                    raise ValueError(f"max_words is {max_words}")
-                return cls(
-                    ShallowModel(cues, weights, bias, max_words),
-                    Calibration(**fields["calibration"]),
-                    [ClassCost(**cost) for cost in fields.get("costly_classes", [])],
-                    list(fields.get("unmeasured_classes", [])),
-                )
-        except (ValueError, TypeError, KeyError) as error:
-            raise PessimixError(f"{path} is damaged ({error!r}). Copy the model again.") from error
-        raise PessimixError(
-            f"{path} has format_version {version!r}, and this release reads up to {FORMAT_VERSION}. Upgrade Pessimix."
-        )
+            if (version := (fields := read_json(path))["format_version"]) not in (OF_THE_RULE, OF_A_SUBTRACTION):
+                raise ValueError(f"no release wrote the format_version {version!r}")
+            discount = cls(fields)
+            if (found := (len(discount.bias), len(fields["words"]))) != (labels, columns):
+                raise ValueError(f"it is for {found[0]} labels and {found[1]} text column(s), unlike its model")
+            discount.logits(Texts([["a"]] * columns))
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+            raise PessimixError(f"{path} is damaged ({error}). Copy the model again.") from error
+        return discount
 
-    @classmethod
-    def saved_in(cls, folder: Path) -> Discount | None:
-        return cls.read(folder / DISCOUNT_FILE)
+    def to_json(self) -> dict[str, Any]:
+        return {"discount": self.fields}
+
+    def logits(self, texts: Texts) -> np.ndarray:
+        """(rows, labels)."""
+        held = (self._held_by([_words(text)[: self._max_words] for text in row]) for row in texts.rows)
+        return np.array([self.weights[numbers].sum(0) for numbers in held]).reshape(-1, len(self.bias)) + self.bias
+
+    def _held_by(self, row: Sequence[Sequence[str]]) -> list[int]:
+        words = {(segment, word) for segment, text in enumerate(row) for word in text}
+        numbers = sorted(self._word_numbers[word] for word in words if word in self._word_numbers)
+        spaced, measures = list(map(_spaced, row)), _measures(row)
+        others = enumerate(self._others, self._first_other)
+        return numbers + [number for number, cue in others if _holds(cue, spaced, measures)]
 
 
-def _quoted(label: str) -> str:
-    """On one line, whatever the label holds."""
-    return json.dumps(label, ensure_ascii=False)
+def _holds(cue: Mapping[str, Any], spaced: Sequence[str], measures: Mapping[str, float]) -> bool:
+    if "any_of" in cue:
+        texts = spaced if cue["segment"] is None else [spaced[cue["segment"]]]
+        return any(_phrase(phrase) in text for text in texts for phrase in cue["any_of"])
+    if "trigger" in cue:
+        parts = zip(spaced, cue["trigger"], strict=False)
+        return all(_has_all(text, phrases, cue.get("ordered", False)) for text, phrases in parts)
+    band = cue["definition"]
+    return bool(band.get("low", 0) <= measures[band["measure"]] <= (math.inf if band["high"] is None else band["high"]))
+
+
+def _has_all(text: str, phrases: Sequence[str], ordered: bool) -> bool:
+    start = 0
+    for phrase in map(_phrase, phrases):
+        if (found := text.find(phrase, start)) < 0:
+            return False
+        start = found + len(phrase) - 1 if ordered else 0
+    return True
+
+
+def _measures(row: Sequence[Sequence[str]]) -> dict[str, float]:
+    content = [[word for word in text if word[0].isalnum()] for text in row]
+    measures: dict[str, float] = dict(zip(("length_a", "length_b"), map(len, content), strict=False))
+    if len(row) == 2:
+        measures["overlap"] = len(set(content[1]) & set(row[0])) / max(len(set(content[1])), 1)
+    return measures
+
+
+def _words(text: str) -> list[str]:
+    chunks = unicodedata.normalize("NFC", text.casefold()).replace("’", "'").split()
+    return [word for chunk in chunks for word in _WORD.findall(chunk)]
+
+
+def _spaced(words: Sequence[str]) -> str:
+    """With a space at each end too, so that one such text is found in another only as whole words."""
+    return f" {' '.join(words)} "
+
+
+@cache
+def _phrase(phrase: str) -> str:
+    return _spaced(_words(phrase))

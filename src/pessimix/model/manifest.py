@@ -14,8 +14,8 @@ from pessimix.files import write_json
 from pessimix.model.threshold import Threshold
 
 if TYPE_CHECKING:  # they load NumPy, which `--help` should not wait for
-    from pessimix.model.budgeted import Discount
     from pessimix.model.cue_model import CueModel
+    from pessimix.model.discount import Discount
 
 # 2 adds `threshold`, and 3 `subtraction`. A model is written in the lowest version that holds it.
 FORMAT_VERSION = 3
@@ -98,7 +98,7 @@ class Manifest:
         )
 
     def discount_in(self, folder: Path) -> Discount | None:
-        from pessimix.model.budgeted import Discount
+        from pessimix.model.discount import Discount
 
         return Discount.saved_in(folder, len(self.labels), len(self.text_columns))
 
@@ -107,8 +107,8 @@ def _from_json(fields: dict[str, Any]) -> Manifest:
     if fields.get("threshold"):
         fields["threshold"] = Threshold.from_json(fields["threshold"])
     if (stored := fields.get("subtraction")) is not None:
-        from pessimix.model.budgeted import Discount
         from pessimix.model.cue_model import CueModel
+        from pessimix.model.discount import Discount
 
         fields["subtraction"] = Discount(stored["discount"]) if "discount" in stored else CueModel.from_json(stored)
     return Manifest(**fields)

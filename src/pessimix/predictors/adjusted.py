@@ -16,8 +16,8 @@ from pessimix.files import fingerprint
 from pessimix.predictors.base import Advance, Answers, Predictor, Scores
 
 if TYPE_CHECKING:
-    from pessimix.model.budgeted import Discount
     from pessimix.model.cue_model import CueModel
+    from pessimix.model.discount import Discount
     from pessimix.model.manifest import Manifest
     from pessimix.model.threshold import Threshold
     from pessimix.predictors.network import NetworkPredictor

@@ -11,9 +11,9 @@ from transformers import PreTrainedTokenizerBase
 from pessimix.config.settings import BUDGETED, DEFAULT_RULE, DeviceSettings, require_rule
 from pessimix.errors import PessimixError
 from pessimix.files import give_usual_mode, require_empty, write_json
-from pessimix.model.budgeted import Discount
 from pessimix.model.checksums import verify_checksums, write_checksums
 from pessimix.model.devices import place
+from pessimix.model.discount import Discount
 from pessimix.model.heads import load_head
 from pessimix.model.manifest import DISCOUNT_FILE, Manifest
 from pessimix.model.model_card import write_descriptions

@@ -15,6 +15,7 @@ from pessimix.limits import MAX_CELL_CHARACTERS
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.records import as_records
+from pessimix.terminal import printable
 
 ROWS_PER_CHUNK = 4096
 
@@ -29,7 +30,8 @@ class Model(ABC):
         return self.manifest.labels
 
     def __repr__(self) -> str:
-        return "\n".join([self.manifest.describe(), *self.manifest.training.get("fix", {}).get("summary", ())])
+        summary = self.manifest.training.get("fix", {}).get("summary", ())
+        return printable("\n".join([self.manifest.describe(), *summary]))
 
     @abstractmethod
     def predictor(self, rule: str | None = None) -> Predictor:

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pessimix.errors import PessimixError, argument
+from pessimix.config.settings import require_rule
 from pessimix.files import give_usual_mode, require_empty, write_json
-from pessimix.model.discount import Discount
 from pessimix.model.manifest import FIX_FILE, Manifest
-from pessimix.model.model_card import stock_model_card
+from pessimix.model.model_card import CARD_FILE, stock_model_card
+from pessimix.predictors.adjusted import adjusted
 from pessimix.predictors.base import Predictor
-from pessimix.predictors.budgeted import under_rule
 from pessimix.predictors.model import Model
-from pessimix.predictors.thresholded import with_threshold
 
 
 @dataclass(repr=False)
@@ -32,7 +30,8 @@ class HuggingFaceModel(Model):
         return self.network_predictor.tokenizer
 
     def predictor(self, rule: str | None = None) -> Predictor:
-        return under_rule(self.network_predictor, rule or "mixture", None)
+        require_rule(self.manifest.rule_named(rule), has_discount=False)
+        return adjusted(self.network_predictor, self.manifest)
 
     def save_pretrained(self, folder: str | Path) -> None:
         from pessimix.model.pretrained import quietly
@@ -43,23 +42,5 @@ class HuggingFaceModel(Model):
             self.model.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
         write_json(folder / FIX_FILE, self.manifest.training["fix"])
-        (folder / "README.md").write_text(stock_model_card(self.manifest), encoding="utf-8")
+        (folder / CARD_FILE).write_text(stock_model_card(self.manifest), encoding="utf-8")
         give_usual_mode(folder)
-
-
-@dataclass(repr=False)
-class SubtractedModel(Model):
-    """Any predictor, less a model of some cues."""
-
-    wrapped: Predictor
-    discount: Discount
-    manifest: Manifest
-
-    def predictor(self, rule: str | None = None) -> Predictor:
-        return with_threshold(under_rule(self.wrapped, rule or "budgeted", self.discount), self.manifest.threshold)
-
-    def save_pretrained(self, folder: str | Path) -> None:
-        raise PessimixError(
-            "Only a Pessimix model can be saved with a subtraction, since no other program would apply it. Use this "
-            f"one from Python, or leave out {argument('remedy')} to change a Hugging Face classifier's weights."
-        )
