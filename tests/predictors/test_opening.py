@@ -119,11 +119,14 @@ def of_a_table():
     return make_pipeline(columns, LogisticRegression()).fit(TABLE, TABLE["label"])
 
 
-@pytest.mark.xfail(reason="the verbs drop the columns")
-def test_an_estimator_gets_its_other_columns_from_every_verb():
-    model, cues = of_a_table(), {"praise": ["good"]}
-    found = pessimix.audit(model, iid=TABLE, cues=cues, probed=2, **COLUMNS)
+@pytest.mark.xfail(reason="the audit drops the columns")
+def test_an_estimator_gets_its_other_columns_in_an_audit():
+    found = pessimix.audit(of_a_table(), iid=TABLE, cues={"praise": ["good"]}, probed=2, **COLUMNS)
     assert found.cues[0].relied_on and "probes" in found.summary.tests
+
+
+def test_an_estimator_gets_its_other_columns_in_a_comparison_and_a_fix():
+    model = of_a_table()
     assert not len(pessimix.compare(model, model, TABLE, **COLUMNS).changed)
     fixed = pessimix.fix(model, TABLE, cues={"pet": ["cat"]}, remedy="subtract", **COLUMNS)
     assert np.mean([answer["label"] for answer in fixed.predict(TABLE)] == model.predict(TABLE)) > 0.9
