@@ -117,6 +117,12 @@ def test_copies_of_a_few_rows_do_not_rule_a_cue_out():
     assert checked(smooth(**BIASED), smooth(signal=6), problem).outcomes["name"].status == "unclear"
 
 
+def test_rows_that_a_model_never_gets_wrong_do_not_rule_a_cue_out():
+    train, dev = (rows(2000, seed, {"signal": (0, 1), "jew": (0.3, 0.7)}) for seed in (0, 1))
+    problem = problem_of({"name": FunctionCue("name", lambda text: "jew" in text)}, train, dev)
+    assert checked(smooth(**BIASED), smooth(signal=6, jew=2), problem).outcomes["name"].status == "unclear"
+
+
 def test_a_word_that_now_costs_true_rows_their_label_fails_the_fix():
     found = checked(smooth(**BIASED), smooth(signal=6, gay=-7))
     assert (found.outcomes["groups"].status, found.outcomes["groups"].reversed_words) == ("reversed", ["gay"])

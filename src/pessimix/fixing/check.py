@@ -59,14 +59,10 @@ def _collapses(problem: Problem, rows: Rows, answers: list[Answers], name: str) 
     weights = np.ones(count) if rows.weights is None else rows.weights
     drawn = np.searchsorted(weights.cumsum() / weights.mean(), np.arange(count) + 0.5)
     same = LabelMap(problem.labels, problem.labels, {label: label for label in problem.labels})
+    before, after = (MappedAnswers.of(same, each) for each in answers)
     before, after = (
-        MappedAnswers.of(
-            same,
-            Answers(
-                each.chosen[drawn], None if each.log_probs is None else each.log_probs[drawn], each.truncated[drawn]
-            ),
-        )
-        for each in answers
+        replace(each, chosen=each.chosen[drawn], odds=None if each.odds is None else each.odds[drawn])
+        for each in (before, after)
     )
     found = ruins(PairedSet(name, rows.texts.take(drawn), rows.gold[drawn], before, after))
     return [f"On {name}, the model {ruin.description}." for ruin in found]

@@ -110,4 +110,5 @@ class Evidence:
         if not len(usable) or usable[..., 2].sum(0).min() < MIN_ROWS:
             return None
         test = reliance_test(usable[:, 0, :2], usable[:, 1, :2], (usable[..., 2] / usable[..., 1]).T)
-        return Effect(test.pull, *test.interval, rates=(test.rate, test.control_rate)).widened(self.widening)
+        low, high = test.interval
+        return Effect(test.pull, low, high, (test.rate, test.control_rate)).widened(self.widening)

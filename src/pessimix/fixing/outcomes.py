@@ -16,7 +16,6 @@ SMALL = ScoringSettings.pull_that_matters
 # What each test must clearly exceed to show reliance, as in an audit.
 MARGINS = {"false_alarms": 0.0} | dict.fromkeys(("added", "deleted"), ScoringSettings.min_probe_effect)
 LARGE = 0.1  # a gap between real rows that is too large to overlook, however few they are
-WEAKER = 2 / 3  # of a cue's old effect. A lesser one the other way is still a gain
 COMPANIONS, COMPANION_LIFT, COMPANION_Z = 5, 3, 4
 
 
@@ -46,19 +45,21 @@ def outcome_of(cue: Cue, old: Examined, new: Examined) -> Outcome:
     words = [(Evidence(old, word, label, widening), Evidence(new, word, label, widening)) for word in members]
     parts = [whole, *words]
     left = [(getattr(then, test), getattr(now, test)) for then, now in parts for test in _shown(now)]
-    decisive = after.added if cue.can_edit else after.false_alarms
+    was, decisive = (each.added if cue.can_edit else each.false_alarms for each in whole)
+    # A model that hardly errs may have learned these rows by heart, and then only an edit can rule a cue out.
+    is_telling = cue.can_edit or (new.answers.chosen != problem.dev.gold).sum() >= MIN_ROWS
 
     if any(_misses_real_rows(*part) for part in parts) or _has_turned(before, after):
         status = "reversed"
     elif left:
         status = "reduced" if all(then and now.value < then.value / 2 for then, now in left) else "remains"
-    elif after.added and after.added.high < -MARGINS["added"]:
+    elif _fell_below_zero(was, decisive, MARGINS["added"]):
         status = "overshot"
-    elif not decisive or not any(len(cue.rows(rows.texts)) for rows in (problem.train, problem.dev)):
+    elif not was or not decisive or not any(len(cue.rows(rows.texts)) for rows in (problem.train, problem.dev)):
         status = "untested"
-    elif max(-decisive.low, decisive.high) >= SMALL:
+    elif max(-decisive.low, decisive.high) >= SMALL or not is_telling:
         status = "unclear"
-    elif not any(_shown(then) for then, _ in parts):
+    elif was.value < SMALL and not any(_shown(then) for then, _ in parts):
         status = "unused"
     else:
         status = "unclear" if after.false_alarms and after.false_alarms.value >= LARGE else "gone"
@@ -100,7 +101,7 @@ def _has_turned(before: Evidence, after: Evidence) -> bool:
     """An added word lacks the words that come with it, so it may count against a label that its real rows keep."""
     if not before.added or not after.added or _shown(after) or not _counts_against(before, after):
         return False
-    return not after.recall or after.recall.value < 0 or -after.added.value > WEAKER * before.added.value
+    return not after.recall or after.recall.value < 0 or -after.added.value > before.added.value / 2
 
 
 def _counts_against(before: Evidence, after: Evidence) -> bool:

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from pessimix.fixing.check import Check
 from pessimix.fixing.costs import Cost
 from pessimix.fixing.evidence import Evidence
-
-FORMAT_VERSION = 2  # version 1 has no such key, no `failures`, and each cue in an older form
+from pessimix.predictors.opening import FIX_FORMAT_VERSION
 
 
 class How(NamedTuple):
@@ -46,7 +45,7 @@ def fix_record(applied: Applied, costs: Mapping[str, Cost], checked: Check) -> d
             "remaining_words": outcome.remaining_words, "reversed_words": outcome.reversed_words,
         })  # fmt: skip
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": FIX_FORMAT_VERSION,
         "remedy": applied.remedy,
         "start": applied.start,
         "summary": summary,

@@ -56,7 +56,7 @@ def repairs(problem: Problem, remedy: str = "auto", seed: int = 0, can_weigh_row
     used = set(map(type, first))
     # Dev hardly has the pairs that contrast teaches, so it would see only the cost and prefer weights that do nothing.
     has_rival = can_weigh_rows and Contrast not in used and used != {Reweight}
-    options = [first, [Reweight(problem, problem.cues)]] if has_rival else [first]
+    options: list[list[Remedy]] = [first, [Reweight(problem, problem.cues)]] if has_rival else [first]
     return [Repair(problem, remedies, seed) for remedies in options]
 
 

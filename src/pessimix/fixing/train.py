@@ -1,8 +1,7 @@
 """A fix's second step: train the model on each repair's rows, and keep the best."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from pessimix.config.params import parse_settings
 from pessimix.config.settings import DeviceSettings, EncoderSettings, TrainingSettings
 from pessimix.errors import PessimixError, argument, inform, warn
+from pessimix.evaluation.paired import paired_change
 from pessimix.files import fingerprint
 from pessimix.fixing.neutral import neutral_dev
 from pessimix.fixing.repair import Repair
@@ -35,7 +35,7 @@ class Trained:
     predictor: NetworkPredictor
     repair: Repair
     run: Run
-    tried: dict[str, float] = field(default_factory=dict)  # each repair's accuracy on cue-neutral dev
+    tried: dict[str, float]  # each repair's accuracy on cue-neutral dev
 
 
 def train(
@@ -60,7 +60,7 @@ def train(
         predictor, run = retrainer.retrain(repair, monitor or Monitor(), store)
         right = predictor.answer(dev.texts).chosen == dev.gold
         tried[repair.name] = float(weights @ right)
-        if best is None or _is_clearly_better(right, best_right, weights):
+        if best is None or paired_change(best_right, right, problem.dev_repeats, weights).interval[0] > 0:
             best, best_right = Trained(predictor, repair, run, tried), right
     assert best
     return best
@@ -112,10 +112,3 @@ def _given(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _shapes(encoder: Encoder) -> dict[str, tuple[int, ...]]:
     return {name: tuple(weight.shape) for name, weight in encoder.named_parameters()}
-
-
-def _is_clearly_better(right: np.ndarray, rival_right: np.ndarray, weights: np.ndarray) -> bool:
-    """By two standard errors, since a few heavy rows make a weighted accuracy noisy."""
-    gains = 1.0 * right - rival_right
-    mean = weights @ gains
-    return bool(mean > 2 * math.sqrt(weights**2 @ (gains - mean) ** 2))

@@ -6,7 +6,7 @@ from pessimix.fixing.outcomes import SMALL, Outcome
 
 HEADLINES = {
     "gone": 'The reliance on "{}" is gone.',
-    "unused": 'The cue "{}" was not relied on before this fix, and is not now.',
+    "unused": 'On dev, "{}" was not relied on before this fix, and is not now.',
     "reduced": 'The reliance on "{}" is weaker, but not gone.',
     "remains": 'The reliance on "{}" remains.',
     "overshot": 'The fix of "{}" went too far: it now moves the model the other way.',
@@ -37,8 +37,8 @@ def _figures(outcome: Outcome, labels: Sequence[str]) -> Iterator[str]:
         without = f"{rates[1]} of those without"
         yield f"The model {does} rows with it{which} and {without}; before, {rates[2]} and {rates[3]}."
     if before.added and after.added:
-        value, low, high, earlier = (f"{100 * each:+z.0f}" for each in (*after.added[:3], before.added.value))
-        yield f"Adding it to a row moves the score of {label} by {value} points ({low} to {high}); before, {earlier}."
+        value, low, high, was = (f"{100 * each:+z.0f}" for each in (*after.added[:3], before.added.value))
+        yield f"Adding it to a row moves the score of {label} by {value} points ({low} to {high}); before, {was}."
     if outcome.status in ("reduced", "remains") and after.deleted and after.deleted.low > 0:
         yield f"Deleting it lowers that score by {100 * after.deleted.value:.0f} points."
 
