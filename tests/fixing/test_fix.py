@@ -246,3 +246,12 @@ def test_it_starts_again_from_the_encoder_only_if_it_can_train_as_much(model, fi
     assert "goes on from the model's own weights" in capsys.readouterr().err
     with pytest.raises(pessimix.PessimixError, match="Cannot open"):
         start_of(small, start="encoder")
+
+
+def test_it_does_not_start_again_from_an_encoder_that_has_changed_upstream(model, monkeypatch):
+    monkeypatch.setattr("pessimix.fixing.train.revision_of", lambda name: "new")
+    old = replace(
+        model, manifest=replace(model.manifest, training=model.manifest.training | {"encoder_revision": "old"})
+    )
+    with pytest.raises(pessimix.PessimixError, match="no longer the encoder"):
+        pessimix.fix(old, TRAIN[:100], cues=CUES, start="encoder")
