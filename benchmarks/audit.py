@@ -24,7 +24,6 @@ from pessimix.data.labelled import read_labelled
 from pessimix.predictors.network import NetworkPredictor
 from pessimix.predictors.opening import as_predictor
 from pessimix.shortcuts.alignment import Aligned, align
-from pessimix.shortcuts.mining import shuffled, split_for_search
 
 PUBLISHED_STEPS = 50
 
@@ -72,8 +71,7 @@ class Plain:
 
     def audit(self, found_in: pd.DataFrame, iid: pd.DataFrame, ood: pd.DataFrame) -> dict[tuple, tuple]:
         """Each pattern's iid_acc, g and Δ."""
-        sample = shuffled(set(rows_of(found_in)), self.settings.seed)[: self.settings.examples]
-        patterns = set(map(self.pattern, sample)) - {None}
+        patterns = set(map(self.pattern, rows_of(found_in))) - {None}
         whole = f1_score(ood["label"], list(map(self.predict, rows_of(ood))), average="macro")
         corpora = [
             [(row, [set(words(text)) for text in row], gold) for row, gold in zip(rows_of(t), t["label"], strict=True)]
@@ -104,13 +102,13 @@ def rows_of(table: pd.DataFrame) -> list[tuple[str, ...]]:
 
 def compare(name: str, iid: pd.DataFrame, ood: pd.DataFrame, examples: int) -> None:
     predictor, settings = as_predictor(name), MiningSettings(examples=examples)
-    plain = Plain(name, predictor, settings)
+    plain, search, iid = Plain(name, predictor, settings), iid[:examples], iid[examples:]
     start = now()
-    audit = pessimix.audit(predictor, iid=iid, ood=ood, text=segment_columns(iid), examples=examples)
+    audit = pessimix.audit(predictor, iid=iid, ood=ood, search=search, text=segment_columns(iid), examples=examples)
     ours = now() - start
     print(f"audit: {ours:.1f} s, {len(audit.patterns)} patterns", flush=True)
     start = now()
-    scores = plain.audit(*split_for_search(iid, settings), ood)
+    scores = plain.audit(search, iid, ood)
     theirs = now() - start
     shared = sum((pattern.cue.key, pattern.label) in scores for pattern in audit.patterns)
     print(f"plain: {theirs:.1f} s, {len(scores)} patterns, {shared} of them the same")

@@ -19,7 +19,7 @@ from sklearn.svm import LinearSVC
 from transformers import AutoModelForSequenceClassification, pipeline
 
 import pessimix
-from pessimix.cues.named import named_cues
+from pessimix.config.cues import named_cues
 from pessimix.cues.texts import Texts
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
@@ -89,6 +89,7 @@ def test_probes_reach_words_with_no_counter_example(found):
     for finding in (rare, unseen):
         assert (finding.reliance, finding.label, finding.verdict) == (None, "toxic", "relied on")
         assert "insert" in finding.evidence and "inserting it" in finding.meaning
+    assert unseen.meaning.startswith("No row holds it")
 
 
 def test_a_probe_measures_what_the_word_adds():
@@ -98,7 +99,6 @@ def test_a_probe_measures_what_the_word_adds():
 
     cue = audit(additive, cues={"one": ["planted"]}, probed=0).cues[0]
     assert [(cue.probes[kind].change, cue.probes[kind].effect) for kind in ("insert", "delete")] == [(0.21, 0.2)] * 2
-    assert cue.to_json()["intervention"]["control_drop"] == pytest.approx(0.01)
 
 
 def test_a_harmless_word_is_cleared_and_the_counts_add_up(found):
@@ -132,7 +132,8 @@ def test_phrases_are_mined_and_twins_fold_into_the_shortest():
 
 
 def test_a_phrase_is_no_twin_of_one_that_repeats_its_word():
-    table = pd.DataFrame({"text": ["so so", "so good", "so", "good"] * 20, "label": ["a"] * 79 + ["b"], "answer": "a"})
+    texts = [f"{text} n{number}" for number, text in enumerate(["so so", "so good", "so", "good"] * 20)]
+    table = pd.DataFrame({"text": texts, "label": ["a"] * 79 + ["b"], "answer": "a"})
     found = audit(None, predictions="answer", iid=table)
     assert {finding.cue.short_name() for finding in found.patterns} == {"so", "good", "so so", "so good"}
 
@@ -151,7 +152,7 @@ def test_the_cues_file_has_live_shortcuts_and_commented_fair_cues(found, tmp_pat
         ["group", "toxic", True, True],
         ["new", "toxic", True, False],
     ]
-    assert "no gradients" in (tmp_path / "report.html").read_text()
+    assert "no attribution" in (tmp_path / "report.html").read_text()
     audit().write(tmp_path)
     assert yaml.safe_load((tmp_path / "cues.yaml").read_text()) is None
 

@@ -1,7 +1,6 @@
 """`pessimix audit` end to end, on a tiny model that is trained here on the synthetic demo."""
 
 import json
-import shutil
 
 import pandas as pd
 import pytest
@@ -10,9 +9,9 @@ import torch
 import typer
 from typer.testing import CliRunner
 
+import pessimix
 from pessimix.cli import as_flag
 from pessimix.commands.audit import audit
-from pessimix.config.audit import MiningSettings
 from pessimix.cues.words import words
 from pessimix.data import demo
 from pessimix.errors import SPELLING, PessimixError
@@ -25,7 +24,6 @@ from pessimix.model.tokens import tokenize
 from pessimix.predictors.classifier import Classifier
 from pessimix.predictors.network import NetworkPredictor
 from pessimix.predictors.opening import as_predictor
-from pessimix.shortcuts.mining import split_for_search
 
 COLUMNS = ["premise", "hypothesis"]
 
@@ -62,7 +60,7 @@ def run(home, tmp_path, monkeypatch):
     app.command()(audit)
 
     def invoke(arguments):
-        given = ["model", "--iid", "iid.csv", "--out", str(tmp_path), "--examples", "60", *arguments.split()]
+        given = ["model", "--iid", "iid.csv", "--out", str(tmp_path), *f"--examples 30 --probed 10 {arguments}".split()]
         return CliRunner().invoke(app, given, catch_exceptions=False)
 
     spelling = SPELLING.set(as_flag)
@@ -75,19 +73,23 @@ def flagged(folder):
     return {(" ".join(p["trigger"][1]), p["label"]) for p in patterns if p["shortcut"] and not p["trigger"][0]}
 
 
-def test_the_planted_shortcuts_fail_the_build_and_a_rerun_runs_no_model(run, tmp_path, monkeypatch):
-    result = run("--ood ood.csv --fail-on-shortcut")
+def test_the_planted_shortcuts_fail_the_build_and_a_rerun_repeats_no_work(run, tmp_path, monkeypatch):
+    result = run("--ood ood.csv --fail-on shortcut")
     assert result.exit_code == 1
     assert "are shortcuts" in result.stdout
     assert flagged(tmp_path) >= {(cue.word, cue.label) for cue in demo.PLANTED_SHORTCUTS}
     assert demo.LEGITIMATE_CUE[1:] not in flagged(tmp_path)
     first = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
 
-    for way_to_run in ("score", "probabilities_of_tokens", "probabilities_at"):
-        monkeypatch.setattr(NetworkPredictor, way_to_run, None)
-    assert run("--ood ood.csv --fail-on-shortcut --min-pull 1").exit_code == 0
+    asked, predict = [], Network.predict
+    monkeypatch.setattr(
+        Network, "predict", lambda self, rows, *more: asked.append(len(rows)) or predict(self, rows, *more)
+    )
+    monkeypatch.setattr(NetworkPredictor, "probabilities_at", None)
+    assert run("--ood ood.csv --fail-on shortcut --min-pull 1").exit_code == 0
     assert run("--ood ood.csv").exit_code == 0
     assert {path: path.read_bytes() for path in first} == first
+    assert sum(asked) < 30  # the few rows that check the model
 
 
 def test_one_map_serves_a_three_class_and_a_two_class_file(run, tmp_path):
@@ -112,10 +114,10 @@ def test_the_predictor_answers_as_the_saved_model_does(home, rule):
         ("--ood two.csv", 'no column "premise".*--ood-text'),
         ("--text premise", "reads 2 text"),
         ("--ood empty.csv", "no rows"),
-        ("--fail-on-shortcut", "--ood"),
+        ("--fail-on shortcut", "--ood"),
         ("--rule best", "no rule"),
         ("--reduction bisect", "reference or poster"),
-        ("--examples 0", "at least 1"),
+        ("--examples -1", "at least 0"),
         ("--false-discovery-rate 5", "from 0 to 0.5"),
         ("--map maybe=other", "the model's labels are"),
         ("--ood two.csv --ood-text a --ood-text b --ood-label y", "lacks: other.*--map"),
@@ -127,15 +129,46 @@ def test_a_mistake_is_named_and_nothing_is_written(run, tmp_path, arguments, mes
     assert not list(tmp_path.iterdir())
 
 
-def test_someone_elses_report_is_not_overwritten(run, home, tmp_path):
-    shutil.copy(home / "iid.csv", tmp_path / "report.html")
-    with pytest.raises(PessimixError, match="not an audit's"):
-        run("")
-    assert (tmp_path / "report.html").read_bytes() == (home / "iid.csv").read_bytes()
+def test_an_edited_cues_file_outlives_the_audit_that_reads_it(run, tmp_path):
+    quick, cues = "--examples 0 --probe-rows 0", tmp_path / "cues.yaml"
+    run(quick)
+    cues.write_text(edited := cues.read_text() + "mine: [clearly]  # a hunch\n")
+    with pytest.warns(pessimix.PessimixWarning, match="The new one is cues.new.yaml"):
+        run(f"{quick} --cues {cues}")
+    assert cues.read_text() == edited
+    assert [cue["name"] for cue in json.loads((tmp_path / "cues.json").read_text())] == ["mine"]
 
 
-def test_copies_of_a_text_are_never_both_mined_and_tested():
-    table = pd.DataFrame({"text_a": [f"text {number % 30}" for number in range(90)], "label": "a"})
-    mined, tested = split_for_search(table, MiningSettings(examples=1000))
-    assert (len(mined), len(tested)) == (45, 45)
-    assert not set(mined["text_a"]) & set(tested["text_a"])
+@pytest.fixture
+def few(home):
+    return pd.read_csv(home / "iid.csv")[:30]
+
+
+@pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
+def test_a_text_that_was_searched_tests_nothing_and_nor_do_its_repeats(home, few):
+    copies = pd.concat([few.assign(premise=few["premise"] + f" {number}") for number in range(3)])
+    found = pessimix.audit(home / "model", iid=copies, ood=few, probe_rows=0).summary
+    assert (found.examples, found.iid.rows, found.ood.rows) == (15, 45, 15)
+    found = pessimix.audit(home / "model", iid=copies, search=few[:4], probe_rows=0).summary
+    assert (found.examples, found.iid.rows) == (4, 78)
+    with pytest.raises(PessimixError, match="none is left"):
+        pessimix.audit(home / "model", iid=copies, search=few)
+
+
+@pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
+def test_another_model_is_shown_beside_each_rule(home, few):
+    labels = list(demo.LABELS)
+    beside = {"erm": lambda pairs: ["neutral"] * len(pairs)}
+    found = pessimix.audit(home / "model", iid=few, examples=0, probe_rows=0, beside=beside, labels=labels, min_rows=5)
+    assert list(found.summary.iid.accuracy) == ["mixture", "uniform", "argmin", "erm"]
+    assert found.summary.iid.accuracy["erm"] == (few["label"] == "neutral").mean()
+    assert (found.summary.tests, found.summary.mining.min_rows) == (["counter-examples"], 5)
+
+
+@pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
+def test_a_cue_past_the_maximum_length_is_not_held(home, few):
+    padded = few["hypothesis"].where(few.index < 10, few["hypothesis"] + " the" * 40) + " unicorn"
+    found = pessimix.audit(
+        home / "model", iid=few.assign(hypothesis=padded), cues=["unicorn"], examples=0, probe_rows=0
+    )
+    assert found.cues[0].iid.rows == 10

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,14 +13,14 @@ from sklearn.metrics import f1_score, precision_score
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.cues.kinds import Feature, Trigger
 from pessimix.data import demo
-from pessimix.errors import PessimixError
 from pessimix.model.predictions import Predictions
 from pessimix.report.audit_page import audit_page
 from pessimix.shortcuts import judging
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import Candidate, Mined, SearchedRow
-from pessimix.shortcuts.findings import Finding, Findings, Reliance, Spuriousness
-from pessimix.shortcuts.verdicts import decide
+from pessimix.shortcuts.counting import Counting
+from pessimix.shortcuts.findings import Finding, Findings, Presence, Reliance, Spuriousness
+from pessimix.shortcuts.verdicts import decide, weigh_evidence
 from pessimix.shortcuts.wording import headline
 
 LABELS = list(demo.LABELS)
@@ -30,27 +29,21 @@ CUES = [*demo.PLANTED_SHORTCUTS, demo.LEGITIMATE_CUE]
 SETTINGS = ScoringSettings()
 
 
-def judge(*arguments):
-    return judging.judge(*arguments, ["premise", "hypothesis"])
+def judge(found, iid, ood, settings):
+    return judging.judge(found, [iid, ood] if ood else [iid], settings, ["premise", "hypothesis"])
 
 
 def mined(patterns, features=()):
-    searched = SearchedRow(("p", "h"), LABELS[0], LABELS[0], [(1, 0, 1, 0.5, True)], 0.0, 8)
-    candidates = [
-        Candidate(Trigger.of([[], text.split()], ordered=True), ["attribution"], label, [0]) for text, label in patterns
-    ]
-    return Mined(
-        [*candidates, *(Candidate(each, ["features"]) for each in features)],
-        [searched],
-        "mixture",
-        [],
-        MiningSettings(),
-    )
+    searched = SearchedRow(("p", "h"), LABELS[0], LABELS[0], [(1, 0, 1, 0.5, True)], 0.0)
+    candidates = [Candidate(Trigger.of([[], text.split()], ordered=True), label, searched) for text, label in patterns]
+    return Mined([*candidates, *map(Candidate, features)], [searched], "mixture", MiningSettings())
 
 
 def answered(name, table, said, names=SAME):
     output = said if isinstance(said, Predictions) else np.eye(3)[[LABELS.index(label) for label in said]]
-    return AnsweredSet.of(FixedPredictor(output, LABELS), name, table, names)
+    predictor, rows = FixedPredictor(output, LABELS), np.arange(len(table))
+    predictor.takes_new_texts = False
+    return AnsweredSet.of(predictor, name, table, names, Counting(rows, rows, np.ones_like(rows)))
 
 
 def demo_table(rows, seed, shortcuts_hold):
@@ -78,7 +71,7 @@ CANDIDATES = mined([(cue.word, cue.label) for cue in CUES] + [("box", "neutral")
 
 
 def by_word(audit):
-    return {" ".join(pattern.cue.parts[1]): pattern for pattern in audit.patterns}
+    return {" ".join(pattern.cue.phrases(1)): pattern for pattern in audit.patterns}
 
 
 def test_planted_words_are_shortcuts_and_the_fair_cue_is_only_relied_on(corpora):
@@ -117,13 +110,21 @@ def test_the_correction_counts_every_candidate_and_a_shortcut_needs_both_tests()
     def finding(relies=None, spurious=None):
         reliance = relies and Reliance(50, 0.3, 0.2, 0.1, [0, 0.2], relies)
         spuriousness = spurious and Spuriousness(4, 1, 4, [2, 8], False, spurious)
-        return Finding(cue=None, label="x", description="", iid=None, reliance=reliance, spuriousness=spuriousness)
+        rows = Presence(90, 50, {}, None)
+        return Finding(
+            cue=None, label="x", description="", iid=rows, ood=rows, reliance=reliance, spuriousness=spuriousness
+        )
+
+    def decide_all(settings):
+        weigh_evidence(findings, settings)
+        for each in findings:
+            decide(each, 100, settings)
 
     findings = [finding(0.001, 0.01), finding(0.02, 0.5), finding(0.04, 0.001), finding()]
-    decide(findings, True, SETTINGS)
+    decide_all(SETTINGS)
     assert [f.relied_on_q for f in findings] == pytest.approx([0.004, 0.04, 0.16 / 3, None])
     assert [f.verdict for f in findings] == ["shortcut", "relied on", "no evidence", "undecided"]
-    decide(findings, True, ScoringSettings(min_pull=0.2))
+    decide_all(ScoringSettings(min_pull=0.2))
     assert not any(f.relied_on for f in findings)
 
 
@@ -133,14 +134,6 @@ def test_equal_triggers_merge_unless_order_counts(corpora):
     ordered = by_word(judge(candidates, *corpora, ScoringSettings(ordered=True)))
     assert ordered["was clearly"].support == 540
     assert ordered["clearly was"].support == 0
-
-
-def test_rows_that_suggested_a_pattern_never_test_it():
-    iid = answered("iid", TABLES["iid"][:3], LABELS)
-    seen = [replace(CANDIDATES.searched[0], texts=row) for row in iid.texts.rows]
-    assert judge(replace(CANDIDATES, searched=seen[:2]), iid, None, SETTINGS).summary.iid.rows == 1
-    with pytest.raises(PessimixError, match="none is left"):
-        judge(replace(CANDIDATES, searched=seen), iid, None, SETTINGS)
 
 
 def blocks(name, label_map, *groups):
@@ -178,7 +171,7 @@ def test_routing_and_each_rule_are_reported_for_a_pattern():
     experts = torch.tensor([[0.9, 0.09, 0.01], [0.01, 0.6, 0.39]]).log().expand(40, 2, 3)
     router = torch.tensor([[0.9, 0.1]] * 20 + [[0.1, 0.9]] * 20).log()
     corpus = answered("iid", table, Predictions(experts, router))
-    corpus.by_rule["erm"] = np.ones(40, int)
+    corpus.shown["erm"] = np.ones(40, int)
     audit = judge(mined([("x", "entailment")]), corpus, None, SETTINGS)
     found = audit.patterns[0].iid
     assert found.router_weights == pytest.approx([0.9, 0.1])

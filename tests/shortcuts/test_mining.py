@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,14 +12,14 @@ from transformers import (
     PreTrainedTokenizerFast,
 )
 
+import pessimix
 from pessimix.config.audit import MiningSettings
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
 from pessimix.predictors.opening import as_predictor
-from pessimix.shortcuts import mining
+from pessimix.shortcuts import attribution
 from pessimix.shortcuts.alignment import align
 from pessimix.shortcuts.gradients import attribute, integrated_gradients
-from pessimix.shortcuts.proposers import attribution
 from pessimix.shortcuts.reduction import search
 
 PAIRS = [
@@ -176,8 +174,8 @@ def test_reduction(curve, reference, poster):
 def test_an_interrupted_or_enlarged_run_repeats_no_attribution(predictor, tmp_path, monkeypatch):
     generator = np.random.default_rng(0)
     texts = [" ".join(generator.choice(tiny.WORDS, 6)) for _ in range(200)]
-    table = pd.DataFrame({"text_a": texts, "label": generator.choice(["a", "b"], 200)})
-    settings, attributed = MiningSettings(examples=40), []
+    table = pd.DataFrame({"text": texts, "label": generator.choice(predictor.labels, 200)})
+    attributed = []
 
     def counting(predictor, rows, settings):
         attributed.append(len(rows))
@@ -185,22 +183,21 @@ def test_an_interrupted_or_enlarged_run_repeats_no_attribution(predictor, tmp_pa
             raise KeyboardInterrupt
         return attribute(predictor, rows, settings)
 
-    def run(settings, predictor=predictor):
-        return mining.mine(predictor, table[:100], table[100:], {}, settings, tmp_path)
+    def run(model=predictor, **options):
+        given = {"examples": 40, "probed": 4, "cache": tmp_path} | options
+        return pessimix.audit(model, iid=table[100:], search=table[:100], text="text", **given)
 
-    unbroken = mining.mine(predictor, table[:100], table[100:], {}, settings, None)
+    unbroken = run(cache=None)
     monkeypatch.setattr(attribution, "attribute", counting)
     with pytest.raises(KeyboardInterrupt):
-        run(settings)
-    assert run(settings) == unbroken
-    assert any(candidate.probes for candidate in unbroken.candidates)
-    run(replace(settings, examples=45, reduction="poster"))
+        run()
+    assert run() == unbroken
+    assert any(finding.probes for finding in unbroken.all)
+    run(examples=45, reduction="poster")
     assert attributed == [32, 8, 8, 5]
 
     model, _ = save_classifier(tmp_path / "other")
     model.classifier.bias.data[0] += 1
     model.save_pretrained(tmp_path / "other")
-    run(replace(settings, examples=3), as_predictor(tmp_path / "other"))
+    run(tmp_path / "other", examples=3)
     assert attributed[4:] == [3]
-    unbroken.write(tmp_path)
-    assert mining.Mined.read(tmp_path) == unbroken

@@ -77,8 +77,10 @@ def test_a_model_that_ignores_every_word_is_rarely_flagged():
     trials, flagged, probed = 60, 0, 0
     for _ in range(trials):
         sets = {"iid": simulate([0.4, 0.3, 0.3], 4), "ood": simulate([0.2, 0.5, 0.3], 1)}
-        found = pessimix.audit(model, **sets, text="text", labels=labels, cues={"mine": ["w3", "w6"]}, probed=10)
-        flagged += any(finding.relied_on for finding in found.all)
+        found = pessimix.audit(
+            model, **sets, text="text", labels=labels, cues={"mine": ["w3", "w6"]}, probed=10, probe_rows=15
+        )
+        flagged += any(finding.relied_on or finding.too_weak for finding in found.all)
         probed += sum(bool(finding.probes) for finding in found.all)
         assert found.summary.proved + found.summary.cleared + found.summary.inconclusive > 30
     print(f"{flagged} of {trials} audits flagged something")
@@ -95,7 +97,8 @@ def test_naming_the_templates_stops_them_from_passing_as_many_rows():
         texts = np.array([" ".join(f"w{number}" for number in generator.choice(30, 3)) for _ in range(120)])
         gold = template % 2
         wrong = generator.random(len(template)) < generator.beta(1, 2, 120)[template]
-        table = pd.DataFrame({"text": texts[template], "label": gold, "answer": gold ^ wrong, "template": template})
+        texts = [f"{texts[number]} a{row} b{row} c{row}" for row, number in enumerate(template)]
+        table = pd.DataFrame({"text": texts, "label": gold, "answer": gold ^ wrong, "template": template})
         for cluster in flagged:
             found = pessimix.audit(predictions="answer", iid=table, text="text", cluster=cluster)
             flagged[cluster] += bool(found.summary.proved)

@@ -1,32 +1,33 @@
 """`pessimix.audit`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from html import escape
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
-from pessimix.api.audit_sets import AuditSet, column_predictor
+from pessimix.api.audit_sets import AuditSet, column_predictor, set_aside, with_repeats
 from pessimix.config.audit import MiningSettings, ScoringSettings
+from pessimix.config.cues import GivenCues, named_cues
 from pessimix.config.settings import DeviceSettings
-from pessimix.cues.named import GivenCues, named_cues
-from pessimix.cues.texts import Texts
 from pessimix.data.clusters import CLUSTER
-from pessimix.data.dataset import segments
+from pessimix.data.dataset import texts_of
 from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument, warn
 from pessimix.model.manifest import choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
+from pessimix.predictors.checked import ROWS_CHECKED, of_every_length
 from pessimix.predictors.opening import as_predictor, manifest_of
-from pessimix.report.audit_page import require_audit_folder, write_audit_page
+from pessimix.report.audit_page import write_audit
 from pessimix.report.fix_commands import ShellFix, as_typed
-from pessimix.shortcuts import cue_file
 from pessimix.shortcuts.findings import Findings
 from pessimix.shortcuts.judging import judge
-from pessimix.shortcuts.mining import mine, split_for_search
-from pessimix.shortcuts.wording import headline
+from pessimix.shortcuts.mining import mine
+from pessimix.shortcuts.proposers.base import Search
+from pessimix.shortcuts.wording import headline, untested
+from pessimix.terminal import printable
 
 
 @dataclass(repr=False)
@@ -37,11 +38,8 @@ class Audit(Findings):
     fix: ShellFix = field(default_factory=ShellFix)
 
     def write(self, folder: str | Path) -> None:
-        """Write report.html, cues.yaml and the JSON files, into a new folder or an earlier audit's."""
-        require_audit_folder(Path(folder))
-        super().write(folder)
-        Path(folder, cue_file.FILE_NAME).write_text(cue_file.cue_file(self), encoding="utf-8")
-        write_audit_page(self, self.model, self.fix, Path(folder))
+        """Write report.html, cues.yaml and the JSON files. Nothing that you wrote or edited in the folder is lost."""
+        write_audit(self, self.model, self.fix, Path(folder))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each finding."""
@@ -51,7 +49,7 @@ class Audit(Findings):
         return pd.DataFrame(rows, columns=["cue", "label", "verdict", "cleared", "effect", "rows"])
 
     def __repr__(self) -> str:
-        return "\n".join(headline(self))
+        return printable("\n".join(headline(self)))
 
     def _repr_html_(self) -> str:
         flagged = self.to_frame().query("verdict in ('shortcut', 'relied on')")
@@ -94,6 +92,9 @@ def audit(
     precision: str = "auto",
     trust_remote_code: bool = False,
     cache: str | Path | None = None,
+    search: Table | None = None,
+    beside: Mapping[str, Any] | None = None,
+    **settings: Any,
 ) -> Audit:
     """Find what a model relies on, and test which of it is a shortcut. The arguments are the flags of `pessimix audit`.
 
@@ -101,50 +102,71 @@ def audit(
     or a function from a list of texts to (rows, `labels`) probabilities. With no model, `predictions` names a column of
     its answers. `iid` has labelled rows like the training data that the model was not trained on, and `ood` labelled
     rows from elsewhere. Given a folder as `cache`, an interrupted or repeated audit asks a network nothing twice.
+
+    Attribution searches the rows of `search`, or else some of `iid`. `beside` names other models with the same labels,
+    whose accuracy is shown on each finding's counter-examples. `settings` are any other keys that params.yaml has
+    under `mining` and `scoring`.
     """
     if (model is None) == (predictions is None):
         raise PessimixError(f"Give either a model, or a column of its answers with {argument('predictions')}.")
-    mining = MiningSettings(
-        examples, rule, cast(Any, reduction), steps=steps, seed=seed, probed=probed, probe_rows=probe_rows
-    )
-    scoring = ScoringSettings(false_discovery_rate, min_support, min_counter_examples, min_pull, ordered, max_retention)
+    mining, scoring = _settings(
+        examples=examples, rule=rule, reduction=reduction, steps=steps, seed=seed, probed=probed, probe_rows=probe_rows,
+        false_discovery_rate=false_discovery_rate, min_support=min_support, min_counter_examples=min_counter_examples,
+        min_pull=min_pull, ordered=ordered, max_retention=max_retention, **settings,
+    )  # fmt: skip
     columns, label = choose_columns(manifest_of(model), text, label)
     ood_columns, ood_label = choose_columns(None, ood_text or columns, ood_label or label)
     if len(ood_columns) != len(columns):
         raise PessimixError(f"Expected {len(columns)} column(s) in {argument('ood_text')}, found {len(ood_columns)}.")
-    sets = [AuditSet.read(iid, "iid", columns, label, map, predictions, cluster)]
+    # The OOD rows come last, so that they have no say in which rows are searched.
+    read = [AuditSet.read(iid, "iid", columns, label, map, predictions, cluster)]
+    if search is not None:
+        read.append(AuditSet.read(search, "search", columns, label, map, predictions, None))
     if ood is not None:
-        sets.append(AuditSet.read(ood, "ood", ood_columns, ood_label, ood_map or map, predictions, cluster))
-    if cluster is not None and not any(CLUSTER in each.table for each in sets):
+        read.append(AuditSet.read(ood, "ood", ood_columns, ood_label, ood_map or map, predictions, cluster))
+    if cluster is not None and not any(CLUSTER in each.table for each in read):
         raise PessimixError(f'No table has the column "{cluster}". Name the right one with {argument("cluster")}.')
-    named = named_cues(cues, columns, Texts(segments(sets[0].table)))
+    named = named_cues(cues, columns, texts := texts_of(read[0].table))
     if cues is not None and not named:
         warn(f"{argument('cues')} names no cue, so only the mined candidates are tested.")
+    read = with_repeats(read)
 
-    answerer = model if predictions is None else column_predictor(sets, predictions)
-    hardware, folder = DeviceSettings(device, precision), Path(cache) if cache else None
-    predictor = as_predictor(answerer, rule, hardware, labels=labels, tokenizer=tokenizer, columns=columns)
+    answerer = model if predictions is None else column_predictor(read, predictions)
+    opening: dict[str, Any] = {"device": DeviceSettings(device, precision), "labels": labels, "columns": columns}
+    predictor = as_predictor(answerer, rule, tokenizer=tokenizer, **opening)
     predictor = predictor if max_length is None else predictor.with_max_length(max_length)
-    sets = [each.matched_to(predictor.labels) for each in sets]
-    to_search = sets[0].table[:0]
-    if predictor.differentiable:
-        to_search, held_out = split_for_search(sets[0].table, mining)
-        if to_search.empty:
-            raise PessimixError(f"{sets[0].name} has one distinct row. The audit searches some and tests others.")
-        sets[0] = replace(sets[0], table=held_out)
+    others = {name: as_predictor(other, **opening) for name, other in (beside or {}).items()}
+    if any(other.labels != predictor.labels for other in others.values()):
+        raise PessimixError(f"A model in {argument('beside')} must have the labels {', '.join(predictor.labels)}.")
+    sets, spare = {each.role: each.matched_to(predictor.labels) for each in read}, {}
+    if predictor.differentiable:  # its first answers can show that it has no gradients after all
+        predictor.answer(of_every_length(texts, ROWS_CHECKED))
+    if predictor.differentiable and mining.examples:
+        spare, sets = set_aside(sets, mining)
+    folder = Path(cache) if cache else None
+    if folder and predictor.takes_new_texts and not predictor.identity:
+        warn(f"this model's answers are not kept in {folder}, since nothing would show that the model had changed.")
+
     # Answers come first, so that a mistaken label map is reported before the slow part.
-    inside, *outside = (each.answered_by(predictor, folder) for each in sets)
-    mined = mine(predictor, to_search, sets[0].table, named, mining, folder)
-    found = judge(mined, inside, outside[0] if outside else None, scoring, columns)
-    if outside and all(finding.shortcut_q is None for finding in found.all):
-        warn("no candidate had enough rows for both tests, so none could be shown to be a shortcut. Give more rows.")
+    answered = [sets[role].answered_by(predictor, others, folder) for role in ("iid", "ood") if role in sets]
+    found = judge(mine(Search(predictor, answered[0], spare, named, mining, folder)), answered, scoring, columns)
+    for reason in untested(found, answered):
+        warn(reason)
+    name = _name_of(model) if predictions is None else f'the column "{predictions}"'
+    return Audit(**vars(found), model=name, fix=_fix_of(model, columns, label, map or {}))
+
+
+def _settings(**given: Any) -> tuple[MiningSettings, ScoringSettings]:
+    """A key that neither knows is a TypeError, as any unknown keyword is."""
+    mining = {each.name: given.pop(each.name) for each in fields(MiningSettings) if each.name in given}
+    return MiningSettings(**mining), ScoringSettings(**given)
+
+
+def _fix_of(model: Any, columns: list[str], label: str, names: Mapping[Any, Any]) -> ShellFix:
     flags = [word for column in columns for word in ("--text", column)] + ["--label", label]
-    flags += [word for pair in (map or {}).items() for word in ("--map", "{}={}".format(*pair))]
-    is_as_trained = (saved := manifest_of(model)) and not map and choose_columns(saved, None) == (columns, label)
-    fix = ShellFix(as_typed(model) if isinstance(model, str | Path) else "MODEL", [] if is_as_trained else flags)
-    return Audit(
-        **vars(found), model=_name_of(model) if predictions is None else f'the column "{predictions}"', fix=fix
-    )
+    flags += [word for pair in names.items() for word in ("--map", "{}={}".format(*pair))]
+    is_as_trained = (saved := manifest_of(model)) and not names and choose_columns(saved, None) == (columns, label)
+    return ShellFix(as_typed(model) if isinstance(model, str | Path) else "MODEL", [] if is_as_trained else flags)
 
 
 def _name_of(model: Any) -> str:

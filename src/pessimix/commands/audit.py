@@ -20,14 +20,14 @@ def _option(panel: str, help: str, metavar: str | None = None) -> Any:
     return Option(help=help, metavar=metavar, rich_help_panel=panel)
 
 
-OOD, MINING, JUDGING = "If the OOD file differs", "Finding patterns", "Judging them"
+OOD, MINING, JUDGING = "If the OOD file differs", "Finding candidates", "Judging them"
 
 
 @with_read_flags
 @obeys_trust_remote_code
 def audit(
     iid: Annotated[str, Option(metavar="FILE", help="Labelled rows like the training data, but not from it.")],
-    out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an earlier audit's to reuse its work.")],
+    out: Annotated[Path, Option(metavar="DIR", help="A folder. An earlier audit's work in it is reused.")],
     model: Annotated[str | None, Argument(help=options.ANY_MODEL)] = None,
     ood: Annotated[str | None, Option(metavar="FILE", help="Labelled rows from elsewhere.")] = None,
     cues: Annotated[Path | None, Option(metavar="FILE", help="Words that you suspect, in YAML.")] = None,
@@ -42,32 +42,33 @@ def audit(
     fail_on: Annotated[
         str | None, Option(metavar="shortcut|reliance", help="Exit 1 on any shortcut, or on reliance on a named cue.")
     ] = None,
-    fail_on_shortcut: Annotated[bool, Option("--fail-on-shortcut", help="The same as --fail-on shortcut.")] = False,
     ood_text: Annotated[list[str] | None, _option(OOD, "The text columns of --ood.", "COL")] = None,
     ood_label: Annotated[str | None, _option(OOD, "The label column of --ood.", "COL")] = None,
     ood_map: Annotated[list[str] | None, _option(OOD, "As --map, for --ood.", "MODEL_LABEL=FILE_LABEL")] = None,
-    examples: Annotated[int, _option(MINING, "Rows to search for patterns.")] = MiningSettings.examples,
+    examples: Annotated[int, _option(MINING, "Rows for attribution to search. 0: none.")] = MiningSettings.examples,
     reduction: Annotated[str, _option(MINING, "reference or poster.")] = MiningSettings.reduction,
     steps: Annotated[int, _option(MINING, "Steps of Integrated Gradients.")] = MiningSettings.steps,
-    probed: Annotated[int, _option(MINING, "Mined candidates to probe, beside the named.")] = MiningSettings.probed,
+    probed: Annotated[int, _option(MINING, "Mined candidates to probe, beside any flagged.")] = MiningSettings.probed,
     probe_rows: Annotated[int, _option(MINING, "Rows to insert a cue into. 0: no probes.")] = MiningSettings.probe_rows,
     seed: Annotated[int, _option(MINING, "Chooses the rows to search and to probe.")] = MiningSettings.seed,
     false_discovery_rate: Annotated[
         float, _option(JUDGING, "The share of findings that may be false.")
     ] = ScoringSettings.false_discovery_rate,
     min_support: Annotated[
-        int, _option(JUDGING, "Rows with the trigger in each file, to test if it is spurious.")
+        int, _option(JUDGING, "Rows with the cue in each file, to test if it is spurious.")
     ] = ScoringSettings.min_support,
     min_counter_examples: Annotated[
-        int, _option(JUDGING, "Rows with the trigger and another label, to test for reliance.")
+        int, _option(JUDGING, "Rows with the cue and another label, to test for reliance.")
     ] = ScoringSettings.min_counter_examples,
     min_pull: Annotated[float, _option(JUDGING, "Ignore a smaller pull. 0.05 is 5 points.")] = ScoringSettings.min_pull,
     max_retention: Annotated[
         float, _option(JUDGING, "A shortcut keeps less than this share of its link out of distribution.")
     ] = ScoringSettings.max_retention,
-    cluster: Annotated[str | None, _option(JUDGING, "A column of templates or sources, in either file.", "COL")] = None,
+    cluster: Annotated[
+        str | None, _option(JUDGING, "A column of templates or threads, with at least 10 values.", "COL")
+    ] = None,
     ordered: Annotated[
-        bool, Option("--ordered", help="Match a trigger's words in order.", rich_help_panel=JUDGING)
+        bool, Option("--ordered", help="Match a candidate's words in order.", rich_help_panel=JUDGING)
     ] = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
@@ -77,14 +78,14 @@ def audit(
 ) -> None:
     """Find the words and features that a classifier relies on, and test which are shortcuts."""
     from pessimix.commands.inputs import read_file
-    from pessimix.report.audit_page import PAGE_NAME, require_audit_folder
+    from pessimix.report.audit_page import PAGE_NAME
+    from pessimix.result_folder import require_result_folder
     from pessimix.shortcuts.cache import FOLDER_NAME
 
-    gates = {fail_on, "shortcut" if fail_on_shortcut else None} - {None}
-    _require_usable(gates, ood is not None, cues, any((ood_text, ood_label, ood_map)))
+    _require_usable(fail_on, ood is not None, cues, any((ood_text, ood_label, ood_map)))
     if (model is None) == (predictions is None):
         raise PessimixError("Give either a MODEL, or a column of its answers with --predictions.")
-    require_audit_folder(out)
+    require_result_folder(out)
     text, label = choose_columns(Manifest.saved_in(Path(model)) if model else None, text, label)
     inside = read_file(iid, reading, text, optional=cluster, label=label, predictions=predictions)
     outside = None
@@ -102,20 +103,25 @@ def audit(
     found.write(out)
     print(found)
     inform(f"Wrote {out / PAGE_NAME}")
-    if "reliance" in gates and (untested := [cue.name for cue in found.cues if cue.verdict == "undecided"]):
-        warn(f"--fail-on reliance cannot guard {', '.join(map(str, untested))}, for want of rows.")
-    if ("shortcut" in gates and found.shortcuts) or ("reliance" in gates and any(cue.relied_on for cue in found.cues)):
+    if fail_on == "shortcut" and not found.tested_for_shortcuts:
+        raise PessimixError("--fail-on shortcut has nothing to pass or fail, for the reason in the warning above.")
+    if fail_on == "reliance" and (untested := [str(cue.name) for cue in found.cues if cue.verdict == "undecided"]):
+        message = f"--fail-on reliance cannot guard {', '.join(untested)}, which these rows cannot test."
+        if len(untested) == len(found.cues):
+            raise PessimixError(message)
+        warn(message)
+    if (fail_on == "shortcut" and found.shortcuts) or (fail_on == "reliance" and any(c.relied_on for c in found.cues)):
         raise Exit(GATE_FAILED)
 
 
-def _require_usable(gates: set[str | None], has_ood: bool, cues: Path | None, describes_ood: bool) -> None:
+def _require_usable(fail_on: str | None, has_ood: bool, cues: Path | None, describes_ood: bool) -> None:
     """A gate that could never fail is a mistake."""
     from pessimix.config.yaml_files import load_text_yaml
 
-    if unknown := gates - {"shortcut", "reliance"}:
-        raise PessimixError(f'--fail-on is shortcut or reliance, not "{unknown.pop()}".')
-    if not has_ood and ("shortcut" in gates or describes_ood):
-        flag = "Failing on a shortcut" if "shortcut" in gates else "Each --ood-... flag"
+    if fail_on not in (None, "shortcut", "reliance"):
+        raise PessimixError(f'--fail-on is shortcut or reliance, not "{fail_on}".')
+    if not has_ood and (fail_on == "shortcut" or describes_ood):
+        flag = "Failing on a shortcut" if fail_on == "shortcut" else "Each --ood-... flag"
         raise PessimixError(f"{flag} needs an out-of-distribution file. Name one with --ood.")
-    if "reliance" in gates and not (cues and load_text_yaml(cues, "cues file")):
+    if fail_on == "reliance" and not (cues and load_text_yaml(cues, "cues file")):
         raise PessimixError("--fail-on reliance guards the cues that you name. Give a file with some as --cues.")

@@ -11,23 +11,23 @@ REDUCTIONS = ("reference", "poster")
 
 @dataclass(frozen=True)
 class MiningSettings:
-    examples: int = 1000
+    examples: int = 1000  # rows for attribution to search; 0 skips it
     rule: str | None = None  # None: the model's own
     reduction: Literal["reference", "poster"] = "reference"
-    max_words: int = 8  # a longer trigger is one sentence, not a pattern
+    max_words: int = 8  # more words are one sentence, not a candidate
     # Of Integrated Gradients. On a 6-layer NLI model, 16 gave the same top word as 64 on 9 rows of 10, though only 32
-    # met the tolerance on all. A poor attribution can miss a pattern, but causes no false verdict.
+    # met the tolerance on all. A poor attribution can miss a candidate, but causes no false verdict.
     steps: int = 16
     doublings: int = 1  # how often the steps may double for an example that misses the tolerance
     tolerance: float = 0.1  # of the completeness error, as a probability
     intervention_rows: int = 20  # that the deletion probe takes for each cue; under 10 skips it
     seed: int = 0
     min_rows: int = 10  # in distribution, for a word or a phrase to be a candidate
-    probed: int = 150  # mined candidates to probe. Named cues always are
+    probed: int = 150  # mined candidates to probe at first. Named cues always are, and so is any word that is flagged
     probe_rows: int = 40  # to insert a cue into; 0 turns all probes off
 
     def __post_init__(self) -> None:
-        require_range("examples", self.examples, 1)
+        require_range("examples", self.examples, 0)
         if self.rule is not None:
             require_rule(self.rule)
         if self.reduction not in REDUCTIONS:
@@ -47,14 +47,14 @@ class MiningSettings:
 @dataclass(frozen=True)
 class ScoringSettings:
     false_discovery_rate: float = 0.05
-    min_support: int = 20  # rows of each corpus that hold the trigger, to test whether it is spurious
+    min_support: int = 20  # rows of each set that hold the cue, to test whether it is spurious
     min_counter_examples: int = 10  # to test whether the model relies on it
     min_pull: float = 0.0  # a smaller pull is not flagged, however certain it is
     ordered: bool = False
     # A shortcut keeps less than this share of its link with the label, after allowing for what all cues lose.
     max_retention: float = 0.5
     min_probe_effect: float = 0.02  # of the label's probability, which a probe must clearly exceed
-    pull_that_matters: float = 0.05  # a candidate is cleared if its interval lies below this
+    pull_that_matters: float = 0.05  # a mined word must move the model this much, and any cue below it is cleared
     # The thresholds of Haraguchi et al. They decide `poster_shortcut` and nothing else.
     poster_generality: float = 0.5
     poster_iid_accuracy: float = 0.7

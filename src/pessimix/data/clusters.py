@@ -13,11 +13,14 @@ MIN_CLUSTERS = 10
 
 
 def clusters_of(segments: Sequence[Sequence[str]], names: pd.Series | None, source: str) -> np.ndarray:
-    """A number for each row, from 0, shared by repeats of a text and by rows that have the same one of `names`.
+    """A number for each row, from 0, shared by repeats of a text and by rows that have the same one of `names`."""
+    return clusters_of_repeats(repeat_numbers(segments), names, source)
 
-    A repeat goes where its first row is. Joining their clusters would let one "Thanks" make a single cluster of all.
-    """
-    numbers = repeat_numbers(segments)
+
+def clusters_of_repeats(repeats: np.ndarray, names: pd.Series | None, source: str) -> np.ndarray:
+    """A repeat goes where its first row is. Joining their clusters would let one "Thanks" make one cluster of all."""
+    numbers = pd.factorize(repeats)[0]
+    firsts = np.unique(numbers, return_index=True)[1]
     if names is not None:
         named = cluster_numbers(names)
         if (count := len(np.unique(named))) < min(MIN_CLUSTERS, len(named)):
@@ -25,8 +28,8 @@ def clusters_of(segments: Sequence[Sequence[str]], names: pd.Series | None, sour
                 f"{source} has too few clusters to test anything: {count}, where at least {MIN_CLUSTERS} are needed. "
                 f"Leave out {argument('cluster')}, or name a column with many values, such as a template or a thread."
             )
-        numbers = pd.factorize(named[np.unique(numbers, return_index=True)[1]][numbers])[0]
-    if (worth := len(numbers) * worth_of_a_row(numbers, 1)) < min(MIN_CLUSTERS, len(numbers) / 2):
+        numbers = pd.factorize(named[firsts][numbers])[0]
+    if (worth := len(firsts) * worth_of_a_row(numbers[firsts], 1)) < min(MIN_CLUSTERS, len(numbers) / 2):
         warn(
             f"{source}: so many rows repeat a text or share a cluster that its {len(numbers):,} rows may count for as "
             f"few as {worth:.0f}, and a test may find nothing."

@@ -22,7 +22,10 @@ BANDS, HASHES_PER_BAND = 24, 3
 
 
 def repeat_numbers(segments: Sequence[Sequence[str]]) -> np.ndarray:
-    """A number for each row, from 0, that repeats share. `segments` has one list of texts or, for pairs, two."""
+    """A number for each row, from 0, that repeats share. No row's number depends on the rows after it.
+
+    `segments` has one list of texts or, for pairs, two.
+    """
     numbers = np.zeros(len(segments[0]), int)
     for texts in segments:
         numbers = pd.factorize(numbers * len(numbers) + _originals(texts))[0]
@@ -58,7 +61,7 @@ def _word_pairs(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     known = {"": 0}
     stream = (known.setdefault(word, len(known)) for text in (*texts, "") for word in ("", *text.split()))
     words = np.fromiter(stream, np.int64)
-    return pd.util.hash_array(words[:-1] * len(known) + words[1:]), np.flatnonzero(words == 0)
+    return pd.util.hash_array(words[:-1] << 32 | words[1:]), np.flatnonzero(words == 0)
 
 
 def _first_in_each_band(pairs: np.ndarray, starts: np.ndarray) -> Iterator[np.ndarray]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pessimix.cues.named import cue_line
+from pessimix.config.cues import cue_line
 from pessimix.shortcuts.cue_file import FILE_NAME
 from pessimix.shortcuts.findings import Finding, Findings
 

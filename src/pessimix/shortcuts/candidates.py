@@ -1,29 +1,23 @@
-"""What mining hands to judging. Reading it needs neither the model nor its tokenizer."""
+"""What mining hands to judging."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from pessimix.config.audit import MiningSettings
-from pessimix.files import read_json, write_json
-from pessimix.shortcuts.findings import StoredCue
-
-FILE_NAME = "mined.json"
+from pessimix.cues.kinds import Cue
 
 
 @dataclass(frozen=True)
 class SearchedRow:
-    """A row that attribution searched for a trigger. It tests nothing afterwards."""
+    """A row that attribution searched for a candidate. It tests nothing afterwards."""
 
     texts: tuple[str, ...]
     gold: str
     label: str
-    words: list[tuple[int, int, int, float, bool]]  # segment, start, end, attribution, whether it is in the trigger
+    words: list[tuple[int, int, int, float, bool]]  # segment, start, end, attribution, whether it is in the candidate
     completeness_error: float
-    steps: int
 
 
 @dataclass(frozen=True)
@@ -39,12 +33,12 @@ class Effects:
 
 @dataclass
 class Candidate:
-    cue: StoredCue
-    proposers: list[str]
-    label: str | None = None  # None: judging picks it
-    sources: list[int] = field(default_factory=list)  # the searched rows that gave it
+    cue: Cue
+    label: str | None = None  # that rows which test nothing gave it. None: judging picks it
+    source: SearchedRow | None = None
     name: str | None = None  # the user's
     part_of: str | None = None  # the name of the list that it is one word of
+    proposer: str = ""
     probes: dict[str, Effects] = field(default_factory=dict)
 
 
@@ -53,12 +47,6 @@ class Mined:
     candidates: list[Candidate]
     searched: list[SearchedRow]
     rule: str
-    tests: list[str]  # what this kind of predictor allowed
     settings: MiningSettings
-
-    def write(self, folder: Path) -> None:
-        write_json(folder / FILE_NAME, TypeAdapter(Mined).dump_python(self, mode="json"))
-
-    @staticmethod
-    def read(folder: Path) -> Mined:
-        return TypeAdapter(Mined).validate_python(read_json(folder / FILE_NAME))
+    # Gives the probes of further cues, if the model can be asked about edited rows.
+    probe: Callable[[Sequence[Cue]], list[dict[str, Effects]]] | None = field(default=None, compare=False)

@@ -1,6 +1,6 @@
 """An audit's cues.yaml: its shortcuts ready for use, and what is only relied on left for a person to decide."""
 
-from pessimix.cues.named import cue_line, quoted
+from pessimix.config.cues import cue_line, quoted
 from pessimix.names import distinct_names
 from pessimix.shortcuts.findings import Finding, Findings
 

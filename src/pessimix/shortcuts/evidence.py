@@ -3,6 +3,8 @@
 `sets` and `rows` have an entry for the in-distribution set, then one for the OOD set if there is one.
 """
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,20 +15,49 @@ from pessimix.shortcuts.findings import Reliance
 from pessimix.shortcuts.statistics import Link, reliance_test
 
 
-def reliance(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> Reliance | None:
-    worth = []
-    strata = []  # (with the cue and without, classes other than the label's, answered as the label and all)
-    for each, held in zip(sets, rows, strict=True):
-        holders = np.column_stack([each.by_class(held[each.answers[held] == label]), each.by_class(held)])
-        others = np.column_stack([each.counts[:, label], each.class_sizes]) - holders
-        strata.append(np.array([holders, others])[:, np.arange(len(holders)) != each.class_of[label]])
-        worth += [each.worth(held, label, of_answers=True)] * strata[-1].shape[1]
-    holders, others = np.concatenate(strata, axis=1)
-    # A stratum in which nearly every row holds the cue says little, and would swamp the estimate.
-    usable = (holders[:, 1] > 0) & (others[:, 1] >= np.minimum(holders[:, 1], settings.min_support))
-    if holders[usable, 1].sum() < settings.min_counter_examples:
+def reliance(
+    sets: list[AnsweredSet],
+    rows: list[np.ndarray],
+    label: int,
+    settings: ScoringSettings,
+    kinds: list[np.ndarray] | None = None,
+) -> Reliance | None:
+    """Rows are compared within one file and gold class and, given a number for each row's kind, within one kind."""
+    tables, worth, texts, enough = [], [], 0, 0.0
+    for number, (each, held) in enumerate(zip(sets, rows, strict=True)):
+        if not each.errors:  # then they cannot show where errors gather
+            continue
+        strata, gold = each.gold, np.arange(len(each.counts))
+        totals = np.array([each.counts[:, label], each.class_sizes]).T
+        if kinds:
+            strata, gold = strata + len(gold) * kinds[number], np.tile(gold, kinds[number].max() + 1)
+            totals = each.tally(np.arange(len(strata)), label, strata, len(gold))
+        holders = each.tally(held, label, strata, len(gold))
+        others = (totals - holders).clip(0)
+        # A stratum in which nearly every row holds the cue says little, and would swamp the estimate.
+        usable = (holders[:, 1] > 0) & (others[:, 1] >= np.minimum(holders[:, 1], settings.min_support))
+        usable &= gold != each.class_of[label]
+        counter = held[usable[strata[held]]]
+        own_worth = each.worth(counter, label, of_answers=True)
+        tables.append(np.array([holders, others])[:, usable])
+        worth += [own_worth] * usable.sum()
+        texts += each.counting.distinct(counter)
+        enough += holders[usable, 1].sum() * own_worth[0]
+    if round(enough) < settings.min_counter_examples:
         return None
-    return reliance_test(holders[usable], others[usable], np.transpose(worth)[:, usable])
+    holders, others = np.concatenate(tables, axis=1)
+    return replace(reliance_test(holders, others, np.transpose(worth)), counter_examples=texts)
+
+
+def rows_needed(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> int | None:
+    """With the cue, at the share of counter-examples seen so far and with one row of each kind added."""
+    if not any(each.errors for each in sets):
+        return None
+    found = 0.0
+    for each, held in zip(sets, rows, strict=True):
+        counter = each.counter_examples(held, label)
+        found += bool(each.errors) * each.by_class(counter).sum() * each.worth(counter, label, of_answers=True)[0]
+    return math.ceil(settings.min_counter_examples * (sum(map(len, rows)) + 2) / (round(found) + 1))
 
 
 def link(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> Link | None:
@@ -38,15 +69,13 @@ def link(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: 
     tables = []
     for each, held in zip(sets, rows, strict=True):
         sizes = np.array([holders := each.by_class(held), each.class_sizes - holders])  # (with and without, classes)
+        sizes = sizes.clip(0) * np.array(each.worth(held, label, of_answers=False))[:, None]
         same = sizes[:, np.unique(each.class_of[alike])].sum(1)
         tables.append(np.column_stack([same, sizes[:, np.unique(each.class_of[shared])].sum(1) - same]))
     iid, ood = tables
-    if min(iid[0].sum(), iid[1].sum(), ood[0].sum()) < settings.min_support:
+    if round(min(iid[0].sum(), iid[1].sum(), ood[0].sum())) < settings.min_support:
         return None
-    worth = [
-        np.array(each.worth(held, label, of_answers=False))[:, None] for each, held in zip(sets, rows, strict=True)
-    ]
-    return Link.of(iid * worth[0], ood * worth[1], borrow_others=bool(ood[1].sum() < settings.min_support))
+    return Link.of(iid, ood, borrow_others=round(ood[1].sum()) < settings.min_support)
 
 
 def poster_scores(

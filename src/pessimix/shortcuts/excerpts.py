@@ -16,7 +16,7 @@ LONGEST_PLAIN_PIECE = 400
 
 
 def source_excerpt(row: SearchedRow) -> Excerpt:
-    """A row that the pattern was found in."""
+    """A row that the candidate was found in."""
     largest = max(abs(word[3]) for word in row.words) or 1
     segments = [
         _pieces(text, [(a, b, round(s / largest, 2), kept) for n, a, b, s, kept in row.words if n == number])
@@ -40,7 +40,9 @@ def _holding(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue) -> Itera
 
 def _excerpt(answered: AnsweredSet, row: int, cue: Cue) -> Excerpt:
     names, texts = answered.label_map, answered.texts.rows[row]
-    segments = [marked_pieces(text, cue.phrases(number)) for number, text in enumerate(texts)]
+    segments = [
+        _pieces(text, [(*span, 0, True) for span in cue.spans(text, number)]) for number, text in enumerate(texts)
+    ]
     return Excerpt(answered.name, names.labels[answered.gold[row]], names.model_labels[answered.answers[row]], segments)
 
 
@@ -51,8 +53,8 @@ def marked_pieces(text: str, phrases: Iterable[str]) -> list[Piece]:
 def _pieces(text: str, marks: Iterable[tuple[int, int, float, bool]]) -> list[Piece]:
     pieces: list[Piece] = []
     done = 0
-    for start, end, score, in_trigger in marks:
-        pieces += [(_shorten(text[done:start]), 0, False), (text[max(done, start) : end], score, in_trigger)]
+    for start, end, score, in_cue in marks:
+        pieces += [(_shorten(text[done:start]), 0, False), (text[max(done, start) : end], score, in_cue)]
         done = max(done, end)
     return [piece for piece in [*pieces, (_shorten(text[done:]), 0, False)] if piece[0]]
 

@@ -66,7 +66,7 @@ class Presence:
 
 @dataclass(frozen=True)
 class Excerpt:
-    corpus: str | None  # the set's name, or None for a row that the pattern was found in
+    corpus: str | None  # the set's name, or None for a row that the candidate was found in
     gold: str
     predicted: str
     segments: list[list[Piece]]
@@ -87,6 +87,7 @@ class Finding:
     shortcut: bool | None = None
     cleared: bool = False
     evidence: list[str] = field(default_factory=list)  # the tests that show reliance
+    too_weak: bool = False  # a mined word passed a test, but barely moves the model
     by_words_alone: bool = False  # a list's verdict holds for some of its words, and not for the whole
     relied_on_q: float | None = None
     shortcut_q: float | None = None
@@ -113,6 +114,11 @@ class Finding:
         return f"<{self.description} → {self.label}: {self.verdict}>"
 
     @property
+    def rows(self) -> int:
+        """That hold the cue, in both sets."""
+        return self.iid.rows + (self.ood.rows if self.ood else 0)
+
+    @property
     def harm(self) -> float:
         """The fewest errors that the cue is likely to have caused."""
         return max(0, self.reliance.interval[0]) * self.reliance.counter_examples if self.reliance else 0
@@ -126,16 +132,8 @@ class Finding:
         entry = _FINDING.dump_python(self, mode="json", exclude={"examples", "words"})
         if not self.name:
             entry = {key: value for key, value in entry.items() if key not in ("name", "part_of", "by_words_alone")}
-        intervention = None
-        if probe := self.probes.get("delete"):  # under the keys that version 0.1 gave it
-            intervention = {
-                "rows": probe.rows,
-                "trigger_drop": probe.change,
-                "control_drop": probe.change - probe.effect,
-            }
-            intervention |= {"effect": probe.effect, "interval": probe.interval}  # type: ignore[dict-item]
         words = {"words": [word.to_json() for word in self.words]} if self.words else {}
-        return entry.pop("cue") | entry | {"intervention": intervention} | words
+        return entry.pop("cue") | entry | words
 
     @staticmethod
     def from_json(entry: dict[str, Any], examples: list[Any]) -> Finding:
@@ -148,7 +146,7 @@ class SetSummary:
     name: str
     rows: int
     accuracy: dict[str, float]  # under each rule
-    router_weights: list[float]
+    router_weights: list[float] | None  # of a model that has experts
     truncated: int
 
 
@@ -181,7 +179,7 @@ class Summary:
 
 @dataclass(repr=False)
 class Findings:
-    """Patterns and features are ranked, worst first."""
+    """Mined candidates are ranked, worst first. Those that have words are `patterns`."""
 
     patterns: list[Finding]
     features: list[Finding]
@@ -197,6 +195,11 @@ class Findings:
         """Of a list that is convicted only through some of its words, those words."""
         parts = (found.words if found.by_words_alone else [found] for found in self.with_verdict("shortcut"))
         return [finding for some in parts for finding in some if finding.shortcut]
+
+    @property
+    def tested_for_shortcuts(self) -> bool:
+        """Whether any candidate had the rows for both tests."""
+        return any(finding.shortcut_q is not None for finding in self.all)
 
     def with_verdict(self, verdict: str) -> list[Finding]:
         return sorted((found for found in self.all if found.verdict == verdict), key=lambda found: -found.harm)

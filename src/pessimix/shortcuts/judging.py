@@ -1,48 +1,46 @@
-"""Judging the candidates from a predictor's answers and its probes, with no model loaded."""
+"""Judging the candidates, from a predictor's answers and its probes."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from pessimix.config.audit import ScoringSettings
-from pessimix.cues.kinds import Trigger
-from pessimix.cues.words import words
 from pessimix.shortcuts import evidence, twins
 from pessimix.shortcuts.answered import AnsweredSet
-from pessimix.shortcuts.candidates import Candidate, Mined
+from pessimix.shortcuts.candidates import Candidate, Effects, Mined
 from pessimix.shortcuts.excerpts import SOURCES_SHOWN, misled_excerpts, source_excerpt
-from pessimix.shortcuts.findings import VERDICTS, CompletenessError, Finding, Findings, Summary
+from pessimix.shortcuts.findings import VERDICTS, CompletenessError, Finding, Findings, Probe, Summary
 from pessimix.shortcuts.statistics import Z, general_retention, probe_test, spuriousness_test
-from pessimix.shortcuts.verdicts import decide, reliance_p_value, share_with_list
+from pessimix.shortcuts.verdicts import decide, reliance_p_value, share_with_list, weigh_evidence
+from pessimix.shortcuts.weak_words import weak_words
 from pessimix.shortcuts.wording import explain
 
 
-def judge(
-    mined: Mined, iid: AnsweredSet, ood: AnsweredSet | None, settings: ScoringSettings, text_columns: list[str]
-) -> Findings:
-    # The tests are fair only on rows that did not suggest the pattern.
-    seen = {row.texts for row in mined.searched}
-    judging = _Judging(mined, [each.without(seen) for each in (iid, ood) if each is not None], settings)
+def judge(mined: Mined, sets: list[AnsweredSet], settings: ScoringSettings, text_columns: list[str]) -> Findings:
+    """`sets` are the in-distribution one, and then any OOD one. Neither has a row that was searched."""
+    judging = _Judging(mined, sets, settings)
     findings = twins.fold_equal_rows(judging.findings())
     retention = judging.test_spuriousness(findings)
-    decide(findings, ood is not None, settings)
+    weigh_evidence(findings, settings)
+    judging.drop_weak_words([f for f in findings if f.evidence and not f.name and f.cue.can_edit])
+    for finding in findings:
+        decide(finding, sum(each.errors for each in sets), settings)
     tested, findings = len(findings), twins.fold_explained(findings)
     findings.sort(
         key=lambda f: (VERDICTS.index(f.verdict), -f.harm, -f.strongest_effect, -f.support, f.description, f.label)
     )
 
-    named = [each.name for each in mined.candidates if not each.part_of]
-    cues = sorted((f for f in findings if f.name and not f.part_of), key=lambda f: named.index(f.name))
+    named = [each.name for each in mined.candidates if each.name and not each.part_of]
+    cues = sorted((f for f in findings if f.name and not f.part_of), key=lambda f: named.index(f.name or ""))
     for whole in cues:
         whole.words = [finding for finding in findings if finding.part_of == whole.name]
         share_with_list(whole)
     for finding in findings:
-        finding.meaning = explain(finding, judging.sets[0].label_map, settings)
-        if not finding.part_of:
-            judging.add_excerpts(finding)
-    patterns = [f for f in findings if not f.name and isinstance(f.cue, Trigger)]
-    features = [f for f in findings if not f.name and not isinstance(f.cue, Trigger)]
+        finding.meaning = explain(finding, sets, settings)
+        if (finding.relied_on or finding.name) and not finding.part_of:
+            finding.examples += misled_excerpts(sets, judging.rows(finding), finding.cue, judging.label(finding))
+    patterns = [f for f in findings if not f.name and f.cue.has_words]
+    features = [f for f in findings if not f.name and not f.cue.has_words]
     return Findings(
         patterns, features, cues, judging.summary([*patterns, *features, *cues], tested, retention, text_columns)
     )
@@ -53,22 +51,26 @@ class _Judging:
         self.mined, self.sets, self.settings = mined, sets, settings
         self.labels = list(sets[0].label_map.model_labels)
 
+    def rows(self, of: Candidate | Finding) -> list[np.ndarray]:
+        return [of.cue.rows(each.texts) for each in self.sets]
+
+    def label(self, finding: Finding) -> int:
+        return self.labels.index(finding.label)
+
     def findings(self) -> list[Finding]:
         """One for each mined cue and label, however many proposers gave it, and one for each named cue."""
         merged: dict[object, Finding] = {}
         for candidate in (each for each in self.mined.candidates if not each.name):
-            cue = candidate.cue
-            cue = Trigger.of(cue.parts, self.settings.ordered) if isinstance(cue, Trigger) else cue
-            key = cue.key if isinstance(cue, Trigger) else cue
+            cue = candidate.cue.with_order(self.settings.ordered)
             for found in self._measure_mined(replace(candidate, cue=cue)):
-                if (first := merged.setdefault((key, found.label), found)) is not found:
+                if (first := merged.setdefault((cue.key, found.label), found)) is not found:
                     first.found_in += found.found_in
                     first.examples = [*first.examples, *found.examples][:SOURCES_SHOWN]
                     first.proposed_by = list(dict.fromkeys([*first.proposed_by, *found.proposed_by]))
         return [*merged.values(), *(self._measure_named(each) for each in self.mined.candidates if each.name)]
 
     def _measure_mined(self, candidate: Candidate) -> list[Finding]:
-        rows = [candidate.cue.rows(each.texts) for each in self.sets]
+        rows = self.rows(candidate)
         if candidate.label:
             return [self._finding(candidate, rows, self.labels.index(candidate.label))]
         # Half of the error rate goes to the label that the cue goes with, and half is shared by the others.
@@ -83,7 +85,7 @@ class _Judging:
 
     def _measure_named(self, candidate: Candidate) -> Finding:
         """The user names no label, so all are tried."""
-        rows, count = [candidate.cue.rows(each.texts) for each in self.sets], len(self.labels)
+        rows, count = self.rows(candidate), len(self.labels)
         tried = [self._finding(candidate, rows, label, labels_tried=count) for label in range(count)]
         best, favoured = min(tried, key=reliance_p_value), self._favoured_labels(rows[0])
         # If nothing points anywhere, report the label that the data would teach.
@@ -93,27 +95,26 @@ class _Judging:
         """Returns the share of its link that a typical cue keeps, which the test allows for."""
         if len(self.sets) < 2:
             return None
-        links = [
-            evidence.link(
-                self.sets, [f.cue.rows(each.texts) for each in self.sets], self.labels.index(f.label), self.settings
-            )
-            for f in findings
-        ]
-        single = [link for f, link in zip(findings, links, strict=True) if link and _is_mined_word(f)]
+        links = [evidence.link(self.sets, self.rows(f), self.label(f), self.settings) for f in findings]
+        pairs = zip(findings, links, strict=True)
+        single = [link for f, link in pairs if link and not f.name and len(twins.words_of(f.cue)) == 1]
         retention = general_retention(single, self.settings.max_retention)
         for finding, link in zip(findings, links, strict=True):
             if link:
                 test = spuriousness_test(link, self.settings.max_retention * retention)
                 # Unless other rows gave its label, these rows' gold labels did. That cannot bias the test of
                 # reliance, which takes them as given, but this one pays for every class that could have been picked.
-                choices = 1 if "attribution" in finding.proposed_by else len(self.sets[0].class_sizes)
+                choices = 1 if finding.found_in else len(self.sets[0].class_sizes)
                 finding.spuriousness = replace(test, p_value=min(1, test.p_value * choices))
         return retention
 
-    def add_excerpts(self, finding: Finding) -> None:
-        if finding.relied_on or finding.name:
-            rows, label = [finding.cue.rows(each.texts) for each in self.sets], self.labels.index(finding.label)
-            finding.examples += misled_excerpts(self.sets, rows, finding.cue, label)
+    def drop_weak_words(self, flagged: list[Finding]) -> None:
+        """This only ever drops a finding, so the probes that it adds are no further tests to correct for."""
+        probed = self.mined.probe([finding.cue for finding in flagged]) if self.mined.probe else [{}] * len(flagged)
+        for finding, probes in zip(flagged, probed, strict=True):
+            finding.probes = self._probe_tests(probes, self.label(finding))
+        for finding in weak_words(flagged, probed, self.sets, self.settings):
+            finding.evidence, finding.too_weak = [], True
 
     def summary(self, findings: list[Finding], tested: int, retention: float | None, columns: list[str]) -> Summary:
         searched, completeness = self.mined.searched, None
@@ -126,7 +127,7 @@ class _Judging:
         return Summary(
             rule=self.mined.rule,
             text_columns=columns,
-            tests=self.mined.tests,
+            tests=["counter-examples", *["attribution"] * bool(searched), *["probes"] * bool(self.mined.probe)],
             iid=self.sets[0].summary(),
             ood=self.sets[1].summary() if self.sets[1:] else None,
             candidates=tested,
@@ -145,15 +146,14 @@ class _Judging:
     def _favoured_labels(self, rows: np.ndarray) -> list[int]:
         """The model's labels for the class that these rows over-represent most clearly."""
         iid = self.sets[0]
-        shares = iid.class_sizes / len(iid.gold)
-        excess = (iid.by_class(rows) - len(rows) * shares) / np.sqrt(shares * (1 - shares) + 1e-12)
+        shares, holders = iid.class_sizes / iid.class_sizes.sum(), iid.by_class(rows)
+        excess = (holders - holders.sum() * shares) / np.sqrt(shares * (1 - shares) + 1e-12)
         return np.flatnonzero(iid.class_of == excess.argmax()).tolist()
 
     def _finding(self, candidate: Candidate, rows: list[np.ndarray], label: int, labels_tried: int = 1) -> Finding:
         sets, settings = self.sets, self.settings
         presences = [each.presence(held, label) for each, held in zip(sets, rows, strict=True)]
         reliance = evidence.reliance(sets, rows, label, settings)
-        held, counter = sum(each.rows for each in presences), sum(each.counter_examples for each in presences)
         return Finding(
             cue=candidate.cue,
             name=candidate.name,
@@ -161,23 +161,16 @@ class _Judging:
             label=self.labels[label],
             description=candidate.cue.describe(len(sets[0].texts.segments) == 2),
             labels_tried=labels_tried,
-            proposed_by=candidate.proposers,
-            found_in=len(candidate.sources),
+            proposed_by=[candidate.proposer],
+            found_in=int(candidate.source is not None),
             reliance=reliance,
-            probes={
-                kind: probe_test(each, label, settings.min_probe_effect) for kind, each in candidate.probes.items()
-            },
-            # At the share of counter-examples seen so far, with one row of each kind added.
-            rows_needed=None if reliance else math.ceil(settings.min_counter_examples * (held + 2) / (counter + 1)),
+            probes=self._probe_tests(candidate.probes, label),
+            rows_needed=None if reliance else evidence.rows_needed(sets, rows, label, settings),
             iid=presences[0],
             ood=presences[1] if presences[1:] else None,
             **evidence.poster_scores(sets, rows, label, settings),
-            examples=[source_excerpt(self.mined.searched[row]) for row in candidate.sources[:SOURCES_SHOWN]],
+            examples=[source_excerpt(candidate.source)] if candidate.source else [],
         )
 
-
-def _is_mined_word(finding: Finding) -> bool:
-    return (
-        "vocabulary" in finding.proposed_by
-        and len(words(" ".join([*finding.cue.phrases(0), *finding.cue.phrases(1)]))) == 1
-    )
+    def _probe_tests(self, probes: dict[str, Effects], label: int) -> dict[str, Probe]:
+        return {kind: probe_test(each, label, self.settings.min_probe_effect) for kind, each in probes.items()}

@@ -18,7 +18,7 @@ Search = Generator[int, np.ndarray, int]
 
 
 def search(words: int, label: int, settings: MiningSettings) -> Search:
-    """How many words the trigger has, or 0 if there is none.
+    """How many words the candidate has, or 0 if there is none.
 
     The prediction is not monotone in the masking, so counts are tried one by one.
     """
@@ -34,7 +34,7 @@ def search(words: int, label: int, settings: MiningSettings) -> Search:
             if holds((yield kept)):
                 return kept
         return 0
-    # What is left before the prediction first changes. A change above max_words means no trigger,
+    # What is left before the prediction first changes. A change above max_words means no candidate,
     # and is likeliest where few words are left, so those counts are tried first.
     for kept in range(settings.max_words, words + 1):
         if not holds((yield kept)):
@@ -53,17 +53,17 @@ def reduce_rows(
     scores: Sequence[Sequence[float]],
     settings: MiningSettings,
 ) -> list[list[int]]:
-    """The numbers of each row's trigger words. All searches advance together, one batch a round."""
+    """The numbers of the words that each row keeps. All searches advance together, one batch a round."""
     rankings = [np.argsort(np.negative(row), kind="stable").tolist() for row in scores]
     searches = [search(len(row.words), label, settings) for row, label in zip(rows, labels, strict=True)]
     asking = {row: next(found) for row, found in enumerate(searches)}
-    triggers: list[list[int]] = [[] for _ in rows]
+    kept_words: list[list[int]] = [[] for _ in rows]
     while asking:
         masked = [rows[row].masked(rankings[row][kept:], mask_id) for row, kept in asking.items()]
         for row, answer in zip(list(asking), probabilities(pack(masked)), strict=True):
             try:
                 asking[row] = searches[row].send(answer)
             except StopIteration as stop:
-                triggers[row] = sorted(rankings[row][: stop.value])
+                kept_words[row] = sorted(rankings[row][: stop.value])
                 del asking[row]
-    return triggers
+    return kept_words

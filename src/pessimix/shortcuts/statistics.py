@@ -1,8 +1,8 @@
 """The audit's tests. P-values are one-sided, and intervals two-sided at 95%.
 
 Reliance on counter-examples has the exact Cochran-Mantel-Haenszel test, with a stratum for each file and gold label,
-and Newcombe's interval. A link is a log odds ratio with 0.5 added to each cell, and has Wald tests. Rows that share a
-template count for less, by Kish's design effect.
+and Newcombe's interval. A link is a log odds ratio with 0.5 added to each cell, and has Wald tests. Counts may be
+weights, since a text and its repeats count once between them.
 """
 
 import math
@@ -129,6 +129,15 @@ def probe_test(effects: Effects, label: int, margin: float) -> Probe:
     t = min((mean - margin) / max(error, 1e-9) for mean, error in zip((change, effect), errors, strict=True))
     half = float(special.stdtrit(degrees, 0.975)) * errors[1]
     return Probe(effects.rows, change, effect, [effect - half, effect + half], float(special.stdtr(degrees, -t)))
+
+
+def movement(effects: Effects, label: int) -> tuple[float, float]:
+    """How far an edit moves the label's probability, and the lower end of that.
+
+    Its two comparisons are averaged, since any edit changes a row, and a model can lean on the control words too.
+    """
+    size = (effects.change[label] + effects.effect[label]) / 2
+    return size, size - Z * (effects.change_error[label] + effects.effect_error[label]) / 2
 
 
 def wilson(rate: float, rows: float) -> tuple[float, float]:

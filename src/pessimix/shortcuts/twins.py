@@ -1,20 +1,20 @@
-"""Folding a trigger into a shorter one that says the same, so that one cause is one finding."""
+"""Folding a candidate into a shorter one that says the same, so that one cause is one finding."""
 
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import combinations
 
-from pessimix.cues.kinds import Trigger
+from pessimix.cues.kinds import Cue
 from pessimix.cues.words import words
 from pessimix.shortcuts.findings import VERDICTS, Finding
 
-SAME_ROWS = 0.9  # the share of a trigger's rows that a longer one must have to be its twin
+SAME_ROWS = 0.9  # the share of a candidate's rows that a longer one must have to be its twin
 LONGEST_KEPT = 3  # words
 
 
 def fold_equal_rows(findings: list[Finding]) -> list[Finding]:
     """Before the tests: "no" with a full stop is "no", if nearly every row with the word has one."""
-    return _fold(findings, lambda longer, shorter: _rows(longer) >= SAME_ROWS * _rows(shorter) > 0)
+    return _fold(findings, lambda longer, shorter: longer.rows >= SAME_ROWS * shorter.rows > 0)
 
 
 def fold_explained(findings: list[Finding]) -> list[Finding]:
@@ -26,32 +26,25 @@ def fold_explained(findings: list[Finding]) -> list[Finding]:
 
 
 def _fold(findings: list[Finding], is_twin: Callable[[Finding, Finding], bool]) -> list[Finding]:
-    mined = [(_words(found.cue), found) for found in findings if isinstance(found.cue, Trigger) and not found.name]
+    mined = [(words_of(found.cue), found) for found in findings if found.cue.has_words and not found.name]
     # Those that match any row with their words, in any order. Only they are sure to have all of a longer one's rows.
     general: dict[tuple[frozenset, str], list[Finding]] = defaultdict(list)
     folded = set()
-    for held, finding in sorted(mined, key=lambda pair: (len(pair[0]), not _is_general(pair[1]))):
+    for held, finding in sorted(mined, key=lambda pair: (len(pair[0]), not _is_general(pair[1].cue))):
         subsets = (frozenset(some) for size in range(1, LONGEST_KEPT + 1) for some in combinations(sorted(held), size))
         shorter = (other for some in subsets for other in general.get((some, finding.label), ()))
         if twin := next((other for other in shorter if is_twin(finding, other)), None):
             twin.twins += [finding.description, *finding.twins]
             twin.found_in += finding.found_in
             folded.add(id(finding))
-        elif _is_general(finding):
+        elif _is_general(finding.cue):
             general[held, finding.label].append(finding)
     return [finding for finding in findings if id(finding) not in folded]
 
 
-def _words(trigger: Trigger) -> frozenset[tuple[int, str]]:
-    return frozenset((n, word) for n, part in enumerate(trigger.parts) for phrase in part for word in words(phrase))
+def words_of(cue: Cue) -> frozenset[tuple[int, str]]:
+    return frozenset((n, word) for n in (0, 1) for phrase in cue.phrases(n) for word in words(phrase))
 
 
-def _is_general(finding: Finding) -> bool:
-    cue = finding.cue
-    assert isinstance(cue, Trigger)
-    phrases = [*cue.parts[0], *cue.parts[1]]
-    return all(len(words(phrase)) == 1 for phrase in phrases) and (len(phrases) == 1 or not cue.ordered)
-
-
-def _rows(finding: Finding) -> int:
-    return finding.iid.rows + (finding.ood.rows if finding.ood else 0)
+def _is_general(cue: Cue) -> bool:
+    return all(len(words(phrase)) == 1 for n in (0, 1) for phrase in cue.phrases(n)) and cue == cue.with_order(False)

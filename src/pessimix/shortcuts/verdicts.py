@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from pessimix.config.audit import ScoringSettings
 from pessimix.shortcuts.findings import VERDICTS, Finding
@@ -31,32 +30,39 @@ def reliance_p_value(finding: Finding) -> float:
     return min([1.0, *(test.p_value * len(tests) * finding.labels_tried for test in tests)])
 
 
-def decide(findings: list[Finding], has_ood: bool, settings: ScoringSettings) -> None:
-    """Corrected over all candidates. One that could not be tested has p = 1."""
+def weigh_evidence(findings: list[Finding], settings: ScoringSettings) -> None:
+    """Set the q-values, and the tests that pass. One candidate that could not be tested has p = 1, and still counts."""
     if not findings:
         return
     relies = np.array(list(map(reliance_p_value, findings)))
     spurious = np.array([finding.spuriousness.p_value if finding.spuriousness else 1.0 for finding in findings])
-    q_values = false_discovery_control(relies), both_claims_q_values(relies, spurious)
-    level = settings.false_discovery_rate
-    cut_off = relies[q_values[0] <= level].max(initial=-1)
+    # Beside a claim that always holds, nothing is filtered, which leaves plain Benjamini-Hochberg.
+    q_values = both_claims_q_values(relies, np.zeros_like(relies)), both_claims_q_values(relies, spurious)
+    cut_off = relies[q_values[0] <= settings.false_discovery_rate].max(initial=-1)
     for finding, relied_on_q, shortcut_q in zip(findings, *(q.tolist() for q in q_values), strict=True):
         tests = tests_of(finding)
         passed = [test for test in tests if test.p_value * len(tests) * finding.labels_tried <= cut_off]
         finding.evidence = [test.name for test in passed if test.effect >= settings.min_pull]
-        if _only_keeps_company(finding, settings) and not finding.name:
-            finding.evidence = [name for name in finding.evidence if name != "counter-examples"]
-        finding.relied_on = bool(finding.evidence)
-        finding.shortcut = (finding.relied_on and shortcut_q <= level) if has_ood else None
-        unflagged = "no evidence" if tests else "undecided"
-        finding.verdict = "shortcut" if finding.shortcut else "relied on" if finding.relied_on else unflagged
         finding.relied_on_q = relied_on_q if tests else None
         finding.shortcut_q = shortcut_q if tests and finding.spuriousness else None
-        # A swap compares a word with its list, so a small one does not show that the word is harmless.
-        direct, limit = [test for test in tests if test.name != "swap"], settings.pull_that_matters
-        disputed = any(test.interval[0] > 0 and test.effect >= limit for test in direct)
-        ruled_out = any(test.interval[1] < limit for test in direct) and not disputed
-        finding.cleared = (ruled_out or _only_keeps_company(finding, settings)) and not finding.relied_on
+
+
+def decide(finding: Finding, errors: int, settings: ScoringSettings) -> None:
+    """`errors` counts all that the model makes."""
+    tests, limit = tests_of(finding), settings.pull_that_matters
+    finding.relied_on = bool(finding.evidence)
+    is_broken = finding.shortcut_q is not None and finding.shortcut_q <= settings.false_discovery_rate
+    finding.shortcut = (finding.relied_on and is_broken) if finding.ood else None
+    unflagged = "no evidence" if tests else "undecided"
+    finding.verdict = "shortcut" if finding.shortcut else "relied on" if finding.relied_on else unflagged
+    # A swap compares a word with its list, so a small one does not show that the word is harmless. Nor do the
+    # counter-examples of a model that hardly errs, which may only have learned these rows by heart.
+    unfit = {"swap"} if errors >= settings.min_counter_examples else {"swap", "counter-examples"}
+    disputed = any(test.interval[0] > 0 and test.effect >= limit for test in tests if test.name != "swap")
+    ruled_out = any(test.interval[1] < limit for test in tests if test.name not in unfit) and not disputed
+    finding.cleared = (
+        (ruled_out or _only_keeps_company(finding, settings)) and not finding.relied_on and finding.rows > 0
+    )
 
 
 def _only_keeps_company(finding: Finding, settings: ScoringSettings) -> bool:

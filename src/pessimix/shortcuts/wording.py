@@ -1,7 +1,9 @@
 """Findings in plain sentences."""
 
+from collections.abc import Iterable, Iterator
+
 from pessimix.config.audit import ScoringSettings
-from pessimix.data.label_map import LabelMap
+from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.findings import Finding, Findings
 
 EVIDENCE = {
@@ -32,7 +34,7 @@ def headline(found: Findings, limit: int = 3) -> list[str]:
             first += f" The model relies on {len(relied_on):,} {'more ' if shortcuts else ''}that may be fair."
     first += (
         f" Of the rest, {summary.cleared:,} are cleared, {summary.inconclusive:,} were tested with no clear result, "
-        f"and {summary.untestable:,} have too few rows to test."
+        f"and {summary.untestable:,} could not be tested."
     )
     worst = [finding for finding in (shortcuts if summary.ood else relied_on) if not finding.name][:limit]
     named = [f"{cue.name}: {'cleared' if cue.cleared else cue.verdict}. {cue.meaning}" for cue in found.cues]
@@ -44,17 +46,26 @@ def tests_allowed(found: Findings) -> str:
     if "attribution" in tests:
         kind = "This model has gradients, so attribution proposed candidates, beside every common word and phrase."
     else:
-        kind = "This model has no gradients, so there was no attribution. Every common word and phrase was a candidate."
+        kind = "There was no attribution, which needs gradients. Every common word and phrase was a candidate."
     if "probes" in tests:
         return f"{kind} They were tested on counter-examples and by probes, which edit a row and ask the model again."
     return f"{kind} The model was not asked about edited rows, so they were tested on counter-examples alone."
 
 
-def explain(finding: Finding, label_map: LabelMap, settings: ScoringSettings) -> str:
+def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings) -> str:
+    label_map, points = sets[0].label_map, f"{100 * settings.pull_that_matters:g} points"
     others = [label for label in label_map.labels if label != label_map.names.get(finding.label)]
     sentences = [_counter_examples(finding, others[0] if len(others) == 1 else None), _probes(finding)]
-    if finding.rows_needed and (finding.name or not finding.probes):
+    if not finding.rows:
+        sentences.insert(0, "No row holds it, in the part that the model reads.")
+    elif (errors := sum(each.errors for each in sets)) < settings.min_counter_examples and not finding.relied_on:
+        sentences.append(_few_errors(errors))
+    elif finding.rows_needed and (finding.name or not finding.probes):
         sentences.append(_too_few(finding))
+    if finding.too_weak:
+        sentences.append(
+            f"It was not shown to move the model by {points} on its own, so it does not count as relied on."
+        )
     flagged = [word for word in finding.words if word.verdict == finding.verdict and word.relied_on]
     if flagged:
         listed = ", ".join(f"“{word.name}” → {word.label}" for word in flagged[:WORDS_NAMED])
@@ -66,12 +77,44 @@ def explain(finding: Finding, label_map: LabelMap, settings: ScoringSettings) ->
     if finding.evidence:
         sentences.append(f"Reliance is shown by {' and by '.join(EVIDENCE[name] for name in finding.evidence)}.")
     if finding.relied_on and not finding.by_words_alone:
-        sentences.append(_link(finding, settings))
+        sentences.append(_link(finding, sets, settings))
     elif finding.cleared:
-        sentences.append(f"It is unlikely to pull by as much as {100 * settings.pull_that_matters:g} points.")
-    elif finding.verdict == "no evidence":
+        sentences.append(f"It is unlikely to pull by as much as {points}.")
+    elif finding.verdict == "no evidence" and not finding.too_weak:
         sentences.append("That neither shows reliance nor rules it out.")
     return " ".join(filter(None, sentences))
+
+
+def untested(found: Findings, sets: list[AnsweredSet]) -> Iterator[str]:
+    """What a reader could take for tested, and why it was not."""
+    if absent := [str(cue.name) for cue in found.cues if not cue.rows]:
+        yield f"no row holds the cue {' or '.join(absent)}, in the part that the model reads. Check its spelling."
+    if (errors := sum(each.errors for each in sets)) < found.summary.scoring.min_counter_examples:
+        yield _few_errors(errors)
+    if len(sets) == 1:
+        return
+    if reason := _missing_classes(sets, sets[0].label_map.model_labels):
+        yield f"{reason}, and a shortcut shows only where both files have its label and another."
+    elif not found.tested_for_shortcuts:
+        yield "no candidate had enough rows for both tests, so none could be shown to be a shortcut. Give more rows."
+
+
+def _few_errors(errors: int) -> str:
+    return (
+        f"The model gets {f'only {errors}' if errors else 'none'} of the rows wrong, so its errors cannot clear a cue. "
+        "If it was trained on these rows, audit others."
+    )
+
+
+def _missing_classes(sets: list[AnsweredSet], labels: Iterable[str]) -> str:
+    """Why no link with one of these labels of the model's can be tested, if a file's classes are the cause."""
+    for each in sets:
+        names, present = each.label_map.names, each.label_map.labels
+        if len(present) == 1:
+            return f"every row of {each.name} is labelled {present[0]}"
+        if missing := sorted({name for label in labels if (name := names.get(label, label)) not in present}):
+            return f"no row of {each.name} is labelled {' or '.join(missing)}"
+    return ""
 
 
 def _what_it_does(finding: Finding) -> str:
@@ -107,24 +150,25 @@ def _probes(finding: Finding) -> str:
 
 
 def _too_few(finding: Finding) -> str:
-    held = finding.iid.rows + (finding.ood.rows if finding.ood else 0)
     start = (
         "There are too few rows to test it on counter-examples"
         if finding.probes
         else "There are too few rows to test it"
     )
-    if held >= (finding.rows_needed or 0):
+    if finding.rows >= (finding.rows_needed or 0):
         return f"{start}: nearly every row with another label has it, so you need more rows without it."
-    return f"{start}: you need about {finding.rows_needed:,} that hold it, and there are {held:,}."
+    return f"{start}: you need about {finding.rows_needed:,} that hold it, and there are {finding.rows:,}."
 
 
-def _link(finding: Finding, settings: ScoringSettings) -> str:
+def _link(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings) -> str:
     if finding.ood is None:
         return "Only a person or an out-of-distribution set can tell whether the model should rely on it."
     if not (test := finding.spuriousness):
+        if reason := _missing_classes(sets, [finding.label]):
+            return f"Its link with the true label cannot be tested out of distribution, since {reason}."
         return (
             "There are too few comparable rows to tell whether its link with the true label holds out of "
-            f"distribution: each file needs {settings.min_support} that hold it."
+            f"distribution: each file needs {settings.min_support} different texts that hold it."
         )
     odds = f"its odds ratio is {test.iid_odds_ratio:.1f} in distribution and {test.ood_odds_ratio:.1f} outside it"
     if finding.shortcut:

@@ -1,1 +1,1 @@
-"""One file for each way to find candidates."""
+"""One file for each way to find candidates. `registry.py` names them."""

@@ -1,83 +1,21 @@
-"""The few words that carry each of a network's predictions (Haraguchi et al., steps 1 and 2)."""
+"""The few words that carry each of a network's answers (Haraguchi et al., steps 1 and 2)."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-
-from pessimix.config.audit import MiningSettings
 from pessimix.cues.kinds import Trigger
-from pessimix.cues.texts import Row
 from pessimix.cues.words import normalize
-from pessimix.model.devices import full_precision
-from pessimix.model.network import Network
-from pessimix.predictors.network import NetworkPredictor
-from pessimix.shortcuts.alignment import Aligned, align
-from pessimix.shortcuts.cache import cached
-from pessimix.shortcuts.candidates import Candidate, SearchedRow
-from pessimix.shortcuts.gradients import Attribution, attribute
-from pessimix.shortcuts.reduction import reduce_rows
-
-EXAMPLES_PER_CHUNK = 32  # what an interruption can lose
-DIGITS = 5
+from pessimix.shortcuts.candidates import Candidate
+from pessimix.shortcuts.proposers.base import Proposal, Search
 
 
-def search(
-    predictor: NetworkPredictor, gold: Mapping[Row, str], settings: MiningSettings, cache: Path | None
-) -> list[SearchedRow]:
-    """`gold` has the rows to search, each with its label."""
-    sample = list(gold)
-    rows = {texts: align(predictor.tokenizer, texts, predictor.max_length) for texts in sample}
-    context = [predictor.identity, predictor.rule, settings.steps, settings.doublings, settings.tolerance]
+def propose(search: Search) -> Proposal:
+    if not (search.spare and (network := search.predictor.differentiable)):
+        return Proposal([])
+    from pessimix.shortcuts.attribution import search_rows  # which needs PyTorch
 
-    def attribute_some(some: list[Row]) -> list[Attribution]:
-        with _ready_for_gradients(predictor.network):
-            return attribute(predictor, [rows[texts] for texts in some], settings)
-
-    stored = cached(cache, "Attributing", context, sample, attribute_some, EXAMPLES_PER_CHUNK)
-    attributions = {texts: Attribution(*fields) for texts, fields in zip(sample, stored, strict=True)}
-
-    def reduce_some(some: list[Row]) -> list[list[int]]:
-        labels, scores = [attributions[t].label for t in some], [attributions[t].scores for t in some]
-        aligned = [rows[texts] for texts in some]
-        return reduce_rows(predictor.probabilities_of_tokens, predictor.mask_id, aligned, labels, scores, settings)
-
-    context = [context, settings.reduction, settings.max_words]
-    kept = cached(cache, "Reducing", context, sample, reduce_some, 4 * EXAMPLES_PER_CHUNK)
-    return [
-        _searched(texts, gold[texts], rows[texts], attributions[texts], words, predictor.labels)
-        for texts, words in zip(sample, kept, strict=True)
-    ]
-
-
-def propose(searched: Sequence[SearchedRow]) -> Iterator[Candidate]:
-    for number, row in enumerate(searched):
+    searched, candidates = search_rows(network, search.spare, search.settings, search.cache), []
+    for row in searched:
         parts: list[list[str]] = [[], []]
-        for segment, start, end, _, in_trigger in row.words:
-            parts[segment] += [normalize(row.texts[segment][start:end])] * in_trigger
+        for segment, start, end, _, is_kept in row.words:
+            parts[segment] += [normalize(row.texts[segment][start:end])] * is_kept
         if any(parts):  # in the row's order, which judging may ignore
-            yield Candidate(Trigger.of(parts, ordered=True), ["attribution"], row.label, [number])
-
-
-@contextmanager
-def _ready_for_gradients(network: Network) -> Iterator[None]:
-    """Only the inputs need a gradient. The user's network is left as it was."""
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    network.requires_grad_(False).eval()
-    try:
-        with full_precision(network):
-            yield
-    finally:
-        for parameter in trained:
-            parameter.requires_grad_(True)
-
-
-def _searched(
-    texts: Row, gold: str, row: Aligned, attribution: Attribution, kept: list[int], labels: Sequence[str]
-) -> SearchedRow:
-    words = [
-        (word.segment, word.start, word.end, round(score, DIGITS), number in kept)
-        for number, (word, score) in enumerate(zip(row.words, attribution.scores, strict=True))
-    ]
-    return SearchedRow(
-        texts, gold, labels[attribution.label], words, round(attribution.error, DIGITS), attribution.steps
-    )
+            candidates.append(Candidate(Trigger.of(parts, ordered=True), row.label, row))
+    return Proposal(candidates, searched)

@@ -1,0 +1,34 @@
+"""What a way to find candidates is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pessimix.config.audit import MiningSettings
+from pessimix.cues.kinds import Cue
+from pessimix.cues.texts import Row
+from pessimix.predictors.base import Predictor
+from pessimix.shortcuts.answered import AnsweredSet
+from pessimix.shortcuts.candidates import Candidate, SearchedRow
+
+
+@dataclass(frozen=True)
+class Search:
+    """It has no out-of-distribution rows."""
+
+    predictor: Predictor
+    # These will test the candidates, so a proposer may read their texts, but neither their labels nor their answers.
+    tested: AnsweredSet
+    spare: Mapping[Row, str]  # rows that will test nothing, each with its gold label
+    named: Mapping[str, Cue]
+    settings: MiningSettings
+    cache: Path | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    candidates: list[Candidate]
+    searched: list[SearchedRow] = field(default_factory=list)
+
+
+Proposer = Callable[[Search], Proposal]
