@@ -102,7 +102,7 @@ def rows_of(table: pd.DataFrame) -> list[tuple[str, ...]]:
 
 def compare(name: str, iid: pd.DataFrame, ood: pd.DataFrame, examples: int) -> None:
     predictor, settings = as_predictor(name), MiningSettings(examples=examples)
-    plain, search, iid = Plain(name, predictor, settings), iid[:examples], iid[examples:]
+    plain, search, iid = Plain(name, predictor.differentiable, settings), iid[:examples], iid[examples:]
     start = now()
     audit = pessimix.audit(predictor, iid=iid, ood=ood, search=search, text=segment_columns(iid), examples=examples)
     ours = now() - start

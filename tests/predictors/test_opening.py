@@ -119,7 +119,6 @@ def of_a_table():
     return make_pipeline(columns, LogisticRegression()).fit(TABLE, TABLE["label"])
 
 
-@pytest.mark.xfail(reason="the audit drops the columns")
 def test_an_estimator_gets_its_other_columns_in_an_audit():
     found = pessimix.audit(of_a_table(), iid=TABLE, cues={"praise": ["good"]}, probed=2, **COLUMNS)
     assert found.cues[0].relied_on and "probes" in found.summary.tests

@@ -128,7 +128,7 @@ def test_phrases_are_mined_and_twins_fold_into_the_shortest():
     relied_on = audit(None, predictions="answer", iid=table).with_verdict("relied on")
     by_name = {finding.cue.short_name(): finding for finding in relied_on}
     assert "no way" not in by_name and "“no way”" in by_name["no"].twins + by_name["way"].twins
-    assert "“not good”" in by_name["not"].twins + by_name["good"].twins
+    assert set(by_name) - {"no", "way", "long_a"} == {"not good"}  # which explains the errors on both of its words
 
 
 def test_a_phrase_is_no_twin_of_one_that_repeats_its_word():

@@ -60,21 +60,21 @@ def save_classifier(folder, family="bert", num_labels=3):
 def predictor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("classifier")
     save_classifier(folder)
-    return as_predictor(folder)
+    return as_predictor(folder).differentiable
 
 
 @pytest.mark.parametrize("family", [*tiny.FAMILIES, "xlm-roberta", "electra", "mpnet", *OTHER_FAMILIES])
 def test_predictions_and_attributions_equal_the_stock_model_under_plain_captum(family, tmp_path):
     model, tokenizer = save_classifier(tmp_path, family)
-    predictor = as_predictor(tmp_path)
+    predictor = as_predictor(tmp_path).differentiable
     assert getattr(predictor.network.encoder, "fast_path", False) == (family in ("bert", "roberta", "xlm-roberta"))
-    predicted = torch.tensor(predictor.probabilities(Texts.from_rows(PAIRS))).float()
+    predicted = torch.tensor(predictor.answer(Texts.from_rows(PAIRS)).probabilities(3)).float()
     rows = [align(predictor.tokenizer, pair, 64) for pair in PAIRS]
     labels = predicted.argmax(-1).numpy()
     together, chunked = (integrated_gradients(predictor, rows, labels, 6, budget) for budget in (4096, 8))
     embeddings = (model.get_encoder() if family == "bart" else model).get_input_embeddings()
     for number, pair in enumerate(PAIRS):
-        inputs = tokenizer(*pair, return_tensors="pt", split_special_tokens=True)
+        inputs = tokenizer(*pair, return_tensors="pt")
         ids = inputs.pop("input_ids")
 
         def probabilities(some_ids, ids=ids, inputs=inputs):
@@ -83,7 +83,8 @@ def test_predictions_and_attributions_equal_the_stock_model_under_plain_captum(f
             return model(ids.expand(len(some_ids), -1), **extra).logits.softmax(-1)
 
         torch.testing.assert_close(predicted[number], probabilities(ids)[0])
-        baseline = torch.where(torch.isin(ids, torch.tensor([2, 3])), ids, tokenizer.pad_token_id)
+        is_added = torch.tensor([text is None for text in inputs.sequence_ids()])
+        baseline = torch.where(is_added, ids, tokenizer.pad_token_id)
         expected = plain_captum(probabilities, embeddings, ids, baseline, int(labels[number]))
         assert np.abs(expected).max() > 1e-3
         np.testing.assert_allclose(together[number], expected, atol=2e-5, rtol=1e-3)
@@ -107,7 +108,7 @@ def test_steps_double_until_the_attributions_are_complete(predictor):
     fine = attribute(predictor, rows, MiningSettings(steps=2, doublings=7, tolerance=1e-4))
     assert max(found.error for found in coarse) > 1e-3
     assert all(found.error <= 1e-4 and found.steps < 256 for found in fine)
-    assert [len(found.scores) for found in fine] == [6, 12, 6]
+    assert [len(found.scores) for found in fine] == [6, 10, 6]
 
 
 def test_a_model_without_one_trained_label_to_pick_is_refused(encoder_folder, tmp_path):

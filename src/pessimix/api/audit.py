@@ -12,6 +12,7 @@ from pessimix.api.audit_sets import AuditSet, column_predictor, set_aside, with_
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.config.cues import GivenCues, named_cues
 from pessimix.config.settings import DeviceSettings
+from pessimix.cues.texts import Row
 from pessimix.data.clusters import CLUSTER
 from pessimix.data.dataset import texts_of
 from pessimix.data.tables import Table
@@ -138,7 +139,7 @@ def audit(
     others = {name: as_predictor(other, **opening) for name, other in (beside or {}).items()}
     if any(other.labels != predictor.labels for other in others.values()):
         raise PessimixError(f"A model in {argument('beside')} must have the labels {', '.join(predictor.labels)}.")
-    sets, spare = {each.role: each.matched_to(predictor.labels) for each in read}, {}
+    sets, spare = {each.role: each.matched_to(predictor.labels) for each in read}, dict[Row, str]()
     if predictor.differentiable:  # its first answers can show that it has no gradients after all
         predictor.answer(of_every_length(texts, ROWS_CHECKED))
     if predictor.differentiable and mining.examples:

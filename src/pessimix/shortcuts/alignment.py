@@ -50,7 +50,6 @@ def align(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], max_length: 
         *([clip(tokenizer, text, max_length)] for text in texts),
         truncation=True,
         max_length=max_length,
-        split_special_tokens=True,
         return_special_tokens_mask=True,
     )
     ids = np.array(encoded["input_ids"][0], int)
@@ -88,10 +87,10 @@ def _content_runs(is_special: list[int]) -> list[list[int]]:
 
 def _offsets_by_prefix(tokenizer: PreTrainedTokenizerBase, text: str, spans: list[Span], count: int) -> Iterator[Span]:
     """For a tokenizer that keeps no offsets: a word ends where cutting the text changes no earlier token."""
-    whole = tokenizer.tokenize(text, split_special_tokens=True)
+    whole = tokenizer.tokenize(text)
     done = start = 0
     for _, end in spans:
-        prefix = tokenizer.tokenize(text[:end], split_special_tokens=True)
+        prefix = tokenizer.tokenize(text[:end])
         if prefix == whole[: len(prefix)]:
             yield from [(start, end)] * (len(prefix) - done)
             done, start = max(done, len(prefix)), end

@@ -11,6 +11,7 @@ from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.cues.kinds import Cue, cue_from_json
 from pessimix.files import read_json, write_json
+from pessimix.terminal import printable
 
 VERDICTS = ("shortcut", "relied on", "no evidence", "undecided")
 KINDS = ("patterns", "features", "cues")
@@ -111,7 +112,7 @@ class Finding:
     examples: list[Excerpt] = field(default_factory=list)
 
     def __repr__(self) -> str:
-        return f"<{self.description} → {self.label}: {self.verdict}>"
+        return printable(f"<{self.description} → {self.label}: {self.verdict}>")
 
     @property
     def rows(self) -> int:

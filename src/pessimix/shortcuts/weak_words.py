@@ -16,7 +16,7 @@ from pessimix.shortcuts.candidates import Effects
 from pessimix.shortcuts.findings import Finding
 from pessimix.shortcuts.statistics import movement
 
-LENGTH_BANDS = 8
+LENGTH_BANDS, NARROWEST_BAND = 8, 1.2  # at most that many, and each spanning about this ratio of lengths or more
 MOST_STRONGER = 2  # rows that hold more of the stronger words count as holding this many
 
 
@@ -35,8 +35,8 @@ def weak_words(
         matters = any(least >= limit for _, least in moves)
         if not matters and (not moves or any(size >= limit and least > 0 for size, least in moves)):
             kinds = [
-                _length_bands(each, held, finding.cue) + LENGTH_BANDS * count.clip(max=MOST_STRONGER)
-                for each, held, count in zip(sets, rows, stronger[label], strict=True)
+                _length_bands(each, finding.cue) + LENGTH_BANDS * count.clip(max=MOST_STRONGER)
+                for each, count in zip(sets, stronger[label], strict=True)
             ]
             test = evidence.reliance(sets, rows, label, settings, kinds)
             matters = (test.interval[0] if test else _least_pull(finding)) >= limit
@@ -50,8 +50,9 @@ def _least_pull(finding: Finding) -> float:
     return finding.reliance.interval[0] if finding.reliance else 0
 
 
-def _length_bands(answered: AnsweredSet, held: np.ndarray, cue: Cue) -> np.ndarray:
-    """Of the text that has the cue, less the cue's own words."""
-    lengths = answered.texts.measures["length_b" if cue.phrases(1) else "length_a"].copy()
-    lengths[held] -= sum(word[0].isalnum() for word in cue.vocabulary)
-    return np.quantile(lengths, np.arange(1, LENGTH_BANDS) / LENGTH_BANDS).searchsorted(lengths)
+def _length_bands(answered: AnsweredSet, cue: Cue) -> np.ndarray:
+    """Of the text that has the cue. Where lengths hardly vary, bands would only sort the rows by the cue itself."""
+    lengths = answered.texts.measures["length_b" if cue.phrases(1) else "length_a"]
+    short, long = np.quantile(lengths, [0.05, 0.95]) + 1
+    bands = int(np.clip(np.log(long / short) / np.log(NARROWEST_BAND), 1, LENGTH_BANDS))
+    return np.quantile(lengths, np.arange(1, bands) / bands).searchsorted(lengths)
