@@ -13,14 +13,18 @@ ci: REMOTE =
 ci: configure .venv/installed
 	@git rev-parse --quiet --verify "$(BASE)^{commit}" >/dev/null || \
 		{ echo "Error: BASE=$(BASE) is not a revision here. Fetch it first." >&2; exit 2; }
-	$(if $(REMOTE),$(repro_with_remote),.venv/bin/dvc repro)
+	$(if $(REMOTE),$(repro_with_remote),$(checkout) && .venv/bin/dvc repro)
 	.venv/bin/python stages/summary.py "$(BASE)"
+
+# A fresh clone starts from the outputs that dvc.lock names, so that a stage that reruns can reuse their work.
+checkout = test -d data/raw || .venv/bin/dvc checkout --allow-missing
 
 # Only `repro --pull` brings outputs that dvc.lock does not name. It takes the default remote, so that is changed
 # for as long as it runs.
 define repro_with_remote
 @.venv/bin/dvc remote add --local --force ci "$(REMOTE)"
 .venv/bin/dvc fetch --remote ci || echo "What the remote lacks will be computed."
+$(checkout)
 @before=$$(.venv/bin/dvc config --local core.remote 2>/dev/null); \
 	trap '.venv/bin/dvc config --local core.remote $${before:---unset}' EXIT; trap exit INT TERM; \
 	.venv/bin/dvc config --local core.remote ci && .venv/bin/dvc repro --pull

@@ -1,6 +1,6 @@
 # A synthetic task with planted shortcuts, on a 2-layer encoder. docs/params.md lists every key.
 tasks: [demo] # the names of cards in data/tasks
-seeds: [0, 1, 2] # the first one also runs the sweep
+seeds: [0] # list more to see the spread; the first one also runs the sweep
 
 data:
   max_train_rows: null
@@ -67,7 +67,7 @@ scoring:
   poster_delta: -0.05
   poster_support: 100
 
-budget: 1 # points of dev accuracy that a rule may cost
+budget: 1 # points of dev accuracy that a recommended model may cost, unless it is fixed
 tolerance: 2 # points that a class, cue or group may lose to the plain classifier
 
 export:
@@ -75,6 +75,7 @@ export:
   rule: auto
   # For two classes: a label, and one target for it on dev.
   threshold: {positive: null, min_recall: null, min_precision: null, max_false_positive_rate: null}
+  registered_name: null # in MLflow; by default the task's
 
 # Removes the card's cues, and the shortcuts that its diagnosis set confirms.
 fix:

@@ -1,21 +1,22 @@
 """What makes experts specialise? Trains MoS over a grid of settings, and prints each model's diagnostics on dev.
 
-Run it at a project's root, after `dvc repro encode@TASK-iid`. It reads no OOD data.
+Run it at a project's root, after `dvc repro validate@TASK`. It reads no OOD data.
 """
 
 import argparse
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from pathlib import Path
+from tempfile import gettempdir
 
 import numpy as np
 
-from pessimix.config.params import Params
+from pessimix.api.encoding import TableEncoder
 from pessimix.config.settings import PenaltySettings
 from pessimix.evaluation.diagnostics import diagnose
 from pessimix.model.pretrained import load_encoder
-from pessimix.model.stored_rows import read_rows
-from pessimix.pipeline import paths
+from pessimix.pipeline.task import Task
 from pessimix.training.loop import Examples, Trainer
 from pessimix.training.methods.mos import Mos
 from pessimix.training.run import run_method
@@ -27,11 +28,11 @@ PENALTIES = {
 }
 
 
-def sample(task: str, name: str, rows: int) -> Examples:
-    folder = paths.encoded(task, "iid", name)
-    labels = np.load(folder / "labels.npy")
-    chosen = np.sort(np.random.default_rng(0).permutation(len(labels))[:rows])
-    return Examples(read_rows(folder).take(chosen), labels[chosen])
+def sample(task: Task, name: str, rows: int) -> Examples:
+    iid, encoder = task.dataset("iid"), TableEncoder(task.params.encoder, task.params.compute.device_settings)
+    table = iid.table(name)
+    chosen = np.sort(np.random.default_rng(0).permutation(len(table))[:rows])
+    return encoder.encode(name, table.iloc[chosen], iid.labels, Path(gettempdir()))[0]
 
 
 def main() -> None:
@@ -42,8 +43,9 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, nargs="+", default=[1, 4])
     parser.add_argument("--head-rates", type=float, nargs="+", default=[1e-4, 1e-3])
     arguments = parser.parse_args()
-    params = Params.load().for_task(arguments.task)
-    train, dev = (sample(arguments.task, name, arguments.rows) for name in ("train", "dev"))
+    task = Task.open(arguments.task)
+    params = task.params
+    train, dev = (sample(task, name, arguments.rows) for name in ("train", "dev"))
     classes = int(train.labels.max()) + 1
 
     print("| epochs (kept) | head lr | penalty | accuracy | L_main | sharp | in use | disagree | argmin | by label |")

@@ -65,7 +65,7 @@ scoring:
   poster_delta: -0.05
   poster_support: 100
 
-budget: 1 # points of dev accuracy that a rule may cost
+budget: 1 # points of dev accuracy that a recommended model may cost, unless it is fixed
 tolerance: 2 # points that a class, cue or group may lose to the plain classifier
 
 export:
@@ -73,6 +73,7 @@ export:
   rule: auto
   # For two classes: a label, and one target for it on dev.
   threshold: {positive: null, min_recall: null, min_precision: null, max_false_positive_rate: null}
+  registered_name: null # in MLflow; by default the task's
 
 # Removes the card's cues, and the shortcuts that its diagnosis set confirms.
 fix:

@@ -9,17 +9,13 @@ import numpy as np
 import pandas as pd
 from hate_figures import on_hatecheck, on_test
 
-from pessimix.cues.texts import Texts
-from pessimix.data.dataset import Dataset, SetInfo, segments
+from pessimix.data.dataset import Dataset, SetInfo
 from pessimix.evaluation.gold_set import LogProbs
 from pessimix.evaluation.metrics import over_seeds
 from pessimix.evaluation.seeds import SeedTable
-from pessimix.files import read_json
-from pessimix.model.manifest import Manifest
-from pessimix.pipeline import paths
-from pessimix.pipeline.runs import first_seed, read_record, seeds, sweep_records
-from pessimix.pipeline.saved import gold_set, saved_predictor, task_cues
-from pessimix.predictors.base import Scores
+from pessimix.pipeline.evaluating import seed_table
+from pessimix.pipeline.shipping import reasons_not_to_ship
+from pessimix.pipeline.task import FIXED, Task
 from pessimix.report.answer import DO_NOT_SHIP
 from pessimix.report.blocks import with_interval
 from pessimix.report.pages import points
@@ -31,15 +27,15 @@ CONTROL = "↳ its shift control"
 
 @dataclass(frozen=True)
 class Run:
-    task: str
+    task: Task
 
     @cached_property
     def evaluation(self) -> dict[str, Any]:
-        return read_json(paths.result(self.task, "evaluation.json"))
+        return self.task.evaluation
 
     @cached_property
     def datasets(self) -> dict[str, Dataset]:
-        return {kind: Dataset.open(paths.tables(self.task, kind)) for kind in ("iid", "ood")}
+        return {kind: self.task.dataset(kind) for kind in ("iid", "ood")}
 
     @property
     def ood_sets(self) -> dict[str, SetInfo]:
@@ -47,36 +43,28 @@ class Run:
 
     @property
     def fix(self) -> dict[str, Any] | None:
-        return self.evaluation["against_plain"].get(paths.FIXED)
+        return self.evaluation["against_plain"].get(FIXED)
 
     def plain_and_fixed_scores(self) -> tuple[list[LogProbs], list[LogProbs]]:
         assert self.fix
-        return self.scores.by_rule("erm")["mixture"], self.scores.by_rule(paths.FIXED)[self.fix["rule"]]
+        return self.scores.by_rule("erm")["mixture"], self.scores.by_rule(FIXED)[self.fix["rule"]]
 
     def rows(self, name: str) -> pd.DataFrame:
         return self.datasets[self._kind(name)].table(name)
 
     def record(self, model: str) -> dict[str, Any]:
-        return read_record(paths.run(self.task, model, first_seed()))
+        return self.task.run(model).record
 
     @cached_property
     def scores(self) -> SeedTable:
         """For the figures that evaluation.json lacks."""
-        iid = self.datasets["iid"]
-        names, cues = ("dev", "test", *self.ood_sets), task_cues(self.task, iid)
-        sets = {name: gold_set(self.datasets[self._kind(name)], name, iid.labels, cues) for name in names}
-        favoured = read_json(paths.stamp(self.task, "favoured_label"))
-        return SeedTable(sets, seeds(), self._score, iid.labels.index(favoured) if favoured else None)
-
-    def _score(self, model: str, seed: int, name: str) -> Scores:
-        predictor = saved_predictor(self.task, model, seed, self._kind(name), name, self.datasets["iid"].labels)
-        return predictor.score(Texts(segments(self.rows(name))))
+        return seed_table(self.task)[0]
 
     def _kind(self, name: str) -> str:
         return "ood" if name in self.ood_sets else "iid"
 
 
-def task_tables(task: str) -> str:
+def task_tables(task: Task) -> str:
     run = Run(task)
     parts = [_setting(run), _models(run)]
     if run.fix:
@@ -88,7 +76,7 @@ def _setting(run: Run) -> str:
     params, advice = run.record("erm")["params"], run.evaluation["recommendation"]
     encoder, sets = params["encoder"], run.datasets["iid"].sets
     frozen = f", with its lowest {encoder['frozen_layers']} layers frozen" * bool(encoder["frozen_layers"])
-    is_stopped = DO_NOT_SHIP in (paths.REPORTS / "report.md").read_text("utf-8")
+    is_stopped = reasons_not_to_ship([run.task])[run.task.name]
     verdict = f", but then says “{DO_NOT_SHIP}”" if is_stopped else "."
     return (
         f"{sets['train'].rows:,} training rows × {params['training']['epochs']} epochs, and {sets['dev'].rows:,} dev "
@@ -110,7 +98,7 @@ def _models(run: Run) -> str:
         rows += [row("fixed", run.fix["own"]), row(CONTROL, run.scores.measure(shifted))]
     for model, result in models.items():
         for rule, sets in result["rules"].items():
-            if model not in ("ablation", paths.FIXED) and (model, rule) != ("erm", "mixture"):
+            if model not in ("ablation", FIXED) and (model, rule) != ("erm", "mixture"):
                 rows.append(row(_row_name(model, rule), sets))
                 if rule != "uniform" and (control := result.get("controls", {}).get(rule)):
                     rows.append(row(CONTROL, control))
@@ -121,7 +109,7 @@ def _models(run: Run) -> str:
 
 def _about_the_fix(run: Run) -> str:
     assert run.fix
-    records = [Manifest.read(paths.run(run.task, paths.FIXED, seed)).training["fix"] for seed in seeds()]
+    records = [each.manifest.training["fix"] for each in run.task.final_runs()[FIXED]]
     remedies = _by_seed([f"`{record['remedy']}`" for record in records])
     statuses = "; ".join(
         f"“{cue['name']}”, {_by_seed([record['cues'][place]['status'] for record in records])}"
@@ -143,7 +131,7 @@ def _plain_and_fixed(run: Run) -> Iterator[list[str]]:
     sides = run.fix["plain"], run.fix["own"]
     for name in ("test", *run.ood_sets):
         yield [f"{_set_name(run, name)}, AUC", *(_with_seeds(side[name]["auc"]) for side in sides)]
-    if run.task == "hate":
+    if run.task.name == "hate":
         scores = run.plain_and_fixed_scores()
         plain, fixed = (over_seeds([_hate_figures(run, each) for each in by_seed]) for by_seed in scores)
         yield from ([name, _with_seeds(plain[name]), _with_seeds(fixed[name])] for name in plain)
@@ -162,7 +150,7 @@ def _hate_figures(run: Run, log_probs: LogProbs) -> dict[str, float]:
 def _sweep(run: Run) -> str:
     chosen, cells = run.record("mos")["params"], {}
     for setting, symbol in {"experts": "K", "alpha": "α"}.items():
-        for value, record in sweep_records(run.task, setting).items():
+        for value, record in run.task.sweep_records()[setting].items():
             mark = "**" * (value == chosen[setting])
             losses = f"{record['dev']['main_loss']:.3f} + {record['dev']['aux_loss']:.3f}"
             if value or mark:  # the run at α = 0 is that of the chosen K
@@ -171,7 +159,7 @@ def _sweep(run: Run) -> str:
 
 
 def _row_name(model: str, rule: str) -> str:
-    name = {"erm": "plain", "mos": "MoS", paths.FIXED: "fixed"}.get(model, f"`{model}`")
+    name = {"erm": "plain", "mos": "MoS", FIXED: "fixed"}.get(model, f"`{model}`")
     return name if rule == "mixture" and model != "mos" else f"{name}, `{rule}`"
 
 

@@ -3,7 +3,9 @@
 Each folder is a clone in which `make repro PRESET=NAME` has finished. Presets that are not given keep their tables.
 """
 
+import json
 import re
+import subprocess
 import sys
 from contextlib import chdir
 from pathlib import Path
@@ -12,36 +14,27 @@ from result_tables import task_tables
 
 from pessimix.config.params import Params
 from pessimix.errors import PessimixError
-from pessimix.files import read_json
-from pessimix.pipeline import dvc_commands, paths
-from pessimix.pipeline.code_hash import source_hashes
+from pessimix.pipeline.task import Task
 
 ROOT = Path(__file__).parents[1].resolve()
 PAGE = ROOT / "docs/results.md"
 
 
-def finished_preset(root: Path) -> tuple[str, str]:
+def finished_preset(root: Path) -> tuple[str, Task]:
     """The preset and task of the run in the current folder, if it is what the clone at `root` would compute."""
     params = Params.load()
     names = [path.stem for path in sorted(root.glob("presets/*.yaml")) if Params.load(path) == params]
     if not names:
         raise PessimixError("Its params.yaml is none of today's presets.")
-    task = params.tasks[0]
-    for path in (paths.card(task), Path("dvc.yaml")):
-        if path.read_bytes() != (root / path).read_bytes():
-            raise PessimixError(f"Its {path} is not today's.")
-    if unfinished := [stage for stage, changes in dvc_commands.changes([]).items() if changes]:
+    task = Task.open(params.tasks[0])
+    patterns = (f"data/tasks/{task.name}.yaml", "dvc.yaml", "stages/*.py", "src/**/*.py")
+    for name in (path.relative_to(root) for pattern in patterns for path in sorted(root.glob(pattern))):
+        if not name.is_file() or name.read_bytes() != (root / name).read_bytes():
+            raise PessimixError(f"Its {name} is not today's.")
+    status = subprocess.run([sys.executable, "-m", "dvc", "status", "--json"], capture_output=True, check=True).stdout
+    if unfinished := [stage for stage, changes in json.loads(status).items() if changes != ["always changed"]]:
         raise PessimixError(f"It has not finished: {unfinished[0]} is out of date.")
-    if changed := changed_modules(task):
-        raise PessimixError(f"It ran with other code: {changed[0]} has changed since.")
     return names[0], task
-
-
-def changed_modules(task: str) -> list[str]:
-    stamps = [read_json(path) for path in paths.code_stamp("train").parent.iterdir()]
-    stamps += [read_json(path)["code"] for path in paths.stamp(task, "methods/erm").parent.iterdir()]
-    ran = {module: code for stamp in stamps for module, code in stamp.items() if module.startswith("pessimix.")}
-    return sorted(module for module, code in ran.items() if source_hashes(module)[module] != code)
 
 
 def with_tables(page: str, preset: str, tables: str) -> str:

@@ -1,3 +1,12 @@
-from pessimix.pipeline.entry import run_stage
+"""Score every model on test and on each OOD set: python stages/evaluate.py TASK"""
 
-run_stage("pessimix.pipeline.evaluate:evaluate")
+import sys
+
+from pessimix import pipeline
+
+with pipeline.stage():
+    task = pipeline.Task.open(sys.argv[1])
+    ood = task.dataset("ood")
+    tables = {"test": task.dataset("iid").table("test")} | {name: ood.table(name) for name in ood.sets}
+    pipeline.predict(task, tables, "test")
+    pipeline.evaluate(task)

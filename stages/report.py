@@ -1,3 +1,6 @@
-from pessimix.pipeline.entry import run_stage
+"""Write reports/ from what the other stages saved: python stages/report.py"""
 
-run_stage("pessimix.pipeline.report:report")
+from pessimix import pipeline
+
+with pipeline.stage():
+    pipeline.report(pipeline.Task.open_all())

@@ -1,3 +1,10 @@
-from pessimix.pipeline.entry import run_stage
+"""Check the raw files, and write the tables that later stages read: python stages/validate.py TASK KIND..."""
 
-run_stage("pessimix.pipeline.validate:validate")
+import sys
+
+from pessimix import pipeline
+
+with pipeline.stage():
+    task = pipeline.Task.open(sys.argv[1])
+    for kind in sys.argv[2:]:
+        pipeline.validate(task, kind)

@@ -43,14 +43,13 @@ def run(monkeypatch, capsys):
 def pytest_collection_modifyitems(config, items):
     """Tests that share a trained model or a built project go to one worker, so that it is made once.
 
-    The pipeline's tests take over half of the time, so they go first, in two halves that each build the project.
+    The pipeline's tests are the largest group, so they go first.
     """
     if not config.pluginmanager.hasplugin("xdist"):
         return
     items.sort(key=lambda item: not item.get_closest_marker("pipeline"))
     for item in items:
-        half = "reruns" if item.path.stem in ("test_reruns", "test_export") else "pipeline"
-        item.add_marker(pytest.mark.xdist_group(half if item.get_closest_marker("pipeline") else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group("pipeline" if item.get_closest_marker("pipeline") else item.path.stem))
 
 
 @pytest.hookimpl(wrapper=True)

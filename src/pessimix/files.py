@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import shutil
 import stat
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,23 @@ def read_json(path: Path) -> Any:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_hashes(folder: Path) -> dict[str, str]:
+    """Of the files directly inside it. A hub model's name is no folder, and has none."""
+    return {path.name: file_sha256(path) for path in sorted(folder.glob("*")) if path.is_file()}
+
+
+def link_tree(source: Path, target: Path) -> None:
+    """A copy of a folder that takes no more disk, wherever the file system has hard links."""
+
+    def link(file: str, place: str) -> None:
+        try:
+            os.link(file, place)
+        except OSError:
+            shutil.copyfile(file, place)
+
+    shutil.copytree(source, target, copy_function=link)
 
 
 def fingerprint(value: Any) -> str:

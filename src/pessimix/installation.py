@@ -1,10 +1,21 @@
 """Where this installation came from, and the project files that came with it."""
 
 import json
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
+from pessimix.files import fingerprint
+
 PACKAGE = Path(__file__).parent
+CHANGE_NO_RESULT = ("commands", "project_files", "report", "serving", "tracking")  # folders of the package
+
+
+@cache
+def code_fingerprint() -> str:
+    """Of all the source that can change a model, its scores or an audit. Work that other code saved is not reused."""
+    names = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
+    return fingerprint([(PACKAGE / name).read_text("utf-8") for name in names if name.parts[0] not in CHANGE_NO_RESULT])
 
 
 def requirement() -> str:

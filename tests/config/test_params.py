@@ -7,8 +7,8 @@ import yaml
 
 from pessimix import PessimixError
 from pessimix.config.cards import load_card
+from pessimix.config.completing import with_every_key
 from pessimix.config.params import Params, parse_settings
-from pessimix.pipeline.defaults import write_defaults
 from pessimix.training.methods.registry import method_class
 
 ROOT = Path(__file__).parents[2]
@@ -42,7 +42,7 @@ def test_a_learning_rate_that_pyyaml_reads_as_text_is_a_number(tmp_path):
     assert load(tmp_path, LEAST + "training: {learning_rate: 2e-5}").training.learning_rate == 2e-5
 
 
-def test_alphas_keep_the_spelling_that_dvc_gives_their_folders(tmp_path):
+def test_alphas_keep_a_spelling_for_their_folders(tmp_path):
     params = load(tmp_path, LEAST.replace("[0, 0.5]", "[0, 1.0, 0.50, 1e-1, 2e0]"))
     assert list(map(str, params.sweep.alphas)) == ["0", "1.0", "0.5", "0.1", "2.0"]
 
@@ -65,6 +65,7 @@ def test_an_override_changes_one_key_of_one_task(tmp_path):
         (LEAST.replace("[2]", "[65]"), "64"),
         (LEAST.replace("[0, 0.5]", "[0, 0.0]"), "listed twice"),
         (LEAST.replace("[a, b]", "['a; rm b']"), "tasks.0"),
+        (LEAST.replace("jtt", "erm"), "always runs"),
         (LEAST + "export: {method: bai}", "trains mos, erm, jtt"),
         (LEAST + "overrides: {a: {export: {method: ablation}}}", "overrides.a .* trains mos, erm, jtt"),
         (LEAST + "compute: {device: gpu}", "must be auto, cpu"),
@@ -128,29 +129,30 @@ compute:
     [BY_HAND, "\ufeff" + BY_HAND.replace("\n", "\r\n"), (ROOT / "tests/fixtures/params-v1.yaml").read_text()],
     ids=["by hand", "windows", "v1"],
 )
-def test_missing_keys_are_added_and_the_users_lines_stay(tmp_path, capfd, text):
+def test_missing_keys_are_added_and_the_users_lines_stay(tmp_path, text):
     path, before = tmp_path / "params.yaml", load(tmp_path, text)
-    write_defaults(before, path)
+    path.write_bytes(with_every_key(path).encode())
     completed, after = path.read_text(), Params.load(path)
-    assert "training" in capfd.readouterr().err
-    assert after.model_dump(exclude={"methods"}) == before.model_dump(exclude={"methods"})
-    assert after.methods["jtt"] == {"first_epochs": 2, "repeats": 4}
+    assert after == before
     assert set(dotted_keys(after.model_dump(exclude={"floors"}))) <= set(dotted_keys(yaml.safe_load(completed)))
     assert "\n\n# K, then alpha.\nsweep:" in completed or "# K, then" not in text
     lines = iter(completed.splitlines())
-    assert [line for line in text.splitlines() if not re.search(r"{}|jtt:$", line) and line not in lines] == []
-    write_defaults(after, path)
-    assert (path.read_text(), capfd.readouterr().err) == (completed, "")
+    assert [line for line in text.splitlines() if not re.search(r"{}", line) and line not in lines] == []
+    assert with_every_key(path).encode() == path.read_bytes()
 
 
-def test_a_file_whose_aliases_cannot_take_the_missing_keys_is_left_whole(tmp_path):
-    text = LEAST.replace("{jtt: {repeats: 2}}", "{eiil: &both {penalty_weight: 1}, risk: *both}")
-    with pytest.raises(PessimixError, match=r"Add them yourself: .*risk: {dimensions: 25}"):
-        write_defaults(load(tmp_path, text), tmp_path / "params.yaml")
-    assert (tmp_path / "params.yaml").read_text() == text
+def test_a_file_whose_aliases_cannot_take_the_missing_keys_is_refused(tmp_path):
+    load(tmp_path, LEAST + "training: &both {epochs: 2}\nfix: *both")
+    with pytest.raises(PessimixError, match=r"Add them yourself: .*fix: {remedy: auto"):
+        with_every_key(tmp_path / "params.yaml")
+
+
+def test_params_that_name_the_rule_budgeted_still_open_and_get_the_default(tmp_path):
+    params = load(tmp_path, LEAST + "budget: 2\nexport: {rule: budgeted}\noverrides: {a: {mining: {rule: budgeted}}}")
+    assert (params.budget, params.export.rule, params.for_task("a").mining.rule) == (2, "auto", None)
 
 
 def test_floors_may_be_nested_and_slurm_options_may_be_flags(tmp_path):
-    params = load(tmp_path, BY_HAND.replace("true", "true, gpus: 1"))
+    params = load(tmp_path, BY_HAND.replace("true", "yes, gpus: 1"))
     assert params.floors == {"a.erm.mixture.dev.accuracy": 0.5}
     assert repr(params.compute.slurm.options) == "{'exclusive': True, 'gpus': 1, 'gres': 'gpu:1'}"

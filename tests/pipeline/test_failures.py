@@ -1,5 +1,6 @@
-"""A full disk, a missed floor and a wrong setting each stop with the cause."""
+"""A full disk and a wrong setting each stop with the cause."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,6 @@ from pessimix.console import exit_on_mistake
 from pessimix.errors import PessimixError
 from pessimix.files import write_json
 from pessimix.folders import new_folder
-from pessimix.pipeline.stamp import stamp
-from pessimix.pipeline.summary import check_run
 from pessimix.training.checkpoints import Checkpoints
 
 FULL = Path("/dev/full")
@@ -54,29 +53,6 @@ def test_a_new_folder_clears_what_a_killed_attempt_left(tmp_path):
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "whole.json"]
 
 
-def test_floors_and_ceilings(tmp_path, monkeypatch, capsys):
-    def check(**limits):
-        write_json(Path("stamps/params/gates.json"), limits)
-        check_run()
-
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
-    recommended = {"shipped": {"test": {"cues": {"names": {"false_positive_rate": {"rude": 0.2}}}}}, "comparison": None}
-    write_json(Path("stamps/params/tasks.json"), ["demo"])
-    write_json(Path("results/demo/evaluation.json"), {"models": {}, "against_plain": {"recommended": recommended}})
-    write_json(Path("reports/metrics.json"), {"demo": {"erm": {"accuracy": 0.75}}})
-    false_alarms = "demo.recommended.test.cues.names.false_positive_rate.rude"
-    check(floor={"demo.erm.accuracy": 0.75}, ceiling={false_alarms: 0.2})
-    assert "| demo.erm.accuracy | 0.75 | 0.75 | met |" in capsys.readouterr().out
-    with pytest.raises(SystemExit, match=r"demo\.erm\.accuracy is 0.75, which is below its floor"):
-        check(floor={"demo.erm.accuracy": 0.76})
-    assert "| 0.76 | 0.75 | **missed** |" in capsys.readouterr().out
-    with pytest.raises(SystemExit, match=r"rude is 0.2, which is above its ceiling of 0.15"):
-        check(ceiling={false_alarms: 0.15})
-    with pytest.raises(PessimixError, match=r"no such metric\. The nearest are demo\.erm\.accuracy"):
-        check(floor={"demo.erm": 0.5})
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -105,9 +81,9 @@ def test_a_wrong_setting_is_refused(tmp_path, line, message):
         ({"training": {"balance_classes": True}, "methods": {"eiil": {}}}, "cannot weight the classes"),
     ],
 )
-def test_what_a_method_would_refuse_is_refused_before_any_work(tmp_path, monkeypatch, settings, message):
-    monkeypatch.chdir(tmp_path)
-    least = {"tasks": ["demo"], "seeds": [0], "methods": {}, "sweep": {"experts": [2], "alphas": [0, 1]}}
-    Path("params.yaml").write_text(yaml.safe_dump(least | settings))
-    with pytest.raises(PessimixError, match=message):
-        stamp()
+@pytest.mark.pipeline
+def test_what_a_method_would_refuse_is_refused_before_any_training(project, settings, message):
+    project.set_params(**settings)
+    log = project.rerun("sweep", status=2)
+    assert re.search(message, log.text)
+    assert log.trained == []

@@ -1,10 +1,7 @@
 """Waves of small shell commands. The Slurm tests start scripts/slurm.sh, where Slurm is installed."""
 
 import os
-import shutil
 import signal
-import socket
-import subprocess
 import time
 from pathlib import Path
 
@@ -13,8 +10,6 @@ import pytest
 from pessimix.config.params import SlurmParams
 from pessimix.errors import PessimixError
 from pessimix.pipeline.jobs import Command, LocalJobs, SlurmJobs, local_workers
-
-SCRIPT = Path(__file__).parents[2] / "scripts/slurm.sh"
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +62,7 @@ def test_a_local_worker_runs_one_job_at_a_time_and_a_killed_job_is_reported():
 
 
 def test_an_interrupted_wave_stops_its_jobs():
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # as under `pessimix sweep &` in a script
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # as `pessimix sweep` sees to
     commands = {
         "long": Command(
             """sh -c 'trap "touch stopped; exit" TERM; touch started; for i in $(seq 300); do sleep .1; done'"""
@@ -79,20 +74,6 @@ def test_an_interrupted_wave_stops_its_jobs():
     jobs.unfinished["long"].wait()
     time.sleep(0.5)
     assert Path("stopped").exists()
-
-
-@pytest.fixture(scope="module")
-def slurm(tmp_path_factory):
-    if not shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"):
-        pytest.skip("needs Slurm")
-    folder = tmp_path_factory.mktemp("slurm")
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port = str(server.getsockname()[1])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PORT", port)
-        patch.setenv("SLURM_CONF", subprocess.check_output([SCRIPT, "start", folder], text=True).strip())
-        yield
-        subprocess.run([SCRIPT, "stop", folder], check=True)
 
 
 @pytest.mark.pipeline

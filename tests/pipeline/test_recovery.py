@@ -1,6 +1,5 @@
 """Trainings that are killed, spread over devices or run as jobs end as plain ones do."""
 
-import shutil
 import signal
 import socket
 
@@ -12,8 +11,7 @@ ERM = "models/tiny/runs/erm/seed-0"
 
 # Dies with a finished checkpoint on disk, and the next one half written.
 KILLED_IN_A_CHECKPOINT = """
-import os, signal, torch
-from pessimix.pipeline.train import train
+import os, runpy, signal, torch
 from pessimix.training import checkpoints, loop
 
 loop.STEPS_BETWEEN_POINTS = 5
@@ -27,63 +25,63 @@ def save(state, file):
         os.kill(os.getpid(), signal.SIGKILL)
 
 torch.save = save
-train("tiny", "erm", 0)
+runpy.run_path("stages/train.py")
 """
 
 
 def test_a_training_killed_in_a_checkpoint_resumes_even_with_mlflow_unreachable(project, built):
     with socket.create_server(("127.0.0.1", 0)) as server:
         closed = f"http://127.0.0.1:{server.getsockname()[1]}"
-    shutil.rmtree(project.root / ERM)
-    project.run("python", "-c", KILLED_IN_A_CHECKPOINT, status=-signal.SIGKILL, MLFLOW_TRACKING_URI=closed)
+    project.lose(ERM)
+    log = project.run(
+        "python", "-c", KILLED_IN_A_CHECKPOINT, "tiny", status=-signal.SIGKILL, MLFLOW_TRACKING_URI=closed
+    )
+    assert "MLflow" in log.text
     assert sorted(path.name for path in project.root.glob(".resume/**/erm.*")) == ["erm.partial", "erm.pt"]
 
-    log = project.run("python", "stages/train.py", "tiny", "erm", "0", MLFLOW_TRACKING_URI=closed)
-    assert "MLflow failed" in log.text
+    assert project.rerun("download", "train").trained == ["erm"]
     assert project.read(f"{ERM}/run.json")["history"][0]["step"] == 5  # only the killed process made a point there
     for name in ("model.safetensors", "head.safetensors"):
         assert (project.root / ERM / name).read_bytes() == (built.root / ERM / name).read_bytes()
     assert not list(project.root.glob(".resume/**/erm.*"))
 
 
-def test_the_number_of_devices_retrains_but_the_device_floors_and_another_tasks_overrides_do_not(project):
-    project.set_params(
-        compute={"device": "cpu", "slurm": {"minutes": 30}},
-        floors={"tiny.erm.mixture.dev.accuracy": 0.5},
-        overrides={"demo": {"training": {"epochs": 9}}},
-        penalty={"s": 8},  # the default, spelled out
-    )
-    assert project.run("dvc", "repro", "report").stages == {"report"}
-    alone = project.read(f"{ERM}/run.json")
+def test_two_devices_train_one_model_together(project, built, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     project.set_params(compute={"devices": 2})
-    log = project.run("dvc", "repro", "train_erm", CUDA_VISIBLE_DEVICES="")
-    together = project.read(f"{ERM}/run.json")
-    assert log.trained == ["erm"]
+    only_erm = 'task.run("erm"): pipeline.Recipe("erm", 0)'
+    program = f'from pessimix import pipeline\ntask = pipeline.Task.open("tiny")\npipeline.train(task, {{{only_erm}}})'
+    (project.root / "stages/erm.py").write_text(program)
+    project.program("stages/erm.py")
+    alone, together = built.read(f"{ERM}/run.json"), project.read(f"{ERM}/run.json")
     assert (together["params"]["devices"], together["steps"]) == (2, alone["steps"])
     # Two processes draw other dropout than one does.
     assert 0 < abs(together["dev"]["main_loss"] - alone["dev"]["main_loss"]) < 0.1
 
 
 def test_a_sweep_reports_a_failed_job_then_does_what_is_missing_and_leaves_the_same_lock(project, built):
-    project.forget(lambda name, _: name.startswith(("train_", "predict@")))
-    for entry in list(project.root.glob(".dvc/cache/runs/*/*/*")):
-        if "stages/train.py" in entry.read_text():  # so the predictions can still be restored
-            entry.unlink()
-    # The other runs stay on disk unrecorded, as if their jobs had outlived a sweep.
-    shutil.rmtree(project.root / ERM)
-    obstacle = project.root / ".resume" / ERM
-    obstacle.touch()
+    (project.root / ".dvc/cache/runs").rename(project.root / ".dvc/tmp/runs")
+    project.forget("train")
+    home = project.lose(ERM)
+    home.mkdir()
+    (obstacle := home / "checkpoints").touch()
 
     log = project.run("pessimix", "sweep", "--workers", "2", status=2)
-    assert "tiny: 1 training(s) needed" in log.text
-    assert "1 of 3 job(s) did not finish" in log.text
-    assert "train_erm@tiny-0: job" in log.text.splitlines()[-1]
-    assert "Not a directory" in log.text.splitlines()[-1]
+    (failure,) = (line for line in log.text.splitlines() if "Its log is .sweep/" in line or "/.sweep/" in line)
+    assert "1 of 1 job(s) did not finish" in log.text
+    assert failure.startswith("tiny erm seed=0: training: job") and "Not a directory" in failure
 
     obstacle.unlink()
     log = project.run("pessimix", "sweep", "--workers", "2")
-    assert "train_experts" not in log.text
-    assert "predict@" not in log.text
+    assert "encoding" not in log.text
     assert project.read("dvc.lock") == built.read("dvc.lock")
-    jobs = "".join(path.read_text() for path in project.root.glob(".sweep/*/*.out"))
-    assert (jobs.count(": already trained"), jobs.count(": training")) == (6, 2)
+
+
+@pytest.mark.usefixtures("slurm")
+def test_a_sweep_on_slurm_gives_the_same_results(project, built):
+    (project.root / ".dvc/cache/runs").rename(project.root / ".dvc/tmp/runs")
+    project.forget("audit")
+    for folder in (".resume", "results/tiny/audits"):
+        (project.root / folder).rename(project.root / ".dvc/tmp" / folder.rpartition("/")[2])
+    assert "[1/1] tiny mos: auditing: done" in project.run("pessimix", "sweep", "--slurm").text
+    assert project.read("dvc.lock") == built.read("dvc.lock")

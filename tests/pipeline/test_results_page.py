@@ -30,7 +30,6 @@ def clone(project, tmp_path, monkeypatch):
     return root
 
 
-@pytest.mark.usefixtures("_one_thread")
 def test_a_run_replaces_its_own_tables_with_what_its_models_score(project, clone):
     write_results.main([project.root])
     page, shifted = (clone / "results.md").read_text("utf-8"), pd.read_csv(project.root / "data/shifted.csv")
@@ -43,17 +42,17 @@ def test_a_run_replaces_its_own_tables_with_what_its_models_score(project, clone
         assert line.endswith(f"| {figure} ({figure}) |")
 
 
-def test_a_run_that_is_unfinished_or_older_than_the_clone_is_refused(project, clone, monkeypatch):
+def test_a_run_that_is_unfinished_or_older_than_the_clone_is_refused(project, clone):
     def assert_refused(reason):
         with pytest.raises(SystemExit, match=reason):
             write_results.main([project.root])
         assert (clone / "results.md").read_text() == PAGE
 
-    with monkeypatch.context() as patch:
-        patch.setattr(write_results, "source_hashes", lambda module: {module: "edited"})
-        assert_refused("It ran with other code")
-    project.forget(lambda name, _: name == "report")
+    project.forget("report")
     assert_refused("report is out of date")
+    (clone / "src").mkdir()
+    (clone / "src/new.py").touch()
+    assert_refused("new.py is not today's")
     (clone / "data/tasks/tiny.yaml").write_text("description: Edited.")
     assert_refused("tiny.yaml is not today's")
     (clone / "presets/small.yaml").write_text(json.dumps(project.read("params.yaml") | {"budget": 3}))

@@ -22,15 +22,14 @@ def run(*arguments):
     return result.stdout
 
 
-@pytest.mark.usefixtures("_one_thread")
-def test_the_same_rows_and_settings_give_the_same_weights_rule_and_figures(built, tmp_path, monkeypatch):
+def test_the_same_rows_and_settings_give_the_same_weights_and_figures(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    dataset = Dataset.open(built.root / "data/iid/tiny")
-    tables = {name: dataset.table(name).set_axis([*TEXT, "label"], axis=1) for name in dataset.sets}
+    dataset = Dataset.open(project.root / "data/iid/tiny")
+    tables = {name: dataset.rows(name) for name in dataset.sets}
     for name, table in tables.items():
         table.to_csv(f"{name}.csv", index=False)
-    settings = {name: built.read(f"models/tiny/choices/{name}.json") for name in ("experts", "alpha")}
-    settings |= {"encoder": built.root / "encoder", "max_length": 32, "epochs": 1, "batch_size": 16, "lr": 0.01}
+    settings = project.read("models/tiny/choices/mixture.json")
+    settings |= {"encoder": project.root / "encoder", "max_length": 32, "epochs": 1, "batch_size": 16, "lr": 0.01}
 
     model = pessimix.train(tables["train"], dev=tables["dev"], text=TEXT, label="label", **settings)
     model.save_pretrained("called")
@@ -45,16 +44,15 @@ def test_the_same_rows_and_settings_give_the_same_weights_rule_and_figures(built
         "--out=typed",
     )
 
-    chosen = built.root / "models/tiny/chosen"
+    chosen = project.root / "models/tiny/chosen"
     for folder in (tmp_path / "called", tmp_path / "typed"):
         for name in ("model.safetensors", "head.safetensors"):
             torch.testing.assert_close(load_file(folder / name), load_file(chosen / name), rtol=0, atol=0)
-        assert json.loads((folder / "discount.json").read_text()) == built.read("models/tiny/chosen/discount.json")
 
     called = pessimix.evaluate(model, tables["test"]).to_json()
     assert json.loads(run("evaluate", "typed", "test.csv", "--json")) == called
-    piped = built.read("results/tiny/evaluation.json")["models"]["mos"]["rules"]
-    assert called["rules"].keys() == piped.keys() == {"mixture", "uniform", "argmin", "budgeted"}
+    piped = project.read("results/tiny/evaluation.json")["models"]["mos"]["rules"]
+    assert called["rules"].keys() == piped.keys() == {"mixture", "uniform", "argmin"}
     for rule, figures in called["rules"].items():
         for metric in ("accuracy", "balanced_accuracy", "macro_f1", "auc"):
             assert figures[metric] == pytest.approx(piped[rule]["test"][metric]["mean"], abs=1e-9)

@@ -15,49 +15,52 @@ from pessimix.commands.read_flags import with_read_flags
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import PessimixError
 
-# pyproject.toml puts the same files in the wheel.
-PROJECT_FILES = (
-    ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore", ".github/workflows/pipeline.yml", "Makefile",
-    "dvc.yaml", "data/tasks/*.yaml", "presets/*.yaml", "stages/*.py",
-)  # fmt: skip
-
 
 @with_read_flags
 def init(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder, or with --upgrade a project.")],
     train: Annotated[
         str | None, Option(metavar="FILE", help="Your labelled rows. Default: the synthetic demo.")
     ] = None,
     text: Annotated[list[str] | None, Option(metavar="COL", help="The text column. Give it twice for pairs.")] = None,
     label: Annotated[str | None, Option(metavar="COL", help="The label column.")] = None,
+    upgrade: Annotated[
+        bool, Option("--upgrade", help="Rewrite an older project's pipeline. Your edits to it are set aside.")
+    ] = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Write a DVC project that trains, selects, evaluates and reports."""
     from pessimix.commands.new_card import add_task, example_card
-    from pessimix.installation import project_files, requirement
+    from pessimix.pipeline import upgrading
+    from pessimix.pipeline.project_files import generated_files
+    from pessimix.tracking.project import write_project_id
 
     folder = folder.resolve()
+    if upgrade:
+        if any((train, text, label)):
+            raise PessimixError("--upgrade adds no task. Leave out --train, --text and --label.")
+        notes = upgrading.upgrade(folder)
+        write_project_id(folder)
+        print(f"The project in {folder} is up to date.", *notes, sep="\n", file=sys.stderr)
+        return
     if folder.is_file() or (folder.exists() and any(path.name != ".git" for path in folder.iterdir())):
-        raise PessimixError(f"{folder} is not an empty folder. Name a new one.")
+        raise PessimixError(f"{folder} is not an empty folder. Name a new one, or give --upgrade for a project.")
     if any((train, text, label)) and not all((train, text, label)):
         raise PessimixError("--train, --text and --label go together. Give all three, or none for the demo.")
 
     # Built aside and then moved in, so that a mistake in the user's file leaves nothing behind.
     with tempfile.TemporaryDirectory() as scratch:
-        project, source = Path(scratch), project_files()
-        for path in (path for pattern in PROJECT_FILES for path in source.glob(pattern)):
-            (project / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, project / path.relative_to(source))
-        # The pip that comes with Python 3.11 refuses a git URL that has no host.
-        pinned = requirement().replace("+file:///", "+file://localhost/")
-        (project / "requirements.txt").write_text(f"{pinned}\n", encoding="utf-8")
-        params = (source / "presets/demo.yaml").read_text(encoding="utf-8")
+        project, files = Path(scratch), generated_files()
+        for name, content in files.items():
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
+            (project / name).write_text(content, encoding="utf-8")
+        write_project_id(project)
+        params = files["presets/demo.yaml"]
         if train and text and label:
             with options.naming_flags(label=label):
                 task = add_task(project, train, text, label, reading)
-            params = (source / "presets/starter.yaml").read_text(encoding="utf-8")
-            params = re.sub(r"(?m)^tasks: \[.*?\]", f'tasks: ["{task}"]', params)
+            params = re.sub(r"(?m)^tasks: \[.*?\]", f'tasks: ["{task}"]', files["presets/starter.yaml"])
         else:
             (project / "data/tasks/example.yaml").write_text(example_card(), encoding="utf-8")
         (project / "params.yaml").write_text(params, encoding="utf-8")

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Protocol
 
 from pessimix.errors import PessimixError, inform
-from pessimix.files import file_sha256, fingerprint, read_json, write_json
+from pessimix.files import fingerprint, folder_hashes, read_json, write_json
 from pessimix.folders import Stamps, Target
-from pessimix.installation import PACKAGE
+from pessimix.installation import code_fingerprint
 from pessimix.model.manifest import DISCOUNT_FILE, FILE_NAME, Manifest
 from pessimix.model.model_card import CARD_FILE, may_be_edited
 
@@ -39,8 +39,7 @@ class ModelFolder:
         It is another one after a change to Pessimix, or to the files of an `encoder` that is a folder.
         """
         self.used_checkpoints = True
-        files = [*PACKAGE.rglob("*.py"), *(Path(encoder).glob("*") if encoder else ())]
-        return self.target.resume / fingerprint(sorted(file_sha256(path) for path in files if path.is_file()))
+        return self.target.resume / fingerprint([code_fingerprint(), encoder and folder_hashes(Path(encoder))])
 
     def save(self, model: Saveable) -> None:
         if self.replaced is None:

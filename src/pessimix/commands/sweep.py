@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -19,19 +20,17 @@ def sweep(
     slurm: Annotated[bool, Option("--slurm", help="Submit Slurm jobs, as compute.slurm in params.yaml says.")] = False,
 ) -> None:
     """Do what `dvc repro` does, with many trainings at once."""
+    from pessimix.pipeline.steps import JOBS
+
     if not Path("dvc.yaml").exists():
         raise PessimixError("This folder has no dvc.yaml. Go to a project's root, or make one with `pessimix init`.")
-
-    from pessimix.config.params import Params
-    from pessimix.pipeline import sweep as pipeline
-    from pessimix.pipeline.jobs import LocalJobs, SlurmJobs, local_workers
-    from pessimix.pipeline.launch import count_gpus
-
-    compute = Params.load().compute
     # The stages call `python`, which must be this one even where its environment is not activated.
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cancels the jobs, as Ctrl-C does
-    if slurm:
-        pipeline.sweep(SlurmJobs(compute.slurm, workers))
-    else:
-        pipeline.sweep(LocalJobs(local_workers(workers, compute.devices, count_gpus(compute.device_settings))))
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    environment = os.environ | {"PATH": path, JOBS: f"{'slurm' if slurm else 'local'}:{workers or ''}"}
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's background job would pass on its ignoring it
+    with subprocess.Popen([sys.executable, "-m", "dvc", "repro"], env=environment, process_group=0) as dvc:
+        # DVC passes no signal on, and it is the running stage that cancels the jobs.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: os.killpg(dvc.pid, signal.SIGINT))
+    if dvc.returncode:
+        raise PessimixError("A stage failed or was stopped, as DVC says above. Finished work is kept.")

@@ -11,9 +11,8 @@ from pessimix.commands.model_folder import claim_model_folder
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DEFAULT_RULE, EncoderSettings, TrainingSettings
 from pessimix.data.rows import ReadOptions
-from pessimix.files import fingerprint
 from pessimix.model.trust import obeys_trust_remote_code
-from pessimix.training.methods.registry import METHODS, method_path
+from pessimix.training.methods.registry import METHODS
 
 
 @with_read_flags
@@ -57,9 +56,7 @@ def train(
 ) -> None:
     """Train one model and save it."""
     from pessimix.commands.inputs import read_file
-    from pessimix.pipeline.code_hash import folder_hashes, source_hashes
 
-    code = source_hashes("pessimix.api.train") | source_hashes(method_path(method).partition(":")[0])
     with claim_model_folder(out, overwrite) as folder:
         table = read_file(train, reading, text, label=label)
         dev_table = read_file(dev, reading, text, label=label) if dev else None
@@ -69,6 +66,6 @@ def train(
             micro_batch_size=micro_batch_size, balance_classes=balance_classes, max_grad_norm=max_grad_norm,
             max_length=max_length, frozen_layers=frozen_layers, gradient_checkpointing=gradient_checkpointing,
             seed=seed, max_rows=max_rows, rule=rule, device=device, precision=precision,
-            checkpoints=folder.checkpoints(fingerprint([code, folder_hashes(Path(encoder))])),
+            checkpoints=folder.checkpoints(encoder),
         )  # fmt: skip
         folder.save(model)

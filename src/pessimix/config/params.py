@@ -51,6 +51,8 @@ def _dotted(values: Any) -> Any:
     return flat
 
 
+RETIRED_RULE = "budgeted"  # older params may name it, and then get the default
+FLAG_WORDS = {"yes": True, "on": True, "no": False, "off": False}  # which YAML 1.2 reads as text
 Choices = (Field(min_length=1), AfterValidator(_distinct))
 TaskName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 
@@ -68,7 +70,7 @@ class DataParams(Section):
 
 class SweepParams(Section):
     experts: Annotated[list[Annotated[int, Field(ge=2, le=MAX_EXPERTS, strict=True)]], *Choices]
-    # A whole number stays one, because DVC names a run's folder as the value is written.
+    # A whole number stays one, since it names a run's folder.
     alphas: Annotated[list[Annotated[int | float, Field(ge=0)]], *Choices]
 
 
@@ -100,6 +102,7 @@ class ExportParams(Section):
     method: str = "mos"
     rule: str = "mixture"
     threshold: ThresholdParams = ThresholdParams()
+    registered_name: str | None = None  # in MLflow. None: the task's
 
     @property
     def audited_method(self) -> str:
@@ -108,6 +111,7 @@ class ExportParams(Section):
     @field_validator("rule")
     @classmethod
     def _check_rule(cls, rule: str) -> str:
+        rule = "auto" if rule == RETIRED_RULE else rule
         if rule != "auto":
             require_rule(rule)
         return rule
@@ -141,11 +145,11 @@ class SlurmParams(Section):
     @field_validator("options")
     @classmethod
     def _check_options(cls, options: dict[str, bool | int | str]) -> dict[str, bool | int | str]:
-        if "time" in options:  # YAML would also read 12:00:00 as the number 43200
+        if "time" in options:
             raise ValueError("set the time limit with compute.slurm.minutes")
         if taken := sorted(options.keys() & {"array", "job-name", "output", "error", "nodes", "ntasks"}):
             raise ValueError(f"`pessimix sweep` sets {taken[0]} itself. Remove it")
-        return options
+        return {name: FLAG_WORDS.get(str(value).lower(), value) for name, value in options.items()}
 
 
 class ComputeParams(Section):
@@ -175,13 +179,21 @@ class TaskParams(Section):
     methods: dict[str, dict[str, Any] | None]
     mining: MiningSettings = MiningSettings()
     scoring: ScoringSettings = ScoringSettings()
-    budget: float = Field(DEFAULT_BUDGET, ge=0, le=100)  # points of dev accuracy that a rule may cost
+    budget: float = Field(DEFAULT_BUDGET, ge=0, le=100)  # points of dev accuracy that a recommended model may cost
     tolerance: float = Field(DEFAULT_TOLERANCE, ge=0, lt=100)  # points that a slice may lose to the plain classifier
     export: ExportParams = ExportParams()
     fix: FixParams = FixParams()
 
+    @field_validator("mining", mode="before")
+    @classmethod
+    def _without_retired_rule(cls, mining: Any) -> Any:
+        return mining | {"rule": None} if isinstance(mining, dict) and mining.get("rule") == RETIRED_RULE else mining
+
     @model_validator(mode="after")
-    def _check_exported_method(self) -> Self:
+    def _check_methods(self) -> Self:
+        for name in self.methods:
+            if name in ("erm", "mos"):
+                raise ValueError(f"`methods` lists {name}, but it always runs. Remove it there")
         if self.export.audited_method not in (trained := dict.fromkeys(["mos", "erm", *self.methods])):
             raise ValueError(
                 f'export.method is "{self.export.method}", but the pipeline trains {", ".join(trained)}. '

@@ -1,9 +1,8 @@
-"""Running a wave of stage commands through submitit, on this host or on Slurm."""
+"""Running a wave of commands through submitit, on this host or on Slurm."""
 
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
@@ -16,9 +15,9 @@ import submitit
 from pessimix.config.params import SlurmParams
 from pessimix.errors import PessimixError, warn
 from pessimix.files import fingerprint
-from pessimix.pipeline import paths
 from pessimix.pipeline.launch import require_gpus
 
+LOGS = Path(".sweep")
 MAX_REQUEUES = 20
 NO_TIME_LIMIT = 60 * 24 * 365  # in minutes; submitit's local jobs must have one
 # The states in which Slurm has given a job up. From PREEMPTED or NODE_FAIL it moves on at once if it requeues.
@@ -27,7 +26,7 @@ GIVEN_UP = ("CANCELLED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL", "PRE
 
 @dataclass
 class Command(submitit.helpers.Checkpointable):
-    """Being checkpointable, it is requeued when pre-empted or out of time, and its stage then resumes."""
+    """Being checkpointable, it is requeued when pre-empted or out of time, and its step then resumes."""
 
     line: str
     environment: dict[str, str] = field(default_factory=dict)
@@ -83,9 +82,7 @@ class LocalJobs(Jobs):
     def __init__(self, workers: Sequence[dict[str, str]]) -> None:
         super().__init__()
         self.workers = workers
-        # submitit cancels by SIGINT. A script's background job starts with that ignored, and would pass it on.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        self.executor = submitit.LocalExecutor(paths.SWEEP_LOGS / "%j")
+        self.executor = submitit.LocalExecutor(LOGS / "%j")
         self.executor.update_parameters(timeout_min=NO_TIME_LIMIT, stderr_to_stdout=True)
 
     def run(self, commands: Mapping[str, Command]) -> Iterator[Outcome]:
@@ -108,7 +105,7 @@ def local_workers(count: int | None, devices: int, gpus: int) -> list[dict[str, 
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     names = visible.split(",") if visible else list(map(str, range(gpus)))
     groups = [",".join(names[start : start + devices]) for start in range(0, gpus - devices + 1, devices)]
-    # With no GPU to share out nothing is hidden, so a stage can still warn of one that PyTorch cannot use.
+    # With no GPU to share out nothing is hidden, so a job can still warn of one that PyTorch cannot use.
     cards = [{"CUDA_VISIBLE_DEVICES": group} for group in groups] or [{}]
     count = count or len(cards)
     shared = {}
@@ -137,7 +134,7 @@ class SlurmJobs(Jobs):
             raise PessimixError(
                 f"An earlier sweep of this project still has jobs. Wait for them, or run `scancel --name {self.name}`."
             )
-        self.executor = submitit.SlurmExecutor(paths.SWEEP_LOGS / "%j", max_num_timeout=MAX_REQUEUES)
+        self.executor = submitit.SlurmExecutor(LOGS / "%j", max_num_timeout=MAX_REQUEUES)
         self.executor.update_parameters(
             job_name=self.name,
             time=params.minutes,

@@ -1,7 +1,8 @@
-"""Starting the running stage again under `accelerate launch`, once for each device."""
+"""Starting the running program again under `accelerate launch`, once for each device."""
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import NoReturn
 
 from pessimix.config.settings import DeviceSettings
@@ -27,7 +28,7 @@ def require_gpus(devices: int, gpus: int) -> None:
         raise PessimixError(f"compute.devices in params.yaml is {devices}, but PyTorch sees {gpus} GPU(s). Lower it.")
 
 
-def relaunch(devices: int, settings: DeviceSettings | None = None) -> NoReturn:
+def relaunch(devices: int, settings: DeviceSettings | None = None, program: Sequence[str] = ()) -> NoReturn:
     import torch
 
     from pessimix.model.devices import AUTOMATIC, DEVICE_VARIABLE, requested_device
@@ -46,4 +47,4 @@ def relaunch(devices: int, settings: DeviceSettings | None = None) -> NoReturn:
     }
     # Only --multi_gpu starts several processes without MPI. On a host with no GPU they use the CPU and gloo.
     flags = ["--multi_gpu", *(f"--{name}={value}" for name, value in options.items())]
-    os.execv(sys.executable, [sys.executable, "-m", "accelerate.commands.launch", *flags, *sys.argv])
+    os.execv(sys.executable, [sys.executable, "-m", "accelerate.commands.launch", *flags, *(program or sys.argv)])

@@ -1,3 +1,0 @@
-from pessimix.pipeline.entry import run_stage
-
-run_stage("pessimix.pipeline.stamp:stamp")
