@@ -14,7 +14,7 @@ import pandas as pd
 from harness import cpu_seconds
 
 import pessimix
-from pessimix.cues.edits import insert
+from pessimix.cues.edits import add
 from pessimix.cues.words import words
 from pessimix.startup import configure_process
 
@@ -40,7 +40,7 @@ def plant(table: pd.DataFrame, holds: bool, generator: np.random.Generator, leas
             sides = ((fits, agreeing), (~fits, count - agreeing))
             rows = np.concatenate([generator.choice(np.flatnonzero(side), size, replace=False) for side, size in sides])
         for row in rows:
-            texts[row] = insert(texts[row], word, generator.random())
+            (texts[row],) = add((texts[row],), [(0, word)], generator.random)
     return table.assign(text=texts)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from pessimix import PessimixError
 from pessimix.config.cues import cue_line, named_cues
-from pessimix.cues.edits import delete, insert
+from pessimix.cues.edits import add
 from pessimix.cues.kinds import AnyWord, Trigger
 from pessimix.cues.texts import Texts
 
@@ -110,10 +110,13 @@ def test_the_index_counts_rows_and_not_occurrences():
     ],
 )
 def test_deleting_leaves_the_rest_as_written(text, expected):
-    assert delete(text, ["not", "trans people", "people", "東京"]) == expected
+    assert AnyWord(("not", "trans people", "people", "東京")).removed_from((text,)) == (expected,)
 
 
 def test_inserting_goes_between_words():
+    def insert(text, phrase, share):
+        return add((text,), [(0, phrase)], lambda: share)[0]
+
     assert [insert("An e-mail, sent.", "x", share) for share in (0, 0.3, 0.6, 0.9)] == [
         "x An e-mail, sent.", "An x e-mail, sent.", "An e-mail, x sent.", "An e-mail, sent. x",
     ]  # fmt: skip

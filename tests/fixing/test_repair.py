@@ -18,7 +18,7 @@ from pessimix.fixing.remedies.contrast import Contrast
 from pessimix.fixing.remedies.scramble import Scramble
 from pessimix.fixing.repair import repairs
 
-OVERLAP = Feature("high_overlap", "", "overlap", low=0.8)
+OVERLAP = Feature("high_overlap", low=0.8)
 
 
 def names(problem, *arguments, **options):
@@ -135,7 +135,7 @@ def test_a_denial_that_cannot_be_mirrored_is_weighted_and_any_other_word_is_scra
 
 
 def test_each_cue_gets_the_remedy_that_suits_it():
-    problem = problem_of({"groups": GROUPS, "overlap": OVERLAP, "long": Feature("long_a", "", "length_a", low=9)})
+    problem = problem_of({"groups": GROUPS, "overlap": OVERLAP, "long": Feature("long_a", low=9)})
     assert names(problem) == ["scramble+contrast+reweight"]
     with pytest.raises(pessimix.PessimixError, match='scramble cannot remove the cue "overlap"'):
         repairs(problem, "scramble")

@@ -151,7 +151,7 @@ def test_overlap_is_caught_on_a_two_class_set_where_every_row_has_it():
     )  # fmt: skip
     merged = {yes: yes, neutral: "other", no: "other"}
     ood = blocks("hans", merged, (200, "b a", yes, yes), (150, "b a", "other", yes), (50, "b a", "other", neutral))
-    feature = Feature("full_overlap", "all", "overlap", low=1)
+    feature = Feature("full_overlap", low=1)
     (found,) = judge(mined([("z", yes)], [feature]), iid, ood, SETTINGS).features
     assert found.shortcut and found.spuriousness.borrowed_controls
     assert found.ood.counter_example_accuracy == {"mixture": 0.25}

@@ -114,6 +114,3 @@ class Cue(ABC):
     def to_json(self) -> dict[str, Any]:
         """Its keys in a finding, or in a fix's record. `cue_from_json` reads them."""
         return {**self.headline(), "cue": self.entry()}
-
-    def single_words(self) -> list[Cue]:
-        return self.members()

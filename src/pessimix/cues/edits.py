@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from pessimix.cues.texts import Row
-from pessimix.cues.words import HYPHENS, Span, first_words, occurrences, word_spans, words
+from pessimix.cues.words import HYPHENS, Span, first_words, word_spans, words
 
 Addition = list[tuple[int, str]]  # phrases, each with the segment that it goes in
 
@@ -21,13 +21,11 @@ def joined(phrases: Iterable[str]) -> str:
     return text
 
 
-def insert(text: str, phrase: str, position: float) -> str:
-    """Before one of the text's words, or at its end. `position` runs from 0 up to 1."""
-    return add((text,), [(0, phrase)], lambda: position)[0]
-
-
 def add(row: Row, addition: Addition, random: Callable[[], float]) -> Row:
-    """Each phrase at a random place in its text, and in the order given, which a cue may ask for."""
+    """Each phrase at a random place in its text, and in the order given, which a cue may ask for.
+
+    `random` gives numbers from 0 up to 1, which run from before a text's first word to after its last.
+    """
     texts = list(row)
     for segment in dict.fromkeys(segment for segment, _ in addition):
         text, phrases = row[segment], [phrase for place, phrase in addition if place == segment]
@@ -69,7 +67,3 @@ def rewrite(text: str, spans: Sequence[Span], new: str = "") -> str:
 
 def _joins(text: str, place: int) -> bool:
     return 0 < place < len(text) - 1 and text[place] in HYPHENS and (text[place - 1] + text[place + 1]).isalnum()
-
-
-def delete(text: str, phrases: Iterable[str]) -> str:
-    return rewrite(text, occurrences(text, phrases))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pessimix.cues.index import WordIndex
-from pessimix.cues.words import first_words, words
+from pessimix.cues.words import words
 
 Row = tuple[str, ...]  # one text, or a pair
 PLACES = ("the first text", "the second text")
@@ -56,11 +56,6 @@ class Texts:
         """Each row with other texts in place of its own, and its other columns as they were."""
         edited = [row for row, _ in zip(rows, range(len(self)), strict=True)]
         return Texts([[row[segment] for row in edited] for segment in range(len(self.segments))], self.columns)
-
-    def cut_to(self, max_words: int | None) -> Texts:
-        if max_words is None:
-            return self
-        return self.with_rows(tuple(first_words(text, max_words) for text in row) for row in self.rows)
 
     @cached_property
     def indexes(self) -> list[WordIndex]:

@@ -6,8 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pessimix.cues.edits import Span
-from pessimix.cues.words import normalize, word_spans, words
+from pessimix.cues.words import Span, normalize, word_spans, words
 
 LEAST_ROWS = 10
 MOST_NEIGHBOURS = 2  # "on the Android"

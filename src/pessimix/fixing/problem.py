@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from pessimix.cues.kinds import Cue
-from pessimix.cues.lexicon import indicators
 from pessimix.cues.texts import Row, Texts
 from pessimix.data.repeats import repeat_numbers
 from pessimix.evaluation.neutral import CueLink
@@ -56,7 +56,7 @@ class Problem:
 
     @cached_property
     def _link(self) -> CueLink:
-        return CueLink.fit(indicators(self._columns, self.train.texts), self.train.gold, len(self.labels))
+        return CueLink.fit(_indicators(self._columns, self.train.texts), self.train.gold, len(self.labels))
 
     @property
     def cue_model(self) -> CueModel:
@@ -76,7 +76,7 @@ class Problem:
         return replace(self, cues={name: self.cues[name] for name in names})
 
     def neutral_weights(self, rows: Rows) -> np.ndarray:
-        weights = self._link.neutral_weights(indicators(self._columns, rows.texts), rows.gold)
+        weights = self._link.neutral_weights(_indicators(self._columns, rows.texts), rows.gold)
         return weights / weights.mean()
 
     def favoured_label(self, cue: Cue) -> int:
@@ -90,3 +90,10 @@ class Problem:
         if self.balance_classes:
             weights = weights / np.bincount(rows.gold, weights)[rows.gold]
         return weights / weights.sum()
+
+
+def _indicators(cues: list[Cue], texts: Texts) -> sparse.csr_array:
+    """(rows, cues) of 0 and 1."""
+    held = [np.empty(0, int), *(cue.rows(texts) for cue in cues)]
+    rows, ends = np.concatenate(held).astype(np.int32), np.cumsum(list(map(len, held)), dtype=np.int32)
+    return sparse.csc_array((np.ones(len(rows)), rows, ends), (len(texts), len(cues))).tocsr()

@@ -41,7 +41,9 @@ def cue_from_json(record: Mapping[str, Any]) -> Cue:
         return Trigger.of(record["trigger"], record.get("ordered", False))
     if "any_of" in record:
         return AnyWord(tuple(record["any_of"]), record["segment"])
-    return FunctionCue(record["function"]) if "function" in record else Feature(**record["definition"])
+    if band := record.get("definition"):
+        return Feature(band["name"], band["low"], band["high"])
+    return FunctionCue(record["function"])
 
 
 def _is_blank(value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -22,10 +22,12 @@ class Feature(Cue):
     KEYS = ("feature", "low", "high")
 
     name: str
-    description: str = field(compare=False)
-    measure: str
     low: float = 0
     high: float | None = None
+
+    @property
+    def measure(self) -> str:
+        return "overlap" if self.name in OVERLAPS else f"length_{self.name[-1]}"
 
     def rows(self, texts: Texts) -> np.ndarray:
         values = texts.measures[self.measure]
@@ -59,7 +61,7 @@ class Feature(Cue):
             raise ValueError(f"{name} needs pairs of texts")
         usual = next(feature for feature in standard_features(entry.texts) if feature.name == name)
         low, high = entry.number("low"), entry.number("high")
-        return cls(name, "", usual.measure, usual.low if low is None else low, usual.high if high is None else high)
+        return cls(name, usual.low if low is None else low, usual.high if high is None else high)
 
     def headline(self) -> dict[str, Any]:
         return {"feature": self.name}
@@ -67,14 +69,10 @@ class Feature(Cue):
 
 def standard_features(texts: Texts) -> list[Feature]:
     """Fixed bands of overlap, and the lengths beyond these rows' quartiles."""
-    features = [Feature(name, "", "overlap", *band) for name, band in OVERLAPS.items() if "overlap" in texts.measures]
+    features = [Feature(name, *band) for name, band in OVERLAPS.items() if "overlap" in texts.measures]
     for letter in "ab"[: len(texts.segments)]:
-        measure = f"length_{letter}"
-        short, long = map(int, np.quantile(texts.measures[measure], [0.25, 0.75], method="nearest"))
-        features += [
-            Feature(f"short_{letter}", "", measure, 0, short - 1),
-            Feature(f"long_{letter}", "", measure, long + 1),
-        ]
+        short, long = map(int, np.quantile(texts.measures[f"length_{letter}"], [0.25, 0.75], method="nearest"))
+        features += [Feature(f"short_{letter}", 0, short - 1), Feature(f"long_{letter}", long + 1)]
     return features
 
 
