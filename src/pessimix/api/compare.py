@@ -1,6 +1,6 @@
 """`pessimix.compare`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -22,6 +22,7 @@ from pessimix.predictors.opening import as_predictor, fix_record_of, manifest_of
 from pessimix.report.compare_page import write_comparison
 from pessimix.report.compare_wording import as_text, headline, summary
 from pessimix.report.slice_wording import describe
+from pessimix.terminal import printable
 
 
 @dataclass(repr=False)
@@ -49,7 +50,7 @@ class Comparison(Differences):
         write_comparison(self, self.to_json(), self.changed, self.cues, Path(folder))
 
     def __repr__(self) -> str:
-        return as_text(self)
+        return printable(as_text(self))
 
     def _repr_html_(self) -> str:
         parts = (
@@ -95,7 +96,8 @@ def compare(
     if cues is not None and not named:
         warn(f"{argument('cues')} names no cue, so every loss counts towards a regression.")
 
-    hardware, labels = DeviceSettings(device, precision), None if labels is None else list(labels)
+    hardware = DeviceSettings(device, precision)
+    labels = list(labels) if isinstance(labels, Iterator) else labels  # since both models read it
     predictors = [
         as_predictor(model, None, hardware, labels=labels, tokenizer=tokenizer, columns=columns)
         for model in (before, after)
