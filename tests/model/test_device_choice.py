@@ -102,6 +102,16 @@ def test_what_the_machine_lacks_is_refused(machine, settings, message):
         describe(DeviceSettings(*settings))
 
 
+@pytest.mark.parametrize(("card", "is_left_on"), [("NVIDIA H100", False), (None, True)])
+def test_a_network_on_a_gpu_does_not_use_cudnns_attention(machine, monkeypatch, card, is_left_on):
+    encoder = Encoder(tiny.transformer())
+    monkeypatch.setattr(encoder, "to", lambda device: encoder)
+    machine(card, (9, 0))
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    place(encoder)
+    assert torch.backends.cuda.cudnn_sdp_enabled() == is_left_on
+
+
 def test_the_environment_says_what_auto_means(machine, monkeypatch):
     machine("A100")
     monkeypatch.setenv("PESSIMIX_DEVICE", "cpu")

@@ -28,6 +28,10 @@ def place(module: Module, settings: DeviceSettings = AUTOMATIC) -> Module:
     """Move a network or an encoder to the device, and set its precision. The weights stay in float32."""
     device, encoder = choose_device(settings), encoder_of(module)
     module.to(device)
+    if device.type == "cuda":
+        # On an H100, PyTorch prefers cuDNN's attention, which plans anew for each shape, and ours keep changing. The
+        # switch is the process's, since a checkpointed layer must find the same kernel when it runs again.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     encoder.precision = choose_precision(settings.precision, device)
     if precision_of(encoder) != encoder.precision:
         warn(f"A {encoder.transformer.config.model_type} model fails in {encoder.precision}, so it runs in fp32.")
