@@ -42,6 +42,26 @@ def test_a_cue_that_no_row_holds_is_never_cleared():
     assert typo.meaning.startswith("No row holds it")
 
 
+def test_probes_of_a_model_with_no_scores_clear_a_cue_only_on_enough_rows():
+    table = IID.assign(label="fine")  # so that there is no error to go by
+
+    def cleared(probe_rows):
+        found = of_model(lambda texts: ["fine"] * len(texts), table, cues=["planted"], probe_rows=probe_rows)
+        return found.cues[0].cleared
+
+    assert (cleared(20), cleared(200)) == (False, True)
+
+
+def test_a_word_is_not_cleared_for_moving_the_model_no_more_than_its_controls():
+    def counting(texts):
+        toxic = np.array([0.08 * len(text.split()) for text in texts])
+        return np.column_stack([1 - toxic, toxic])
+
+    table = IID.assign(label="toxic")
+    (cue,) = of_model(counting, table, cues=["planted"]).cues
+    assert abs(cue.probes["insert"].effect) < 1e-6 and not cue.cleared
+
+
 @pytest.mark.parametrize(
     ("kept", "reason"),
     [(["fine", "other"], "no row of the ood table is labelled toxic"), (["fine"], "the ood table is labelled fine")],

@@ -22,7 +22,8 @@ def clusters_of_repeats(repeats: np.ndarray, names: pd.Series | None, source: st
     numbers = pd.factorize(repeats)[0]
     firsts = np.unique(numbers, return_index=True)[1]
     if names is not None:
-        named = cluster_numbers(names)
+        named = pd.factorize(names.str.strip().replace("", None))[0]
+        named = np.where(named < 0, len(named) + np.arange(len(named)), named)  # a row with no name stands alone
         if (count := len(np.unique(named))) < min(MIN_CLUSTERS, len(named)):
             raise PessimixError(
                 f"{source} has too few clusters to test anything: {count}, where at least {MIN_CLUSTERS} are needed. "
@@ -35,12 +36,6 @@ def clusters_of_repeats(repeats: np.ndarray, names: pd.Series | None, source: st
             f"few as {worth:.0f}, and a test may find nothing."
         )
     return numbers
-
-
-def cluster_numbers(names: pd.Series) -> np.ndarray:
-    """A row with an empty name is a cluster of its own."""
-    numbers = pd.factorize(names.str.strip().replace("", None))[0]
-    return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
 
 
 def likeness(values: np.ndarray, clusters: np.ndarray) -> float:

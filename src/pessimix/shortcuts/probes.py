@@ -100,7 +100,9 @@ class Prober:
         before, after = (np.array([self._answers[keys[side]] for keys in asked]) for side in (0, 1))
         control = np.array([np.median([self._answers[key] for key in keys[2:]], axis=0) for keys in asked])
         change, effect = sign * (after - before), sign * (after - control)  # each (rows, labels)
-        figures = (change.mean(0), _standard_error(change), effect.mean(0), _standard_error(effect))
+        # With no scores, a few rows whose answers stay put are no certainty. So one is added that flips each way.
+        doubt = math.sqrt(2) / len(trials) * np.isclose(np.maximum(before, 1 - before), 1, rtol=0, atol=1e-12).all()
+        figures = [part for each in (change, effect) for part in (each.mean(0), np.hypot(_standard_error(each), doubt))]
         return Effects(len(trials), *(figure.round(6).tolist() for figure in figures))
 
     def _drawn(self, eligible: np.ndarray) -> Iterator[int]:

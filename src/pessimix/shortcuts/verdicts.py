@@ -59,17 +59,10 @@ def decide(finding: Finding, errors: int, settings: ScoringSettings) -> None:
     # counter-examples of a model that hardly errs, which may only have learned these rows by heart.
     unfit = {"swap"} if errors >= settings.min_counter_examples else {"swap", "counter-examples"}
     disputed = any(test.interval[0] > 0 and test.effect >= limit for test in tests if test.name != "swap")
-    ruled_out = any(test.interval[1] < limit for test in tests if test.name not in unfit) and not disputed
-    finding.cleared = (
-        (ruled_out or _only_keeps_company(finding, settings)) and not finding.relied_on and finding.rows > 0
-    )
-
-
-def _only_keeps_company(finding: Finding, settings: ScoringSettings) -> bool:
-    """Errors gather where "the" is, since long rows have it. Then neither inserting nor deleting it moves the model."""
-    probes = [finding.probes.get(kind) for kind in ("insert", "delete")]
-    # The change counts beside the effect, since a model can lean on the control words as much as on this one.
-    return all(probe and max(probe.change, probe.interval[1]) < settings.pull_that_matters for probe in probes)
+    # A model can lean on the control words as much as on this one, and then only the change shows it.
+    disputed |= any(probe.change >= limit for kind, probe in finding.probes.items() if kind != "swap")
+    ruled_out = any(test.interval[1] < limit for test in tests if test.name not in unfit)
+    finding.cleared = ruled_out and not disputed and not finding.relied_on and finding.rows > 0
 
 
 def both_claims_q_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:

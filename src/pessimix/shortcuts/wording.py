@@ -63,9 +63,7 @@ def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings
     elif finding.rows_needed and (finding.name or not finding.probes):
         sentences.append(_too_few(finding))
     if finding.too_weak:
-        sentences.append(
-            f"It was not shown to move the model by {points} on its own, so it does not count as relied on."
-        )
+        sentences.append(f"It was not shown to move the model by {points} on its own, so it is not flagged.")
     flagged = [word for word in finding.words if word.verdict == finding.verdict and word.relied_on]
     if flagged:
         listed = ", ".join(f"“{word.name}” → {word.label}" for word in flagged[:WORDS_NAMED])
