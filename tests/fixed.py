@@ -23,7 +23,3 @@ class FixedPredictor(Predictor):
 
     def answer_by_rule(self, texts=None, advance=int):
         return self.by_rule
-
-    @property
-    def scores(self):
-        return self.score(None)

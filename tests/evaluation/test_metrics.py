@@ -12,6 +12,8 @@ from pessimix.evaluation.diagnostics import diagnose
 from pessimix.evaluation.gold_set import GoldSet
 from pessimix.evaluation.metrics import Meter, over_seeds
 from pessimix.model.predictions import Predictions
+from pessimix.model.rules import RULES, log_scores
+from pessimix.predictors.base import Answers
 from pessimix.predictors.stored import read_predictions, write_predictions
 
 ABC = LabelMap("abc", "abc", {name: name for name in "abc"})
@@ -19,7 +21,7 @@ HANS = LabelMap("enc", ["yes", "no"], {"e": "yes", "n": "no", "c": "no"})
 
 
 def measure(label_map, scores, gold):
-    return vars(Meter(label_map).add(scores, gold).metrics())
+    return vars(Meter(label_map).add(Answers.of_scores(scores), gold).metrics())
 
 
 def noisy_scores(rows=500, seed=0):
@@ -44,7 +46,7 @@ def test_chunks_give_the_whole_sets_metrics(monkeypatch, kept_scores, tolerance)
     whole = measure(ABC, scores, gold)
     monkeypatch.setattr("pessimix.evaluation.metrics.MAX_KEPT_SCORES", kept_scores)
     for rows in np.array_split(np.arange(500), 7):
-        meter.add(scores[rows], gold[rows])
+        meter.add(Answers.of_scores(scores[rows]), gold[rows])
     found = vars(meter.metrics())
     assert found.pop("auc") == pytest.approx(whole.pop("auc"), abs=tolerance)
     assert found == whole
@@ -93,10 +95,26 @@ def test_diagnostics_on_a_case_worked_by_hand():
     first_label = torch.tensor([[0.6, 0.1], [0.8, 0.8], [0.2, 0.2], [0.2, 0.2]])
     predictions = Predictions(torch.stack([first_label, 1 - first_label], -1).log(), router.log())
     expected = {"sharpness": 0.8, "experts_in_use": 2, "disagreement": 0.25, "changed_by_argmin": 0.25}
-    assert diagnose(FixedPredictor(predictions).scores, np.array([0, 0, 1, 1])) == pytest.approx(
+    assert diagnose(FixedPredictor(predictions).by_rule, np.array([0, 0, 1, 1])) == pytest.approx(
         expected | {"label_sorting": 1}
     )
-    assert diagnose(FixedPredictor(predictions).scores, np.array([0, 1, 0, 1]))["label_sorting"] == pytest.approx(0)
+    assert diagnose(FixedPredictor(predictions).by_rule, np.array([0, 1, 0, 1]))["label_sorting"] == pytest.approx(0)
+
+
+def test_accuracy_counts_the_models_own_answers_and_auc_its_scores():
+    gold, scores = np.array([0, 0, 1, 1]), np.log([[0.9, 0.1], [0.8, 0.2], [0.7, 0.3], [0.6, 0.4]])
+    two = LabelMap(["a", "b"], ["a", "b"], {"a": "a", "b": "b"})
+    by_threshold = Meter(two).add(Answers(np.array([0, 1, 1, 1]), scores, np.zeros(4, bool)), gold).metrics()
+    by_labels = Meter(two).add(Answers.of_labels(np.array([0, 1, 1, 1])), gold).metrics()
+    assert (by_threshold.accuracy, by_threshold.auc, by_labels.accuracy, by_labels.auc) == (0.75, 1, 0.75, None)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_answers_follow_the_rules_that_gradients_and_exports_use(rule):
+    torch.manual_seed(0)
+    predictions = Predictions(torch.randn(9, 4, 3).log_softmax(-1), torch.randn(9, 4).log_softmax(-1))
+    found = FixedPredictor(predictions).by_rule[rule].log_probs
+    np.testing.assert_allclose(found, log_scores(predictions, rule), atol=1e-6)
 
 
 def test_predictions_come_back_as_written(tmp_path):

@@ -110,9 +110,9 @@ def _method(name: str, experts: int | None, alpha: float | None, given: Mapping[
         section, dot, inner = key.partition(".")  # such as penalty.form
         earlier = settings.get(section)
         settings[section] = {**(earlier if isinstance(earlier, dict) else {}), inner: value} if dot else value
-    mixture = {key: value for key, value in (("experts", experts), ("alpha", alpha)) if value is not None}
+    of_mos = {key: value for key, value in (("experts", experts), ("alpha", alpha)) if value is not None}
     if name == "mos":
-        settings |= mixture
-    elif mixture:
+        settings |= of_mos
+    elif of_mos:
         warn(f"{argument('experts')} and {argument('alpha')} are settings of mos, so {name} ignores them.")
     return parse_settings(method_class(name), settings, argument("set"))

@@ -40,8 +40,7 @@ class Meter:
         self._kept: list[tuple[np.ndarray, np.ndarray]] = []
         self._binned: np.ndarray | None = None  # (label, whether it is the gold one, bin)
 
-    def add(self, answers: Answers | np.ndarray, gold: np.ndarray) -> "Meter":
-        answers = answers if isinstance(answers, Answers) else Answers.of_scores(answers)
+    def add(self, answers: Answers, gold: np.ndarray) -> "Meter":
         self.confusion += self.label_map.confusion(answers.chosen, gold)
         if answers.log_probs is None:
             self._has_scores = False

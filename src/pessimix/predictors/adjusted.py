@@ -13,7 +13,7 @@ from pessimix.config.settings import BUDGETED, DEFAULT_RULE
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
 from pessimix.files import fingerprint
-from pessimix.predictors.base import Advance, Answers, Predictor, Scores
+from pessimix.predictors.base import Advance, Answers, Predictor
 
 if TYPE_CHECKING:
     from pessimix.model.cue_model import CueModel
@@ -79,14 +79,6 @@ class Thresholded(Adjusted):
     def _shift(self, rule: str) -> np.ndarray:
         is_positive = np.array(self.labels) == self.threshold.target.positive
         return is_positive * logit(self.threshold.by_rule.get(rule, 0.5))
-
-    def score(self, texts: Texts, advance: Advance = int) -> Scores:
-        scores = self.wrapped.score(texts, advance)
-        by_rule = {rule: log_softmax(values - self._shift(rule), axis=-1) for rule, values in scores.by_rule.items()}
-        return replace(scores, by_rule=by_rule)
-
-    def shown_probabilities(self, scores: Scores) -> np.ndarray:
-        return np.exp(log_softmax(scores.by_rule[self.rule] + self._shift(self.rule), axis=-1))
 
 
 @dataclass

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pessimix.config.settings import DEFAULT_RULE
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError, argument
 
 if TYPE_CHECKING:
     from pessimix.predictors.network import NetworkPredictor
-
-AGGREGATIONS = ("mixture", "uniform", "argmin")
 
 Advance = Callable[[int], object]  # told how many rows have just been done
 
@@ -71,68 +71,20 @@ class Answers:
         return np.eye(labels)[self.chosen] if self.log_probs is None else np.exp(self.log_probs)
 
 
-@dataclass(frozen=True)
-class Scores:
-    """What one pass over some rows says. A predictor that is no mixture counts as a mixture of one."""
+class Predictor(ABC):
+    """Any model, as the audit, the fix and the comparison know it: its labels, and its answers with their scores."""
 
-    by_rule: dict[str, np.ndarray]  # each (rows, labels), of log-probabilities
-    router_weights: np.ndarray  # (rows, experts)
-    expert_votes: np.ndarray  # (rows, experts), of label numbers
-    truncated: np.ndarray  # (rows,): whether the row was longer than the predictor reads
-
-    @classmethod
-    def of_probabilities(cls, probabilities: np.ndarray) -> Scores:
-        """Those of a predictor that has one rule, and reads the whole of a text."""
-        rows, log_probs = len(probabilities), np.log(probabilities.clip(min=np.finfo(probabilities.dtype).tiny))
-        return cls({"mixture": log_probs}, np.ones((rows, 1)), probabilities.argmax(-1)[:, None], np.zeros(rows, bool))
-
-    def distinct_rules(self, preferred: str = "mixture") -> list[str]:
-        """With one expert, all the ways of combining experts are one rule, which takes the preferred name."""
-        if self.router_weights.shape[1] > 1:
-            return list(self.by_rule)
-        others = [rule for rule in self.by_rule if rule not in AGGREGATIONS]
-        return [preferred if preferred in AGGREGATIONS else "mixture", *others]
-
-
-class Predictor:
     labels: list[str]
-    rule: str = "mixture"  # the one that gives its answers
+    rule: str = DEFAULT_RULE  # the key of its own answers in `answer_by_rule`
     takes_new_texts = True  # and so can be probed
 
-    def score(self, texts: Texts, advance: Advance = int) -> Scores:
-        """Under every rule that it has."""
-        by_rule = self.answer_by_rule(texts, advance)
-        own, size = by_rule[self.rule], len(self.labels)
-        scores = {
-            rule: np.log(each.probabilities(size).clip(min=1e-300)) if each.log_probs is None else each.log_probs
-            for rule, each in (dict.fromkeys(AGGREGATIONS, next(iter(by_rule.values()))) | by_rule).items()
-        }
-        experts = own.experts or Experts(np.ones((len(own.chosen), 1)), own.chosen[:, None])
-        return Scores(scores, experts.router_weights, experts.votes, own.truncated)
-
+    @abstractmethod
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:
         """As it answers for its owner."""
-        return self.answer_by_rule(texts, advance)[self.rule]
 
     def answer_by_rule(self, texts: Texts, advance: Advance = int) -> dict[str, Answers]:
-        """Under each of its rules, from one pass. Only a mixture of softmaxes has several."""
-        if type(self).score is Predictor.score:
-            return {self.rule: self.answer(texts, advance)}
-        scores = self.score(texts, advance)
-        experts = Experts(scores.router_weights, scores.expert_votes) if scores.router_weights.shape[1] > 1 else None
-        return {
-            rule: Answers(values.argmax(-1), values, scores.truncated, experts)
-            for rule, values in scores.by_rule.items()
-            if experts or rule in (self.rule, "budgeted")
-        }
-
-    def probabilities(self, texts: Texts) -> np.ndarray:
-        """(rows, labels) under its own rule."""
-        return np.exp(self.score(texts).by_rule[self.rule])
-
-    def shown_probabilities(self, scores: Scores) -> np.ndarray:
-        """Those that a user is given. A threshold moves the answers, and leaves these as they were."""
-        return np.exp(scores.by_rule[self.rule])
+        """For the results that list a model's rules, from one pass. Only a model with experts has several."""
+        return {self.rule: self.answer(texts, advance)}
 
     def read(self, texts: Texts) -> Texts:
         """The rows, cut to as much of them as it reads."""
@@ -144,7 +96,7 @@ class Predictor:
 
     @property
     def identity(self) -> str | None:
-        """Changes with anything that could change its `Scores`. None if that cannot be known."""
+        """Changes with anything that could change its `Answers`. None if that cannot be known."""
         return None
 
     @property

@@ -53,7 +53,7 @@ def as_predictor(
         model = _load(model, device)
     if manifest_of(model):
         return model.predictor(rule)
-    if rule:  # which only a mixture of softmaxes has several of
+    if rule:  # which only a model with experts has several of
         require_rule(rule, has_discount=False)
     return model if isinstance(model, Predictor) else _someone_elses(model, device, labels, tokenizer, columns)
 
