@@ -72,8 +72,8 @@ def test_an_audit_prints_writes_and_leaves_the_model_as_it_was(model, tmp_path, 
         found.write(tmp_path)
     assert pessimix.Audit.read(tmp_path).patterns == found.patterns
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(pessimix.PessimixError, match=r"notes\.txt"):
-        found.write(tmp_path)
+    found.write(tmp_path)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
 def test_an_audit_of_texts_that_the_model_cannot_read_is_refused(model):
@@ -113,7 +113,7 @@ def test_a_warning_can_be_caught(model):
 @pytest.mark.parametrize("verb", ["train", "threshold", "evaluate", "audit", "fix", "compare"])
 def test_each_flag_is_a_keyword_with_the_same_default(verb):
     keywords = inspect.signature(getattr(pessimix, verb)).parameters
-    about_files = {"out", "overwrite", "json", "fail_on", "fail_on_shortcut", "fail_on_regression"}
+    about_files = {"out", "overwrite", "json", "fail_on", "fail_on_regression"}
     for flag in typer.main.get_command(app).commands[verb].params:
         name = flag.opts[0].removeprefix("--").replace("-", "_")
         if flag.opts[0].startswith("--") and name not in about_files and flag.rich_help_panel != "Reading the file":

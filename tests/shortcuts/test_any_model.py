@@ -20,7 +20,11 @@ from transformers import AutoModelForSequenceClassification, pipeline
 
 import pessimix
 from pessimix.config.cues import named_cues
+from pessimix.cues.kinds import AnyWord
 from pessimix.cues.texts import Texts
+from pessimix.shortcuts.candidates import Candidate
+from pessimix.shortcuts.proposers.base import Proposal
+from pessimix.shortcuts.proposers.registry import PROPOSERS
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 STEADY = {"fair": (0.02, 0.4), "harmless": (0.3, 0.3), "rare": (0, 0.004)}
@@ -196,3 +200,12 @@ def test_the_command_audits_answers_with_no_torch_and_gates_on_the_named_cues_al
         )
         assert done.returncode == status, done.stderr
         assert not {"torch", "transformers"} & set(done.stdout.split())
+
+
+def test_a_registered_way_to_find_candidates_is_run_and_judged(monkeypatch):
+    cue = AnyWord.of(["planted", "unseen"])
+    monkeypatch.setitem(PROPOSERS, "mine", lambda search: Proposal([Candidate(cue)]))
+    found = audit(None, predictions="answer", iid=answered(IID[:1000], MODEL), min_rows=2000)
+    assert [(finding.cue, finding.proposed_by, finding.verdict) for finding in found.patterns] == [
+        (cue, ["mine"], "relied on")
+    ]

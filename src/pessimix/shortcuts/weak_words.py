@@ -52,7 +52,8 @@ def _least_pull(finding: Finding) -> float:
 
 def _length_bands(answered: AnsweredSet, cue: Cue) -> np.ndarray:
     """Of the text that has the cue. Where lengths hardly vary, bands would only sort the rows by the cue itself."""
-    lengths = answered.texts.measures["length_b" if cue.phrases(1) else "length_a"]
+    measures = answered.texts.measures
+    lengths = measures["length_b" if cue.phrases(1) and "length_b" in measures else "length_a"]
     short, long = np.quantile(lengths, [0.05, 0.95]) + 1
     bands = int(np.clip(np.log(long / short) / np.log(NARROWEST_BAND), 1, LENGTH_BANDS))
     return np.quantile(lengths, np.arange(1, bands) / bands).searchsorted(lengths)
