@@ -80,7 +80,7 @@ def test_audit_fix_and_compare_give_the_same_model_from_python_and_in_three_comm
     assert [result.status for result in results] == [0, 0, 0]
     assert 'reliance on "cat" is gone' in results[1].out
     np.testing.assert_allclose(pessimix.load("fixed").predict_proba(FRESH), fixed.predict_proba(FRESH), atol=1e-6)
-    assert "cat: cat. In every epoch its words were deleted" in (tmp_path / "fixed/README.md").read_text()
+    assert "cat: “cat”. In every epoch its words were deleted" in (tmp_path / "fixed/README.md").read_text()
 
 
 def test_the_fix_holds_under_every_rule_and_keeps_the_method_and_head(model, fixed):

@@ -89,6 +89,15 @@ def test_a_new_threshold_leaves_the_scores(folder_of, name):
     assert_as_it_was(model.predict(ROWS), name, "budgeted")
 
 
+def test_a_fix_of_a_model_with_the_rule_keeps_none_of_its_words(folder_of, tmp_path):
+    words = np.random.default_rng(0).choice(["bad", "good", "cat", "very", "not", "film"], (300, 2, 4))
+    rows = pd.DataFrame([list(map(" ".join, row)) for row in words], columns=["post", "reply"])
+    rows["label"] = np.where((words[:, 0] == "bad").any(1), "rude", "fine")
+    fixed = pessimix.fix(folder_of("budgeted"), rows, cues={"filler": ["very"]}, remedy="subtract")
+    fixed.save_pretrained(tmp_path / "fixed")
+    assert (pessimix.load(tmp_path / "fixed").manifest.rule, list(tmp_path.glob("fixed/discount*"))) == ("mixture", [])
+
+
 def test_the_rule_is_refused_for_any_model_that_was_not_saved_with_it():
     with pytest.raises(PessimixError, match="Only a model that an earlier release saved"):
         pessimix.load(FIXTURES / "model-v1").predict([("a", "b")], rule="budgeted")

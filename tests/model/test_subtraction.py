@@ -58,6 +58,12 @@ def test_it_is_saved_in_a_format_that_earlier_releases_refuse_and_with_no_discou
     assert (saved["format_version"], saved["rule"], (tmp_path / "discount.json").exists()) == (3, "mixture", False)
 
 
+def test_a_cue_past_what_the_model_reads_is_not_subtracted(model):
+    rows = [("the " * 20 + "cat", "is"), ("cat" + " the" * 20, "is")]
+    before, after = (np.log(each.predict_proba(rows, "mixture")) for each in (model, subtracted(model, cue_model())))
+    assert np.diff(after - before)[:, 0] == pytest.approx([0.5, -1.5])
+
+
 def test_a_later_one_replaces_it(model):
     twice = subtracted(subtracted(model, cue_model()), cue_model(weight=3))
     assert log_odds(twice) == pytest.approx(log_odds(model, "mixture") - 3 * HOLDS_CAT + 0.5)

@@ -104,10 +104,12 @@ def _training(manifest: Manifest) -> str:
 def _fix_section(manifest: Manifest) -> str:
     if not (record := manifest.training.get("fix")):
         return ""
-    removed = [
-        f"{cue['name']}: {', '.join(cue.get('any_of', ())) or cue['description']}. {cue['how']}"
-        for cue in record["cues"]
-    ]
+    from pessimix.cues.kinds import cue_from_json  # which loads NumPy, and `--help` imports this module
+
+    removed = []
+    for cue in record["cues"]:
+        words = ", ".join(member.short_name() for member in cue_from_json(cue).members())
+        removed.append(f"{cue['name']}: {words or cue['description']}. {cue['how']}")
     # Indented, each on one line, so that a user's words cannot be read as Markdown.
     blocks = ("\n".join(f"    {' '.join(line.split())}" for line in lines) for lines in (removed, record["summary"]))
     return "\n## What was removed, and how\n\n{}\n\nThe checks on dev:\n\n{}\n".format(*blocks)

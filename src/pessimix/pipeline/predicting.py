@@ -42,7 +42,13 @@ def predict(task: Task, tables: Mapping[str, pd.DataFrame], part: str) -> None:
 
 def saved_answers(task: Task, part: str, model: str, seed: int, name: str, texts: Texts) -> dict[str, Answers]:
     """Under each of the model's rules. `texts` are the rows of the set that was predicted under that name."""
-    manifest = task.run(model, seed).manifest
+    run = task.run(model, seed)
+    # A subtraction reads as much of each row as the network did, which a saved pass does not record.
+    if (manifest := run.manifest).subtraction:
+        from pessimix.model.pretrained import load_tokenizer
+        from pessimix.model.read_part import read_part
+
+        texts = read_part(load_tokenizer(run.folder, manifest.max_length), texts, manifest.max_length)
     stored = StoredPredictor(manifest.labels, _folder(task, part, model, seed) / f"{name}.parquet")
     return adjusted(stored, manifest).answer_by_rule(texts)
 

@@ -13,10 +13,10 @@ from pessimix.config.settings import BUDGETED, DEFAULT_RULE
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError
 from pessimix.files import fingerprint
+from pessimix.model.cue_model import CueModel
 from pessimix.predictors.base import Advance, Answers, Predictor
 
 if TYPE_CHECKING:
-    from pessimix.model.cue_model import CueModel
     from pessimix.model.discount import Discount
     from pessimix.model.manifest import Manifest
     from pessimix.model.threshold import Threshold
@@ -89,6 +89,9 @@ class Subtracted(Adjusted):
     cut: float = 0  # the log odds from which someone else's two-class model gives its second label
 
     def _adjust(self, by_rule: dict[str, Answers], texts: Texts) -> dict[str, Answers]:
+        # A cue that the model never read gave it nothing to take back. Earlier releases' models took it all the same.
+        if isinstance(self.cue_model, CueModel) and by_rule[self.rule].truncated.any():
+            texts = self.wrapped.read(texts)
         logits = self.cue_model.logits(texts)
         return {rule: _less(answers, logits, self.cut) for rule, answers in by_rule.items()}
 

@@ -36,10 +36,6 @@ class Answers:
     truncated: np.ndarray  # (rows,): whether the row was longer than the model reads
     experts: Experts | None = None  # only from a model that has several
 
-    @property
-    def has_scores(self) -> bool:
-        return self.log_probs is not None
-
     @classmethod
     def of_scores(cls, log_probs: np.ndarray, truncated: np.ndarray | None = None) -> Answers:
         """Those of a model that answers with its highest score."""
