@@ -19,7 +19,6 @@ from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument, warn
 from pessimix.model.manifest import choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
-from pessimix.predictors.checked import ROWS_CHECKED, of_every_length
 from pessimix.predictors.opening import as_predictor, manifest_of
 from pessimix.report.audit_page import write_audit
 from pessimix.report.fix_commands import ShellFix, as_typed
@@ -141,6 +140,8 @@ def audit(
         raise PessimixError(f"A model in {argument('beside')} must have the labels {', '.join(predictor.labels)}.")
     sets, spare = {each.role: each.matched_to(predictor.labels) for each in read}, dict[Row, str]()
     if predictor.differentiable:  # its first answers can show that it has no gradients after all
+        from pessimix.predictors.checked import ROWS_CHECKED, of_every_length  # which needs PyTorch
+
         predictor.answer(of_every_length(texts, ROWS_CHECKED))
     if predictor.differentiable and mining.examples:
         spare, sets = set_aside(sets, mining)
