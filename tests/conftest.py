@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import pytest
 
+from pessimix.startup import configure_process
+
+configure_process()  # as a command does, which makes the heavy imports quicker
 os.environ["HF_HUB_OFFLINE"] = "1"
 # Many tests want equal bits, which only the CPU gives. Those in tests/gpu name their device.
 os.environ["PESSIMIX_DEVICE"] = "cpu"
