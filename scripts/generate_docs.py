@@ -47,6 +47,7 @@ def api_line(name: str, member: Any) -> str:
     if inspect.isclass(member):
         return f"- `{name}`: {summary}"
     arguments = [each for each in inspect.signature(member).parameters.values() if each.name != "self"]
+    arguments = [each for each in arguments if each.kind is not each.VAR_KEYWORD]
     optional = [each.name for each in arguments if each.kind is each.KEYWORD_ONLY and each.default is not each.empty]
     shown = [each.name + "=" * (each.kind is each.KEYWORD_ONLY) for each in arguments if each.name not in optional]
     return f"- `{name}({', '.join(shown)})`: {summary}" + f" Optional: `{', '.join(optional)}`." * bool(optional)

@@ -52,7 +52,9 @@ def task_results(recommended="mos", exported=None, more=(), score=scores, seeds=
     groups = pd.DataFrame({"source": ["mail"] * 80 + ["chat"] * 20})
     sets = dict.fromkeys(("dev", "test", "later"), GoldSet(LabelMap(LABELS, LABELS, SAME), GOLD, groups))
     table, titles = SeedTable(sets, seeds, score), {"test": "In distribution", "later": "Later"}
-    yardstick = PlainYardstick(table, dict.fromkeys(titles, Texts([[f"row {row}" for row in range(100)]])), titles, {}, tolerance=2)
+    yardstick = PlainYardstick(
+        table, dict.fromkeys(titles, Texts([[f"row {row}" for row in range(100)]])), titles, {}, tolerance=2
+    )
     roles = {"recommended": recommended, "exported": exported or recommended} | {name: name for name in more}
     benefit = () if recommended == "erm" else ("dev", "accuracy", {"mean": 0.05, "low": 0.02, "high": 0.08})
     evaluation = table.run(["erm", "mos", "ablation", *more]) | {

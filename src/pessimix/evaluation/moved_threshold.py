@@ -40,7 +40,7 @@ def label_moved_towards(
     rise = paired.change(paired.rows, before.chosen == label, after.chosen == label)
     if rise.p_rise > SIGNIFICANCE / len(paired.labels) or not auc or not auc.interval:
         return None
-    unexplained = (_moved_answers(paired) != after.chosen).sum() / (before.chosen != after.chosen).sum()
+    unexplained = np.sum(_moved_answers(paired) != after.chosen) / np.sum(before.chosen != after.chosen)
     if unexplained <= UNEXPLAINED_SHARE and abs(auc.after - auc.before) < SHIFTED_AUC:
         return paired.labels[label]
     # Two trainings differ on many rows by chance. With two classes, a test can still say that they rank alike.

@@ -50,7 +50,8 @@ def paired_change(
 
     return Change(
         len(before),
-        *(float(weights @ side / total) for side in (before, after)),
+        float(weights @ before / total),
+        float(weights @ after / total),
         float(moves.sum() / total),
         [float(max(-1.0, up - down - half)), float(min(1.0, up - down + half))],
         int((moves > 0).sum()),
