@@ -17,7 +17,7 @@ ci: configure .venv/installed
 	.venv/bin/python stages/summary.py "$(BASE)"
 
 # A fresh clone starts from the outputs that dvc.lock names, so that a stage that reruns can reuse their work.
-checkout = test -d data/raw || .venv/bin/dvc checkout --allow-missing
+checkout = test -d data/raw || .venv/bin/dvc checkout --allow-missing --quiet
 
 # Only `repro --pull` brings outputs that dvc.lock does not name. It takes the default remote, so that is changed
 # for as long as it runs.

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -74,6 +76,24 @@ def test_an_interrupted_wave_stops_its_jobs():
     jobs.unfinished["long"].wait()
     time.sleep(0.5)
     assert Path("stopped").exists()
+
+
+def test_a_sweep_that_is_told_to_stop_interrupts_the_running_stage():
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    Path(".dvc").mkdir()
+    Path(".dvc/config").write_text("[core]\nanalytics = false\ncheck_update = false\n")
+    Path("wait.py").write_text(
+        "import os, time\ntry: print(os.environ['PESSIMIX_JOBS'], flush=True), time.sleep(60)\n"
+        "except KeyboardInterrupt: open('interrupted', 'w'); raise"
+    )
+    Path("dvc.yaml").write_text("stages: {wait: {cmd: python wait.py}}")
+    # As in the background of a script, where it starts with Ctrl-C ignored.
+    command = ["sh", "-c", 'trap "" INT; exec "$0" -m pessimix sweep --workers 3', sys.executable]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as sweep:
+        assert "local:3\n" in iter(sweep.stdout.readline, "")
+        sweep.terminate()
+        assert sweep.wait(30) == 2
+    assert Path("interrupted").exists()
 
 
 @pytest.mark.pipeline

@@ -4,6 +4,7 @@ import re
 import shutil
 import tarfile
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,7 @@ def test_an_unedited_project_gets_the_files_of_a_new_one(run, tmp_path, commit):
     different = {name for name in upgraded if upgraded[name] != new[name]} - {"data/tasks/example.yaml"}
     assert different <= {"params.yaml", ".gitignore", ".dvcignore", ".pessimix-project"}
     assert Params.load(old / "params.yaml") == params
+    assert f"mlflow=={version('mlflow')}" in (old / "requirements.txt").read_text().splitlines()
 
     assert run("init", old, "--upgrade").err.count("\n") == 1
     assert files(old) == upgraded

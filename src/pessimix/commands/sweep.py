@@ -28,7 +28,8 @@ def sweep(
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     environment = os.environ | {"PATH": path, JOBS: f"{'slurm' if slurm else 'local'}:{workers or ''}"}
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's background job would pass on its ignoring it
-    with subprocess.Popen([sys.executable, "-m", "dvc", "repro"], env=environment, process_group=0) as dvc:
+    command = [sys.executable, "-m", "dvc", "repro"]
+    with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, process_group=0) as dvc:
         # DVC passes no signal on, and it is the running stage that cancels the jobs.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: os.killpg(dvc.pid, signal.SIGINT))
