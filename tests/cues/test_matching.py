@@ -55,7 +55,7 @@ def brute_force(text, part, ordered):
 
 
 texts = st.lists(st.sampled_from(["a ", "A ", "b ", "c ", "東", "京", "!", " "]), max_size=7).map("".join)
-parts = st.lists(st.sampled_from(["a", "b", "z", "東", "京", "東京", "!", "!!"]), max_size=3)
+parts = st.lists(st.sampled_from(["a", "b", "z", "東", "京", "東京", "京東", "東京東", "!", "!!"]), max_size=3)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)

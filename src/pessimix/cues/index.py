@@ -64,11 +64,16 @@ class WordIndex:
         return rows[cursor <= self._gaps[rows]]
 
     def _starts(self, phrase: str) -> np.ndarray:
-        each = (
-            reduce(intersection, (self._places_of(part) - offset for offset, part in enumerate(parts)))
-            for parts in spellings(phrase)
-        )
-        return reduce(np.union1d, each)
+        return reduce(np.union1d, map(self._starts_of_run, spellings(phrase)))
+
+    def _starts_of_run(self, run: Sequence[str]) -> np.ndarray:
+        """In time that grows with its rarest word, so that "the cat" does not cost all of "the"."""
+        rarest = min(range(len(run)), key=lambda offset: len(self._places_of(run[offset])))
+        starts = self._places_of(run[rarest]) - rarest
+        for offset, word in enumerate(run):
+            # A run that wraps round the stream crosses its last gap, and so never matches.
+            starts = starts[self._stream.take(starts + offset, mode="wrap") == self._numbers.get(word, -1)]
+        return starts
 
     def _places_of(self, word: str) -> np.ndarray:
         number = self._numbers.get(word)
