@@ -88,7 +88,8 @@ class CompareSet:
             own = Answers.joined([by_rule[predictor.rule] for _, by_rule in answered])
             label_map.warn_if_permuted(label_map.confusion(own.chosen, gold))
             answers.append(MappedAnswers.of(label_map, own))
-        return PairedSet(self.name, self.texts, gold, answers[0], answers[1], self.groups, self._clusters())
+        read = predictors[0].read(self.texts)  # a cue past its maximum length cannot have pulled BEFORE
+        return PairedSet(self.name, read, gold, answers[0], answers[1], self.groups, self._clusters())
 
     def _clusters(self) -> np.ndarray | None:
         if self.cluster_names is None:
