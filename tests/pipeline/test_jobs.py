@@ -88,9 +88,9 @@ def test_a_sweep_that_is_told_to_stop_interrupts_the_running_stage():
     )
     Path("dvc.yaml").write_text("stages: {wait: {cmd: python wait.py}}")
     # As in the background of a script, where it starts with Ctrl-C ignored.
-    command = ["sh", "-c", 'trap "" INT; exec "$0" -m pessimix sweep --workers 3', sys.executable]
+    command = ["sh", "-c", 'trap "" INT; exec "$0" -m pessimix sweep --slurm --workers 3', sys.executable]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as sweep:
-        assert "local:3\n" in iter(sweep.stdout.readline, "")
+        assert "slurm:3\n" in iter(sweep.stdout.readline, "")
         sweep.terminate()
         assert sweep.wait(30) == 2
     assert Path("interrupted").exists()

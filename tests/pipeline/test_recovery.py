@@ -1,9 +1,12 @@
 """Trainings that are killed, spread over devices or run as jobs end as plain ones do."""
 
+import shutil
 import signal
 import socket
 
 import pytest
+
+from pessimix.pipeline.steps import JOBS
 
 pytestmark = pytest.mark.pipeline
 
@@ -59,29 +62,31 @@ def test_two_devices_train_one_model_together(project, built, monkeypatch):
     assert 0 < abs(together["dev"]["main_loss"] - alone["dev"]["main_loss"]) < 0.1
 
 
-def test_a_sweep_reports_a_failed_job_then_does_what_is_missing_and_leaves_the_same_lock(project, built):
-    (project.root / ".dvc/cache/runs").rename(project.root / ".dvc/tmp/runs")
+def test_a_failed_job_is_reported_and_a_sweep_then_does_what_is_missing_and_leaves_the_same_lock(
+    project, built, monkeypatch
+):
+    shutil.rmtree(project.root / ".dvc/cache/runs")
     project.forget("train")
     home = project.lose(ERM)
-    home.mkdir()
+    project.rerun("train")  # which leaves the encoded rows, so that they need no job
+    project.lose(ERM).mkdir()
     (obstacle := home / "checkpoints").touch()
 
-    log = project.run("pessimix", "sweep", "--workers", "2", status=2)
-    (failure,) = (line for line in log.text.splitlines() if "Its log is .sweep/" in line or "/.sweep/" in line)
-    assert "1 of 1 job(s) did not finish" in log.text
+    with monkeypatch.context() as patch:
+        patch.setenv(JOBS, "local:2")
+        *_, count, failure = project.rerun("train", status=2).text.splitlines()
+    assert "1 of 1 job(s) did not finish" in count
     assert failure.startswith("tiny erm seed=0: training: job") and "Not a directory" in failure
 
     obstacle.unlink()
-    log = project.run("pessimix", "sweep", "--workers", "2")
-    assert "encoding" not in log.text
+    assert "[1/1] tiny erm seed=0: training: done" in project.run("pessimix", "sweep", "--workers", "2").text
     assert project.read("dvc.lock") == built.read("dvc.lock")
 
 
 @pytest.mark.usefixtures("slurm")
-def test_a_sweep_on_slurm_gives_the_same_results(project, built):
-    (project.root / ".dvc/cache/runs").rename(project.root / ".dvc/tmp/runs")
-    project.forget("audit")
-    for folder in (".resume", "results/tiny/audits"):
-        (project.root / folder).rename(project.root / ".dvc/tmp" / folder.rpartition("/")[2])
-    assert "[1/1] tiny mos: auditing: done" in project.run("pessimix", "sweep", "--slurm").text
-    assert project.read("dvc.lock") == built.read("dvc.lock")
+def test_a_job_on_slurm_gives_the_same_results(project, built, monkeypatch):
+    monkeypatch.setenv(JOBS, "slurm:")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    shutil.rmtree(project.root / ".resume")
+    assert "[1/1] tiny mos: auditing: done" in project.rerun("audit").text
+    assert project.files("results") == built.files("results")

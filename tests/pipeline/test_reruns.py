@@ -34,7 +34,8 @@ def test_an_added_k_trains_that_k_and_more_only_if_the_winner_changes(project):
         return dev["main_loss"] + dev["aux_loss"]
 
     first_winner = project.read("models/tiny/choices/mixture.json")["experts"]
-    assert dev_loss(first_winner) < dev_loss(loser := 5 - first_winner)
+    loser = 5 - first_winner
+    assert dev_loss(first_winner) < dev_loss(loser)
     project.set_params(sweep={"experts": [2, 3, 4]})
     log = project.rerun("sweep", "train")
     four_wins = dev_loss(4) < dev_loss(first_winner)
