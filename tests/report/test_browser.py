@@ -1,13 +1,12 @@
 """The three pages in Chromium: search, links, a phone's width and print."""
 
-import os
 import shlex
-import shutil
 import subprocess
 from dataclasses import replace
 
 import pytest
 import yaml
+from browsing import TOO_WIDE, UNSEEN
 from reported import task_results
 from simulated import LABELS, rows, weighing
 
@@ -15,19 +14,11 @@ import pessimix
 from pessimix.report.build import write_report
 
 sync_api = pytest.importorskip("playwright.sync_api")
-BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = [
-    pytest.mark.skipif(not BROWSER and not os.environ.get("REQUIRE_BROWSER"), reason="needs Chromium on PATH"),
-    pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 
 LONG, TRICKY = "w" * 90, "it's $(true) <img src=x>"
 STEADY = {"fair": (0.02, 0.4), "harmless": (0.3, 0.3), LONG: (0.1, 0.1)}
 PAGES = ["audit", "compare", "pipeline"]
-TOO_WIDE = """() => [...document.querySelectorAll("body *")]
-    .filter((part) => part.getBoundingClientRect().right > innerWidth + 1 || part.scrollWidth > part.clientWidth + 8)
-    .filter((part) => !part.closest("svg") && getComputedStyle(part).display != "inline")
-    .map((part) => part.outerHTML.slice(0, 100))"""
 
 
 @pytest.fixture(scope="module")
@@ -37,18 +28,11 @@ def folder(tmp_path_factory):
     shared = {"text": "text", "labels": LABELS}
     found = pessimix.audit(model, iid=iid, ood=ood, cues={TRICKY: ["fair", LONG]}, probed=4, **shared)
     found.write(folder / "audit")
-    grouped = ood.assign(source=[LONG, "chat"] * 750)
+    grouped = ood.assign(source=[LONG, "contradiction"] * 750)
     compared = pessimix.compare(model, weighing(fair=5), grouped, cues=found.shortcuts, group="source", **shared)
     compared.write(folder / "compare")
     write_report([replace(task_results("jtt", more=["jtt"]), audits={"later": found})], folder / "pipeline", True, 10)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=flags)
 
 
 @pytest.fixture
@@ -109,12 +93,20 @@ def test_every_link_leads_to_one_place(visit, name):
 
 @pytest.mark.parametrize("name", PAGES)
 @pytest.mark.parametrize(("width", "media"), [(390, "screen"), (800, "screen"), (700, "print")])
-def test_nothing_is_cut_off(visit, name, width, media):
+def test_nothing_is_cut_off_and_no_word_is_broken_in_a_table(visit, name, width, media):
     page = visit(name, width)
     page.emulate_media(media=media)
     sync_api.expect(page.locator(".answer")).to_be_in_viewport(ratio=1)
     page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
     assert page.evaluate(TOO_WIDE) == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_what_is_folded_is_printed(visit, name):
+    page = visit(name, java_script_enabled=False)
+    assert page.evaluate(UNSEEN) != []
+    page.emulate_media(media="print")
+    assert page.evaluate(UNSEEN) == []
 
 
 def test_the_page_is_readable_without_scripts(visit):
