@@ -1,6 +1,11 @@
-"""Names that must differ from each other."""
+"""Names: how one of a column is found, how they are shown, and those that must differ from each other."""
 
+import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from pessimix.errors import PessimixError
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -12,3 +17,28 @@ def distinct_names(names: Iterable[str]) -> list[str]:
             unique = f"{name} ({(number := number + 1)})"
         taken[unique] = None
     return list(taken)
+
+
+@lru_cache(maxsize=64)  # it is asked again for each row
+def find_column(name: str, column: str, header: tuple[Any, ...]) -> Any:
+    """The header's own spelling of a column, or None."""
+    found = [cell for cell in header if cell == column] or [c for c in header if column_key(c) == column_key(column)]
+    if len(found) > 1:
+        raise PessimixError(f'{name} has more than one column "{column}". Rename all but one.')
+    return found[0] if found else None
+
+
+def column_key(cell: Any) -> str:
+    text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
+    return " ".join(text.replace("\ufeff", "").replace("\u200b", "").split()).casefold()
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(shorten(name, 80) for name in distinct[:most]) + ", …" * (len(distinct) > most) or "none"
+
+
+def shorten(text: str, length: int = 40) -> str:
+    """Make a user's text fit on one line of a message, with no control characters."""
+    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text[:length])
+    return shown + "…" * (len(text) > length)

@@ -5,7 +5,8 @@ from dataclasses import asdict
 
 from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
-from pessimix.data.rows import ReadOptions, shorten
+from pessimix.data.rows import ReadOptions
+from pessimix.names import shorten
 
 
 @with_read_flags

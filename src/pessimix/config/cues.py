@@ -26,7 +26,7 @@ GivenCues = str | Path | Mapping[str, Any] | Iterable[Any] | None
 
 
 def named_cues(given: GivenCues, columns: Sequence[str], texts: Texts) -> dict[str, Cue]:
-    """`texts` decide what counts as a short or a long one, where the cue does not say."""
+    """Each is fitted to `texts`, which settle a column's values, how long a long text is, and the like."""
     place, entries = argument("cues"), given
     if isinstance(given, str | Path):
         place, entries = f"The cues file {given}", load_text_yaml(given, "cues file") or {}
@@ -36,7 +36,22 @@ def named_cues(given: GivenCues, columns: Sequence[str], texts: Texts) -> dict[s
         entries = _by_name(list(given or ()))
     if not isinstance(entries, Mapping):
         raise PessimixError(f"{place} must give each cue a name, as in `identity: [muslim, gay]`.")
-    return parse_cue_specs(entries, columns, place, texts)
+    cues = parse_cue_specs(entries, columns, place, texts)
+    return {name: cue.fitted_to(texts) for name, cue in cues.items()}
+
+
+def usable_cues(cues: Mapping[str, Cue], texts: Texts, source: str, required: bool = False) -> dict[str, Cue]:
+    """Those that can sort these rows, with any values that are new in them. `source` is what messages call the rows."""
+    usable = {}
+    for name, given in cues.items():
+        cue = given.fitted_to(texts)
+        if not (obstacle := cue.obstacle(texts)):
+            usable[name] = cue
+        elif required:
+            raise PessimixError(f'The cue "{name}" cannot be used, as {source} {obstacle}. Mend it, or leave it out.')
+        else:
+            warn(f'The cue "{name}" is left out, as {source} {obstacle}.')
+    return usable
 
 
 def parse_cue_specs(

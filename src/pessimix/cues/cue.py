@@ -15,6 +15,7 @@ from pessimix.cues.texts import Row, Texts
 from pessimix.cues.words import Span, occurrences, words
 
 LONGEST_NAME = 80  # characters
+WITHOUT_AND_WITH = ("without", "with")
 
 
 class Cue(ABC):
@@ -35,7 +36,38 @@ class Cue(ABC):
 
     @property
     def value_names(self) -> Sequence[str]:
-        return "without", "with"
+        return WITHOUT_AND_WITH
+
+    @property
+    def many_valued(self) -> bool:
+        """Whether no value means that it is absent. To speak of rows with it and without, take its `sides`."""
+        return tuple(self.value_names) != WITHOUT_AND_WITH
+
+    def sides(self) -> list[Cue]:
+        """Cues that a row holds or does not, and that together say its value: itself, or one for each value."""
+        return [self]
+
+    def side(self, value: str) -> Cue:
+        """The rows that have this value. Raises ValueError if it has no such value."""
+        raise ValueError("is goes with column")
+
+    def fitted_to(self, texts: Texts) -> Cue:
+        """With what it left open settled by these rows. What was settled stays, and new values come after the old."""
+        return self
+
+    def obstacle(self, texts: Texts) -> str | None:
+        """Why it cannot sort these rows, in words that can follow the table's name."""
+        return None
+
+    @property
+    def needed_column(self) -> str | None:
+        """None if it reads only the text."""
+        return None
+
+    @property
+    def can_be_subtracted(self) -> bool:
+        """Whether a model could work it out as it predicts, with no column and no other model."""
+        return self.needed_column is None
 
     def members(self) -> list[Cue]:
         """A list's words as cues of their own. Most cues have none."""
@@ -47,7 +79,7 @@ class Cue(ABC):
 
     @property
     def key(self) -> Hashable:
-        """Cues with equal keys sort rows alike."""
+        """Cues with equal keys are the same cue, though they may have been fitted to other rows."""
         return self
 
     @property
@@ -111,6 +143,10 @@ class Cue(ABC):
         """The key by which a program that reads a result's JSON knows it."""
         return {}
 
+    def for_record(self) -> Cue:
+        """Without what a model should not carry about, such as the names of authors."""
+        return self
+
     def to_json(self) -> dict[str, Any]:
         """Its keys in a finding, or in a fix's record. `cue_from_json` reads them."""
-        return {**self.headline(), "cue": self.entry()}
+        return {**self.headline(), "cue": self.for_record().entry()}

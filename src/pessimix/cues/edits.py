@@ -62,6 +62,8 @@ def rewrite(text: str, spans: Sequence[Span], new: str = "") -> str:
             result = result[:-1]
         if text[done : done + 1] in ("", " ", *".,;:!?"):
             result = result.rstrip(" ")
+        elif text[start:end] != text[start:end].strip() and result[-1:].strip():
+            result += " "  # a pattern took the space that kept two words apart
     return (result + text[done:]).strip() if spans else text
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 from pessimix.cues.texts import Texts
@@ -38,8 +39,13 @@ class Entry:
             raise ValueError(f"{key}: each word needs at least 1 character. {QUOTE}")
         return sorted(phrases) if isinstance(given, set | frozenset) else phrases
 
-    def flag(self, key: str) -> bool:
-        if (flag := FLAGS.get(str(self.fields.get(key, False)).lower())) is None:
+    def text(self, key: str) -> str:
+        if not isinstance(given := self.fields.get(key, ""), str | int | PathLike):
+            raise ValueError(f"{key}: expected one name")
+        return str(given).strip()
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        if (flag := FLAGS.get(str(self.fields.get(key, default)).lower())) is None:
             raise ValueError(f"{key}: expected true or false")
         return flag
 

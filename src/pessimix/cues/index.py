@@ -40,6 +40,10 @@ class WordIndex:
         names = list(self._numbers)
         return {names[number]: count for number, count in zip(numbers, counts, strict=True) if number}
 
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        return sorted(self._numbers)
+
     def common_pairs(self, min_rows: int) -> list[tuple[str, str]]:
         """The words that stand side by side in at least that many rows."""
         names, stream = list(self._numbers), self._stream.astype(np.int64)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from pessimix.cues.words import words
 
 Row = tuple[str, ...]  # one text, or a pair
 PLACES = ("the first text", "the second text")
+EMPTY = "(empty)"  # the value of an empty cell
+Result = TypeVar("Result")
 
 
 class Texts:
@@ -21,6 +23,7 @@ class Texts:
 
     def __init__(self, segments: Sequence[Sequence[str]], columns: Mapping[str, Sequence[Any]] | None = None) -> None:
         self.segments, self.columns = segments, columns or {}
+        self._remembered: dict[Hashable, Any] = {}
 
     @classmethod
     def from_rows(cls, rows: Iterable[Row], columns: Mapping[str, Sequence[Any]] | None = None) -> Texts:
@@ -56,6 +59,17 @@ class Texts:
         """Each row with other texts in place of its own, and its other columns as they were."""
         edited = [row for row, _ in zip(rows, range(len(self)), strict=True)]
         return Texts([[row[segment] for row in edited] for segment in range(len(self.segments))], self.columns)
+
+    def column(self, name: str) -> Sequence[Any] | None:
+        """Its cells. Letter case and spacing do not count, and a dotted path leads into a nested column."""
+        from pessimix.cues.columns import cells_of  # which needs pandas
+
+        return self.remembered(("cells", name), lambda: cells_of(self.columns, name))
+
+    def remembered(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        if key not in self._remembered:
+            self._remembered[key] = work()
+        return self._remembered[key]
 
     @cached_property
     def indexes(self) -> list[WordIndex]:

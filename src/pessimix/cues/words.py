@@ -4,7 +4,8 @@ So does a saved model that subtracts a cue. A change to what matches would chang
 """
 
 import unicodedata
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 
@@ -12,10 +13,10 @@ import regex
 
 Span = tuple[int, int]
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _APOSTROPHES = "'’ʼ＇‘`´"
 _APOSTROPHE = f"[{_APOSTROPHES}]"
-_LETTER = rf"[^\W_ʼ{_UNSPACED}]"
+_LETTER = rf"[^\W_ʼ{UNSPACED}]"
 # Zero-width spaces, soft hyphens, variation selectors and marks of direction. Tags stay, as they tell flags apart.
 _INVISIBLE = r"[^\P{Default_Ignorable_Code_Point}\U000e0020-\U000e007f]"
 _ENDING = rf"{_APOSTROPHE}(?i:s|m|d|re|ve|ll)(?!{_LETTER})"
@@ -78,6 +79,11 @@ def spellings(phrase: str) -> list[tuple[str, ...]]:
         small = phrase.replace("I", "ı") if "ı" in phrase else phrase
         forms += [small, small.title(), _GREEK_ACCENT.sub("", unicodedata.normalize("NFD", phrase.upper()))]
     return list(dict.fromkeys(tuple(words(form)) for form in forms))
+
+
+def starting_with(prefix: str, vocabulary: Sequence[str]) -> Sequence[str]:
+    """Of some sorted words."""
+    return vocabulary[bisect_left(vocabulary, prefix) : bisect_left(vocabulary, prefix + "\U0010ffff")]
 
 
 def word_spans(text: str) -> list[Span]:

@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pessimix.data.json_files import decode_json
-from pessimix.data.rows import Record, Request, find_column, require_width
+from pessimix.data.rows import Record, Request, require_width
 from pessimix.data.unpacking import open_file, require_unpacked_size
 from pessimix.errors import PessimixError
+from pessimix.names import find_column
 
 BATCH_ROWS = 1024
 
@@ -66,9 +67,15 @@ def _needed(request: Request, schema: pa.Schema) -> list[str]:
     asked = [find(column) or find(column.partition(".")[0]) for column in request.columns]
     if None in asked or request.keep == "records":
         return list(schema.names)
-    # Embeddings and images would cost much, and are no values to sort rows by.
-    flat = [field.name for field in schema if request.keep and not field.type.num_fields]
+    flat = [field.name for field in schema if request.keep and _is_light(field.type)]
     return list(dict.fromkeys(asked + flat))
+
+
+def _is_light(kind: pa.DataType) -> bool:
+    """Embeddings and images would cost much, and are no values to sort rows by."""
+    if pa.types.is_struct(kind):
+        return any(_is_light(field.type) for field in kind) and not any("binary" in str(field.type) for field in kind)
+    return not kind.num_fields
 
 
 def _records(request: Request, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:

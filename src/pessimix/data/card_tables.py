@@ -9,15 +9,17 @@ from typing import Any
 import pandas as pd
 
 from pessimix.config.cards import Source
-from pessimix.data.cells import Converter, cell_text
+from pessimix.cues.cells import cell_text
+from pessimix.data.cells import Converter
 from pessimix.data.dataset import OTHER, SEGMENT_COLUMNS, segment_columns
 from pessimix.data.labels import canonical_labels, label_key
 from pessimix.data.reading import has_empty_text, read_table
-from pessimix.data.rows import MissingColumn, ReadOptions, listed
+from pessimix.data.rows import MissingColumn, ReadOptions
 from pessimix.data.sources import describe_source
 from pessimix.data.tables import SOURCE
 from pessimix.data.unpacking import extracted, open_zip
 from pessimix.errors import PessimixError, warn
+from pessimix.names import listed
 
 
 def read_source(

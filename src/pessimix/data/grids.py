@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from pessimix.data.rows import MissingColumn, Record, Request, find_column, option
+from pessimix.data.rows import MissingColumn, Record, Request, option
 from pessimix.errors import PessimixError, warn
-from pessimix.names import distinct_names
+from pessimix.names import distinct_names, find_column
 
 Row = tuple[int, Sequence[Any]]
 

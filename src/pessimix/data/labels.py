@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pessimix.data.rows import shorten
 from pessimix.errors import warn
+from pessimix.names import shorten
 
 MERGES_SHOWN = 5
 # The key of a table's `attrs` that lists the names which its reader gave to class numbers.

@@ -8,17 +8,19 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from pessimix.cues.cells import ABSENT, cell_at, cell_text, dotted_paths
 from pessimix.data.arrow_tables import read_hub, read_parquet
-from pessimix.data.cells import ABSENT, Converter, cell_at, cell_text, checked_text, dotted_paths, loose_text
+from pessimix.data.cells import Converter, carried_text, checked_text
 from pessimix.data.class_folders import read_class_folders
 from pessimix.data.delimited import read_delimited
 from pessimix.data.json_files import read_json, read_json_lines
 from pessimix.data.labels import CLASS_NAMES
-from pessimix.data.rows import HUB_PREFIX, RECORD, MissingColumn, ReadOptions, Record, Request, find_column, listed
+from pessimix.data.rows import HUB_PREFIX, RECORD, MissingColumn, ReadOptions, Record, Request
 from pessimix.data.tables import IS_CHUNK, SOURCE, filled_columns, require_texts
 from pessimix.data.unpacking import extracted, format_suffix, open_zip, unpacked_size
 from pessimix.data.workbooks import read_xlsx
 from pessimix.errors import PessimixError, warn
+from pessimix.names import find_column, listed
 
 DEFAULT_OPTIONS = ReadOptions()
 READERS = {
@@ -135,5 +137,5 @@ def _row(request: Request, record: Record, converters: Mapping[str, Converter]) 
         row[column] = checked_text(None if cell is ABSENT else cell, request.name, number, column, convert)
     if request.keep == "columns":
         taken = [find_column(request.name, column, tuple(cells)) for column in request.columns]
-        row |= {key: loose_text(cell) for key, cell in cells.items() if key not in taken}
+        row |= {key: carried_text(cell) for key, cell in cells.items() if key not in taken}
     return number, row | {RECORD: cells} if request.keep == "records" else row

@@ -1,15 +1,14 @@
-"""What the readers of all formats share: their options, and how a column is found."""
+"""What the readers of all formats share: their options, and their refusals."""
 
 import io
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from pessimix import limits
 from pessimix.errors import PessimixError
+from pessimix.names import column_key, listed
 
 HUB_PREFIX = "hub:"
 RECORD = "pessimix_record"  # the column that holds each whole row, where that was asked for
@@ -87,33 +86,8 @@ class MissingColumn(PessimixError):
         self.column = column
 
 
-@lru_cache(maxsize=64)  # it is asked again for each row
-def find_column(name: str, column: str, header: tuple[Any, ...]) -> Any:
-    """The header's own spelling of a column, or None."""
-    found = [cell for cell in header if cell == column] or [c for c in header if column_key(c) == column_key(column)]
-    if len(found) > 1:
-        raise PessimixError(f'{name} has more than one column "{column}". Rename all but one.')
-    return found[0] if found else None
-
-
-def column_key(cell: Any) -> str:
-    text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
-    return " ".join(text.replace("\ufeff", "").replace("\u200b", "").split()).casefold()
-
-
 def require_width(name: str, columns: int) -> None:
     if columns > limits.MAX_COLUMNS:
         raise PessimixError(
             f"{name} has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. Save only those that you need."
         )
-
-
-def listed(names: Iterable[str], most: int = 30) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(shorten(name, 80) for name in distinct[:most]) + ", …" * (len(distinct) > most) or "none"
-
-
-def shorten(text: str, length: int = 40) -> str:
-    """Make a user's text fit on one line of a message, with no control characters."""
-    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text[:length])
-    return shown + "…" * (len(text) > length)

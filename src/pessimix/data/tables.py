@@ -8,9 +8,9 @@ import pandas as pd
 from pessimix.data.cells import checked_text
 from pessimix.data.dataset import OTHER, SEGMENT_COLUMNS
 from pessimix.data.labels import canonical_labels
-from pessimix.data.rows import MissingColumn, column_key, find_column
+from pessimix.data.rows import MissingColumn
 from pessimix.errors import PessimixError, argument
-from pessimix.names import distinct_names
+from pessimix.names import column_key, distinct_names, find_column
 
 Table = Any  # a pandas DataFrame or a datasets.Dataset
 SOURCE = "source"  # the key in a DataFrame's `attrs` that holds the name of the file that it came from

@@ -11,8 +11,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from pessimix import limits
-from pessimix.data.rows import Request, option, shorten
+from pessimix.data.rows import Request, option
 from pessimix.errors import PessimixError
+from pessimix.names import shorten
 
 BLOCK_BYTES = 2**20
 _WITH_MARK = {"utf-8": "utf-8-sig"}  # which also takes a byte-order mark

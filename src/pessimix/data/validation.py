@@ -12,9 +12,10 @@ import pandas as pd
 
 from pessimix.data.dataset import Check, segment_columns, text_keys
 from pessimix.data.label_shares import warn_of_shares
-from pessimix.data.rows import option, shorten
+from pessimix.data.rows import option
 from pessimix.errors import PessimixError, warn
 from pessimix.limits import MAX_CLASSES, MIN_CLASSES
+from pessimix.names import shorten
 
 # With more of its rows in train than this, a set measures memory.
 MAX_LEAKED_FRACTION = 0.2

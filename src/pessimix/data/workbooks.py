@@ -9,9 +9,10 @@ from zipfile import BadZipFile, ZipFile
 
 from pessimix import limits
 from pessimix.data.grids import Row, find_header, first_rows, grid_records, numbered_header
-from pessimix.data.rows import Record, Request, column_key, listed, option
+from pessimix.data.rows import Record, Request, option
 from pessimix.data.unpacking import open_file, require_unpacked_size
 from pessimix.errors import PessimixError
+from pessimix.names import column_key, listed
 
 _PARTS_WITH_CELLS = re.compile(r"(worksheets/[^/]*|sharedstrings)\.xml$", re.IGNORECASE)
 # What a sheet or its table of texts holds many of. The XML parser keeps each of them in memory whole.

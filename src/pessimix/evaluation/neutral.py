@@ -44,3 +44,8 @@ class CueLink:
         shares = self.shares.clip(min=1e-12)
         given_cues = softmax(self.logits(held) + np.log(shares), axis=1)[np.arange(len(gold)), gold]
         return np.minimum(shares[gold] / given_cues, LARGEST_WEIGHT)
+
+
+def neutral_cells(counts: np.ndarray) -> np.ndarray:
+    """The exact form for one cue: its (values, labels) counts as they would be if it said nothing of the label."""
+    return np.outer(counts.sum(1), counts.sum(0)) / counts.sum()

@@ -6,19 +6,30 @@ from typing import Any
 from pessimix.cues.cue import Cue
 from pessimix.cues.entry import FLAGS, QUOTE, TEXT_COLUMNS, Entry
 from pessimix.cues.kinds.any_word import AnyWord
+from pessimix.cues.kinds.column import Column
 from pessimix.cues.kinds.feature import Feature, varying_features
+from pessimix.cues.kinds.fitted import Fitted
 from pessimix.cues.kinds.function import FunctionCue
+from pessimix.cues.kinds.like import Like
+from pessimix.cues.kinds.pattern import Pattern
+from pessimix.cues.kinds.prefixes import Prefixes
 from pessimix.cues.kinds.trigger import Trigger
 from pessimix.cues.texts import Texts
 
-__all__ = ["AnyWord", "Cue", "Feature", "FunctionCue", "Trigger", "cue_from_entry", "cue_from_json", "varying_features"]
+__all__ = [
+    "AnyWord", "Column", "Cue", "Feature", "Fitted", "FunctionCue", "Pattern", "Prefixes", "Trigger",
+    "cue_from_entry", "cue_from_json", "varying_features",
+]  # fmt: skip
 
-KINDS: tuple[type[Cue], ...] = (AnyWord, Trigger, Feature, FunctionCue)
+KINDS: tuple[type[Cue], ...] = (AnyWord, Trigger, Prefixes, Pattern, Feature, Column, Like, Fitted, FunctionCue)
 
 
 def cue_from_entry(given: Any, columns: Sequence[str] = TEXT_COLUMNS, texts: Texts | None = None) -> Cue:
     """The reverse of `Cue.entry`. A bare list is one of words. Raises ValueError for a mistake."""
     fields = given if isinstance(given, Mapping) else {"words": given}
+    if "is" in fields:
+        whole = cue_from_entry({key: value for key, value in fields.items() if key != "is"}, columns, texts)
+        return whole.side(Entry(fields, columns, Texts([])).text("is"))
     if unknown := [key for key in fields if not any(key in kind.KEYS for kind in KINDS)]:
         raise ValueError(f"{unknown[0]}: unknown key")
     fields = {key: value for key, value in fields.items() if not _is_blank(value)}
