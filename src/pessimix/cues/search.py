@@ -12,7 +12,7 @@ from pessimix.names import shorten
 LONGEST_PATTERN = 5_000  # characters
 LARGEST_UNROLLED = 100_000  # the `regex` module writes out a{1000} as a thousand letters, and has no limit of its own
 # A pattern may take this long at once, and earns time back with each text. A sound one needs a hundredth of that.
-MOST_SECONDS, SECONDS_FOR_A_TEXT, SECONDS_FOR_A_CHARACTER = 2.0, 1e-4, 2e-6
+MOST_SECONDS, SECONDS_FOR_A_TEXT, SECONDS_FOR_A_CHARACTER = 2.0, 1e-4, 5e-6
 _PIECE = regex.compile(r"\{(?<count>\d+)(?:,\d*)?\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|.", regex.DOTALL)
 
 
