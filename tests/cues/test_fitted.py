@@ -1,7 +1,6 @@
 """Cues that are small models: a scan's, and those that `like` gives. The rows are synthetic."""
 
 import json
-import logging
 import random
 from dataclasses import replace
 
@@ -82,13 +81,13 @@ def test_a_fitted_cue_of_three_values_reads_its_part_and_comes_back_whole(tmp_pa
 
 
 @pytest.mark.parametrize("unlike", [[], ["The soup was cold."]])
-def test_like_finds_a_topic_shows_its_rows_and_keeps_no_example(unlike, knows_subjects, caplog):
+def test_like_finds_a_topic_shows_its_rows_and_keeps_no_example(unlike, knows_subjects, capsys):
     (rows, _), (later, subjects) = drawn(150, 0), drawn(60, 1)
     entry = {"like": ["Our waiter Zebedee was rude.", "Slow staff."], "unlike": unlike}
-    with caplog.at_level(logging.INFO, "pessimix"):
-        cue = named_cues({"service": entry}, ["text"], Texts([rows]))["service"]
-    assert "took 50 of 150 rows" in caplog.text
-    assert any(f"Most alike: {row}" in caplog.text for row in rows[::3])
+    cue = named_cues({"service": entry}, ["text"], Texts([rows]))["service"]
+    shown = capsys.readouterr().err
+    assert "took 50 of 150 rows" in shown
+    assert any(f"Most alike: {row}" in shown for row in rows[::3])
     record = json.dumps(cue.to_json())
     assert "zebedee" not in record.lower()
     assert cue_from_json(json.loads(record)).values(Texts([later])).tolist() == (subjects == 0).tolist()

@@ -9,8 +9,6 @@ from pessimix.cues.views import View
 
 def fit_likeness(view: View, texts: Texts, like: Sequence[str], unlike: Sequence[str]) -> Fitted:
     rows = view.matrix(texts)
-    direction = view.matrix(as_rows(like, view)).mean(0) - (
-        view.matrix(as_rows(unlike, view)) if unlike else rows
-    ).mean(0)
+    direction = view.matrix(as_rows(like, view)).mean(0) - rows.mean(0)
     scores = rows @ direction
     return Fitted.imitating(view, texts, (scores > scores.mean()).astype(int), "")
