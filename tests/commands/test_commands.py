@@ -144,8 +144,10 @@ def test_a_wrong_column_is_reported_before_any_model_loads(command, model, revie
 
 def test_init_writes_this_repositorys_pipeline(run, tmp_path):
     assert run("init", tmp_path / "p").status == 0
-    for name in ("dvc.yaml", "stages/train.py", ".github/workflows/pipeline.yml", "data/tasks/demo.yaml"):
+    for name in ("stages/train.py", ".github/workflows/pipeline.yml", "data/tasks/demo.yaml"):
         assert (tmp_path / "p" / name).read_bytes() == (ROOT / name).read_bytes()
+    ours, hers = ((folder / "dvc.yaml").read_text().splitlines() for folder in (ROOT, tmp_path / "p"))
+    assert [line for line in hers if line not in ours] == ["  - library: requirements.txt"]
     assert Params.load(tmp_path / "p/params.yaml").tasks == ["demo"]
     assert load_card(tmp_path / "p/data/tasks/example.yaml").text == ["text"]
     assert_refused(run("init", tmp_path / "p"), "not an empty folder")
@@ -160,9 +162,9 @@ def test_init_writes_this_repositorys_pipeline(run, tmp_path):
     ],
 )
 def test_init_requires_the_installed_pessimix_in_a_form_that_pip_takes(run, tmp_path, monkeypatch, origin, written):
-    monkeypatch.setattr("pessimix.installation.requirement", lambda: f"pessimix @ {origin}")
+    monkeypatch.setattr("pessimix.pipeline.project_files.requirement", lambda: f"pessimix @ {origin}")
     assert run("init", tmp_path / "p").status == 0
-    assert (tmp_path / "p/requirements.txt").read_text() == f"pessimix @ {written}\n"
+    assert (tmp_path / "p/requirements.txt").read_text().startswith(f"pessimix @ {written}\nmlflow==")
 
 
 def test_init_fills_in_the_card_and_keeps_names_as_text(run, tmp_path):

@@ -109,8 +109,10 @@ def compare(
         )
     maps = [each.label_maps(predictors, map or {}) for each in sets]  # so that a mistake comes before the slow part
     paired = [each.answered_by(predictors, some) for each, some in zip(sets, maps, strict=True)]
-    cue_labels = {name: own for name, cue in named.items() for fixed, own in removed.values() if own and cue == fixed}
-    found = compare_sets(paired, named, cue_labels, None if positive is None else str(positive), tolerance)
+    recorded = {cue.key: own for cue, own in removed.values() if own}
+    cue_labels = {name: recorded[cue.key] for name, cue in named.items() if cue.key in recorded}
+    strength = (fix_record_of(after) or {}).get("strength", 1.0)
+    found = compare_sets(paired, named, cue_labels, None if positive is None else str(positive), tolerance, strength)
     changed = pd.concat([each.changed_rows(answers) for each, answers in zip(sets, paired, strict=True)])
     names = [_name_of(model, side) for model, side in zip((before, after), SIDES, strict=True)]
     return Comparison(found.sets, tolerance, changed.reset_index(drop=True), named, *names)

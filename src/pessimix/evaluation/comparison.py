@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pessimix.config.cues import usable_cues
 from pessimix.cues.kinds import Cue
 from pessimix.errors import PessimixError, argument, warn
 from pessimix.evaluation.moved_threshold import label_moved_towards, real_gain
@@ -18,6 +19,7 @@ from pessimix.evaluation.ranking import Auc, TwoClasses, overall_auc, two_classe
 from pessimix.evaluation.regressions import CLEAR_LEAD, judge
 from pessimix.evaluation.ruin import ruins
 from pessimix.evaluation.slices import Slice, Slicer
+from pessimix.evaluation.strength import TradeOff, trade_offs
 from pessimix.evaluation.subsets import Subset, subsets_of
 
 FORMAT = "pessimix comparison"
@@ -44,6 +46,7 @@ class SetComparison:
     cues: list[ComparedCue]
     slices: list[Slice]  # the whole set comes first
     two_classes: TwoClasses | None
+    trade_offs: list[TradeOff]  # for two classes, where a cue was removed
 
 
 @dataclass(repr=False)
@@ -109,13 +112,15 @@ def compare_sets(
     removed: Mapping[str, str] | None,
     positive: str | None,
     tolerance: float,
+    strength: float = 1.0,
 ) -> Differences:
     """`removed` has the label that a cue pulled towards, where that is known. With None, no cue counts as removed."""
-    subsets = [subsets_of(each, cues) for each in sets]
-    matched = {subset.name for some in subsets for subset in some if subset.kind == "cue"}
-    if unmatched := [name for name in cues if name not in matched]:
+    usable = [usable_cues(cues, each.texts, each.name) for each in sets]
+    subsets = [subsets_of(each, own) for each, own in zip(sets, usable, strict=True)]
+    matched = {subset.name for some in subsets for subset in some if subset.is_of_a_cue}
+    if unmatched := [name for name in cues if name not in matched and any(name in own for own in usable)]:
         warn(f"no row holds these cues, so nothing is shown for them: {', '.join(unmatched[:10])}.")
-    described = [_described_cues(each, some, cues, removed or {}) for each, some in zip(sets, subsets, strict=True)]
+    described = [_described_cues(*each, removed or {}) for each in zip(sets, subsets, usable, strict=True)]
     sizes = Counter(each.labels[label] for each in sets for label in each.gold.tolist())
     positives = [_positive_label(each, some, positive, sizes) for each, some in zip(sets, described, strict=True)]
     if positive is not None and all(label is None for label in positives):
@@ -129,6 +134,9 @@ def compare_sets(
         of_cues = [subset for subset in some if subset.is_of_a_cue and removed is not None]
         slicer, auc = Slicer(paired, of_cues, max(gains), label), overall_auc(paired)
         slices = [each for subset in some for each in slicer.slices(subset)]
+        holds_a_cue = np.zeros(len(paired.gold), bool)
+        for subset in (subset for subset in of_cues if subset.kind == "cue"):
+            holds_a_cue[subset.rows] = True
         found.sets.append(
             SetComparison(
                 name=paired.name,
@@ -141,6 +149,7 @@ def compare_sets(
                 cues=its_cues,
                 slices=slices,
                 two_classes=None if label is None else two_classes(paired, some, label),
+                trade_offs=trade_offs(paired, label, holds_a_cue, strength) if of_cues and label is not None else [],
             )
         )
     judge(found.slices, {each.name: ruins(each) for each in sets}, any(gains), tolerance / 100)
@@ -153,7 +162,8 @@ def _described_cues(
     held, described = {each.name: each.rows for each in subsets if each.kind == "cue"}, []
     for name, cue in cues.items():
         rows = held.get(name, paired.rows[:0])
-        label = paired.label_number(known[name]) if name in known else _leaned_towards(paired, rows)
+        is_known = name in known and not cue.many_valued
+        label = paired.label_number(known[name]) if is_known else _leaned_towards(paired, rows)
         description = cue.describe(len(paired.texts.segments) == 2)
         described.append(ComparedCue(name, description, None if label is None else paired.labels[label], len(rows)))
     return described

@@ -45,7 +45,7 @@ def judge(slices: Sequence[Slice], ruins: Mapping[str, Sequence[Ruin]], is_paid_
 def _tests(each: Slice, is_paid_for: bool, tolerance: float) -> Iterator[_Test]:
     accuracy = each.accuracy
     if other := each.reference:
-        gap_opened = (other.after - accuracy.after) - max(0.0, other.before - accuracy.before)
+        gap_opened = (other.after - other.margin - accuracy.after) - max(0.0, other.before - accuracy.before)
         yield _Test(each, "below", other.p_value, min(-accuracy.change, gap_opened))
     if neutral := each.neutral:
         reason = "loss" if -neutral.change - each.head_start > tolerance else "unpaid head start"
@@ -56,7 +56,9 @@ def _tests(each: Slice, is_paid_for: bool, tolerance: float) -> Iterator[_Test]:
 
 def _was_helped(each: Slice) -> bool:
     other = each.reference
-    return other is not None and (other.kind == "others" or each.accuracy.before - other.before >= CLEAR_LEAD)
+    if other is None:
+        return False
+    return (each.kind, other.kind) == ("word", "others") or each.accuracy.before - other.before >= CLEAR_LEAD
 
 
 def _describe_changes(slices: Sequence[Slice]) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
+from pessimix.cues.indicators import as_matrix
 from pessimix.data.clusters import likeness, worth_of_a_row
 from pessimix.evaluation.neutral import CueLink
 from pessimix.evaluation.paired import Change, p_lower_share, paired_change
@@ -13,17 +13,21 @@ from pessimix.evaluation.paired_set import PairedSet
 from pessimix.evaluation.subsets import Subset
 
 LEAST_REFERENCE_ROWS = 20
+# Sources and topics differ even for a model that never saw the shortcut. Their cells may end this share of their old
+# lead below the others.
+NATURAL_GAP = 1 / 3
 
 
 @dataclass(frozen=True)
 class Reference:
     """The rows of the same label on the other side of a cue, whose accuracy a cue's cell may fall to but not below."""
 
-    kind: str  # "cue", "without cue", or "others" for a word whose list nearly every row holds
+    kind: str  # "cue", "without cue", or "others" for a value, and for a word whose list nearly every row holds
     rows: int
     before: float
     after: float
-    p_value: float  # that the cell has both lost and ended below them
+    margin: float  # how far below them the cell may end
+    p_value: float  # that it has both lost and ended below that
 
 
 @dataclass
@@ -73,12 +77,14 @@ class Slicer:
         self.paired, self.positive, self.has_cues = paired, positive, bool(removed)
         self._classes = dict(paired.by_label(paired.rows))
         self._sides = {(each.kind, each.name): dict(paired.by_label(each.rows)) for each in removed if not each.value}
-        held = _as_matrix([each.rows for each in removed if each.kind != "without cue"], len(paired.rows))
+        held = as_matrix([each.rows for each in removed if each.kind != "without cue"], len(paired.rows))
         self._weights = CueLink.fit(held, paired.gold, len(paired.labels)).neutral_weights(held, paired.gold)
         self._head_starts, self._allowed = np.zeros((2, len(paired.labels)))
-        holds_none = held.sum(1) == 0
+        unhelped = [each.rows for each in removed if each.kind == "value"] or [np.flatnonzero(held.sum(1) == 0)]
+        cells = [dict(paired.by_label(rows)) for rows in unhelped]
         for label, rows in self._classes.items() if removed else ():
-            self._head_starts[label], self._allowed[label] = self._head_start(rows, rows[holds_none[rows]], gain)
+            plain = [each[label] for each in cells if len(each.get(label, ())) >= LEAST_REFERENCE_ROWS]
+            self._head_starts[label], self._allowed[label] = self._head_start(rows, plain, gain)
 
     def slices(self, subset: Subset) -> Iterator[Slice]:
         """The whole, unless it has only one gold label, and each label's part."""
@@ -96,7 +102,7 @@ class Slicer:
         found = Slice(self.paired.name, subset.kind, subset.name, subset.value, name, flagged_as, accuracy)
         if not self.has_cues:
             found.neutral = accuracy
-        elif not subset.is_of_a_cue:
+        elif not subset.is_of_a_cue or (subset.kind == "value" and label is None):
             gold, weights = self.paired.gold[rows], self._weights[rows]
             found.head_start = float(np.average(self._head_starts[gold], weights=weights))
             found.allowed = float(np.average(self._allowed[gold], weights=weights))
@@ -105,15 +111,16 @@ class Slicer:
             found.reference = self._reference(subset, label, rows, accuracy)
         return found
 
-    def _head_start(self, rows: np.ndarray, plain: np.ndarray, gain: float) -> tuple[float, float]:
+    def _head_start(self, rows: np.ndarray, plain: Sequence[np.ndarray], gain: float) -> tuple[float, float]:
         """How much of a class's loss on cue-neutral rows the cues had given it, and how much of that `gain` pays for.
 
-        Even there, a model that reads a cue as "bug" finds more bugs than it does among the `plain` rows, with no cue.
-        And if none of a class's rows go against the cue, weights cannot show the rows on which a fix would gain.
+        Even there, a model that reads a cue as "bug" finds more bugs than it does among the `plain` rows: those with
+        no cue, or each of a column's values counted equally. And if none of a class's rows go against the cue, weights
+        cannot show the rows on which a fix would gain.
         """
         neutral = self._change(rows, self.paired.clusters, self._weights)
-        lead = neutral.before - self.paired.right_before[plain].mean() if len(plain) >= LEAST_REFERENCE_ROWS else 0
-        lead, loss = max(0.0, lead), max(0.0, -neutral.change)
+        lead = neutral.before - np.mean([self.paired.right_before[each].mean() for each in plain]) if plain else 0
+        lead, loss = max(0.0, float(lead)), max(0.0, -neutral.change)
         unseen = max(0.0, 1 / self._weights[rows].mean() - 1) * neutral.after
         return min(loss, lead + unseen), min(loss, min(lead, gain) + unseen) if gain else 0.0
 
@@ -126,22 +133,17 @@ class Slicer:
     def _reference(self, subset: Subset, label: int, rows: np.ndarray, accuracy: Change) -> Reference | None:
         kind = "cue" if subset.kind == "without cue" else "without cue"
         others = self._sides.get((kind, subset.name), {}).get(label, rows[:0])
-        if subset.kind == "word" and len(others) < LEAST_REFERENCE_ROWS:
+        if subset.kind == "value" or (subset.kind == "word" and len(others) < LEAST_REFERENCE_ROWS):
             kind, others = "others", np.setdiff1d(self._classes[label], rows, assume_unique=True)
         if not len(others):
             return None
-        level = self._level(others)
+        before, (after, worth) = float(self.paired.right_before[others].mean()), self._level(others)
+        margin = NATURAL_GAP * max(0.0, accuracy.before - before) * subset.is_a_kind_of_text
         # Rows that were always hard are no regression, so they must have lost too.
-        p_value = max(accuracy.p_fall, p_lower_share(*self._level(rows), *level))
-        return Reference(kind, len(others), float(self.paired.right_before[others].mean()), level[0], p_value)
+        p_value = max(accuracy.p_fall, p_lower_share(*self._level(rows), max(0.0, after - margin), worth))
+        return Reference(kind, len(others), before, after, margin, p_value)
 
     def _level(self, rows: np.ndarray) -> tuple[float, float]:
         """AFTER's accuracy, and how many independent rows it rests on."""
         right, clusters = self.paired.right_after[rows].astype(float), self.paired.clusters[rows]
         return float(right.mean()), len(rows) * worth_of_a_row(clusters, likeness(right, clusters))
-
-
-def _as_matrix(columns: Sequence[np.ndarray], size: int) -> sparse.csc_array:
-    """(rows, columns), with a 1 in each row that a column lists."""
-    rows = np.concatenate([np.empty(0, int), *columns])
-    return sparse.csc_array((np.ones(len(rows)), rows, np.cumsum([0, *map(len, columns)])), (size, len(columns)))

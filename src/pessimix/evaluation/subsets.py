@@ -13,10 +13,11 @@ from pessimix.evaluation.paired_set import PairedSet
 class Subset:
     """Some of a set's rows, whatever their labels."""
 
-    kind: str  # all, cue, without cue, word or group
+    kind: str  # all, cue, without cue, word, value (of a cue that has many) or group
     name: str | None  # the cue's, or the group column's
-    value: str | None  # the word, or the group
+    value: str | None  # the word, the value or the group
     rows: np.ndarray = field(repr=False)
+    is_a_kind_of_text: bool = False  # such as a source, whose rows differ from the others in more than the cue
 
     @property
     def is_of_a_cue(self) -> bool:
@@ -29,11 +30,18 @@ def subsets_of(paired: PairedSet, cues: Mapping[str, Cue]) -> list[Subset]:
     def every() -> Iterator[Subset]:
         yield Subset("all", None, None, paired.rows)
         for name, cue in cues.items():
-            if len(rows := cue.rows(paired.texts)):
-                yield Subset("cue", name, None, rows)
-                yield Subset("without cue", name, None, paired.others(rows))
+            if cue.many_valued:
+                values = cue.values(paired.texts)
+                for number, value in enumerate(cue.value_names):
+                    yield Subset("value", name, value, np.flatnonzero(values == number), True)
+            elif len(rows := cue.rows(paired.texts)):
+                yield Subset("cue", name, None, rows, not cue.can_edit)
+                yield Subset("without cue", name, None, paired.others(rows), not cue.can_edit)
                 yield from (Subset("word", name, word.short_name(), word.rows(paired.texts)) for word in cue.members())
+        # A column that is a cue has its slices already, and they are the cue's own cells.
+        taken = {str(cue.needed_column).strip().casefold() for cue in cues.values() if cue.many_valued}
         for column, groups in paired.groups.items():
-            yield from (Subset("group", column, value, rows) for value, rows in groups.items())
+            if column.strip().casefold() not in taken:
+                yield from (Subset("group", column, value, rows) for value, rows in groups.items())
 
     return [subset for subset in every() if len(subset.rows)]

@@ -57,13 +57,11 @@ def before_and_after(task: TaskResults, found: AgainstPlain, in_brief: bool) -> 
     for compared in found.comparison.sets:
         if not in_brief:
             for part in pictures(compared):
-                title = {"all": "class", "cue": "the cue “{}”", "word": "the words of “{}”", "group": "{}"}[
-                    part["kind"]
-                ]
+                title = {"all": "class", "cue": "the cue “{}”", "word": "the words of “{}”"}.get(part["kind"], "{}")
                 yield Slices(f"{compared.name}, by {title.format(part['name'])}", part["slices"], nested=True)
             continue
         whole, *others = compared.slices
         notable = [each for each in others if each.kind != "word" and each.verdict in ("better", "cost")]
-        notable = [each for each in notable if each.kind in ("cue", "group") or len(notable) < SHOWN]
+        notable = [each for each in notable if each.kind in ("cue", "value", "group") or len(notable) < SHOWN]
         shown = [whole, *telling([each for each in others if each.is_regression]), *telling(notable)]
         yield Slices(compared.name, shown[:MOST_SLICES_IN_BRIEF], nested=False)

@@ -21,6 +21,7 @@ def subset_name(subset: Slice | SubsetRanking) -> str:
         "cue": f"with the cue “{subset.name}”",
         "without cue": f"without the cue “{subset.name}”",
         "word": f"with “{subset.value}”",
+        "value": f"where {subset.name} is “{subset.value}”",
         "group": f"where {subset.name} is “{subset.value}”",
     }[subset.kind]
 
