@@ -80,11 +80,8 @@ class Slicer:
         held = as_matrix([each.rows for each in removed if each.kind != "without cue"], len(paired.rows))
         self._weights = CueLink.fit(held, paired.gold, len(paired.labels)).neutral_weights(held, paired.gold)
         self._head_starts, self._allowed = np.zeros((2, len(paired.labels)))
-        unhelped = [each.rows for each in removed if each.kind == "value"] or [np.flatnonzero(held.sum(1) == 0)]
-        cells = [dict(paired.by_label(rows)) for rows in unhelped]
-        for label, rows in self._classes.items() if removed else ():
-            plain = [each[label] for each in cells if len(each.get(label, ())) >= LEAST_REFERENCE_ROWS]
-            self._head_starts[label], self._allowed[label] = self._head_start(rows, plain, gain)
+        for label, level in self._unhelped_levels(removed, held.sum(1) == 0).items() if removed else ():
+            self._head_starts[label], self._allowed[label] = self._head_start(self._classes[label], level, gain)
 
     def slices(self, subset: Subset) -> Iterator[Slice]:
         """The whole, unless it has only one gold label, and each label's part."""
@@ -111,16 +108,29 @@ class Slicer:
             found.reference = self._reference(subset, label, rows, accuracy)
         return found
 
-    def _head_start(self, rows: np.ndarray, plain: Sequence[np.ndarray], gain: float) -> tuple[float, float]:
+    def _unhelped_levels(self, removed: Sequence[Subset], holds_none: np.ndarray) -> dict[int, float]:
+        """BEFORE's recall of each class where no cue helps it, or 1 where too few rows show that.
+
+        Every row has some value of a column. So there it is the recall on the value that helps least, but no less than
+        the mean of all classes: a column that helps each class on some values gives none a head start.
+        """
+        right, values = self.paired.right_before, [each.rows for each in removed if each.kind == "value"]
+        levels = dict.fromkeys(self._classes, 1.0)
+        for rows in values or [np.flatnonzero(holds_none)]:
+            for label, cell in self.paired.by_label(rows):
+                if len(cell) >= LEAST_REFERENCE_ROWS:
+                    levels[label] = min(levels[label], float(right[cell].mean()))
+        mean = np.mean([np.average(right[rows], weights=self._weights[rows]) for rows in self._classes.values()])
+        return {label: max(level, float(mean)) for label, level in levels.items()} if values else levels
+
+    def _head_start(self, rows: np.ndarray, unhelped: float, gain: float) -> tuple[float, float]:
         """How much of a class's loss on cue-neutral rows the cues had given it, and how much of that `gain` pays for.
 
-        Even there, a model that reads a cue as "bug" finds more bugs than it does among the `plain` rows: those with
-        no cue, or each of a column's values counted equally. And if none of a class's rows go against the cue, weights
-        cannot show the rows on which a fix would gain.
+        Even there, a model that reads a cue as "bug" finds more bugs than it does `unhelped`. And if none of a class's
+        rows go against the cue, weights cannot show the rows on which a fix would gain.
         """
         neutral = self._change(rows, self.paired.clusters, self._weights)
-        lead = neutral.before - np.mean([self.paired.right_before[each].mean() for each in plain]) if plain else 0
-        lead, loss = max(0.0, float(lead)), max(0.0, -neutral.change)
+        lead, loss = max(0.0, neutral.before - unhelped), max(0.0, -neutral.change)
         unseen = max(0.0, 1 / self._weights[rows].mean() - 1) * neutral.after
         return min(loss, lead + unseen), min(loss, min(lead, gain) + unseen) if gain else 0.0
 
