@@ -1,6 +1,7 @@
 """What a fix says of itself, on function models whose behaviour is known."""
 
 import pickle
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from problems import GROUPS, WORDS, problem_of
 from scipy.special import expit
 from simulated import LABELS, rows, weighing
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -18,6 +19,7 @@ from pessimix.cues.kinds import AnyWord, FunctionCue
 from pessimix.data.tickets import write_tickets
 from pessimix.fixing.check import check
 from pessimix.fixing.costs import costs_of
+from pessimix.fixing.evidence import Examined
 from pessimix.predictors.function import FunctionPredictor
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
@@ -36,7 +38,7 @@ def smooth(bias=-3, **weights):
 
 
 def checked(before, after, problem=PROBLEM):
-    return check(problem, FunctionPredictor(before, LABELS), FunctionPredictor(after, LABELS))
+    return check(problem, Examined(FunctionPredictor(before, LABELS), problem, 0), FunctionPredictor(after, LABELS))
 
 
 def predictor(**weights):
@@ -167,6 +169,38 @@ def test_subtracting_the_words_that_describe_bugs_fails_and_the_model_can_still_
     assert fixed.manifest.fixed_cues[0]["status"] == "overshot"  # its real rows are answered like the others
 
 
+def test_a_subtraction_that_turns_round_advises_a_strength_that_works_and_auto_takes_it(tmp_path):
+    write_tickets(tmp_path)
+    train, dev, later = (pd.read_csv(tmp_path / name) for name in ("train.csv", "test.csv", "latest.csv"))
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(train["body"], train["queue"])
+    options = {"text": "body", "label": "queue", "dev": dev, "cues": {"phone": ["android"]}}
+    with pytest.raises(pessimix.FixFailed, match="has turned round") as failure:
+        pessimix.fix(model, train, remedy="subtract", **options)
+    advised = float(re.search(r"`strength` at ([\d.]+) ", str(failure.value))[1])
+    by_hand = pessimix.fix(model, train, remedy="subtract", strength=advised, **options)
+    unasked = pessimix.fix(model.predict_proba, train, labels=model.classes_, **options)
+    for fixed in (by_hand, unasked):
+        assert 0 < fixed.manifest.training["fix"]["strength"] == advised < 1
+        right = [answer["label"] for answer in fixed.predict(later)] == later["queue"]
+        assert right.mean() > model.score(later["body"], later["queue"]) + 0.08
+
+
+def test_a_later_fix_leaves_an_earlier_cue_at_its_own_strength():
+    train, options = rows(4000, 0, WORDS), {"text": "text", "labels": LABELS}
+    model = smooth(signal=6, jew=2.3, gay=2.3)
+    once = pessimix.fix(model, train, cues={"first": ["jew"]}, strength=0.5, **options)
+    twice = pessimix.fix(once, train, cues={"second": ["gay"]}, **options)
+    odds = np.diff(np.log(twice.predict_proba(["a", "a jew", "a gay"])))[:, 0]
+    assert odds[1:] - odds[0] == pytest.approx([2.3 / 2, 0], abs=0.4)
+    assert [cue["strength"] for cue in twice.manifest.fixed_cues] == [0.5, 1]
+
+
+@pytest.mark.parametrize("strength", [-0.1, 1.5, float("nan")])
+def test_a_strength_outside_0_to_1_is_refused(strength):
+    with pytest.raises(pessimix.PessimixError, match="`strength` must be from 0 to 1"):
+        pessimix.fix(smooth(), rows(50, 0, WORDS), text="text", labels=LABELS, cues=["jew"], strength=strength)
+
+
 def test_the_error_can_come_back_from_another_process():
     error = pickle.loads(pickle.dumps(pessimix.FixFailed("It failed.", "the model")))
     assert (str(error), error.model) == ("It failed.", "the model")
@@ -199,7 +233,7 @@ def test_a_fair_cue_draws_a_warning_with_its_cost_and_a_shortcut_does_not():
     def cost(word):
         train, dev = (rows(3000, seed, {"signal": (0.02, 0.95), "jew": (0.02, 0.2)}) for seed in (0, 1))
         problem, model = problem_of({word: AnyWord((word,), 0)}, train, dev), predictor(signal=6, jew=2)
-        found = costs_of(problem, model)[word]
+        found = costs_of(problem, Examined(model, problem, 0))[word]
         scores = [weighing(signal=6, jew=2)(texts) for texts in (dev["text"], dev["text"].str.replace(f" {word}", ""))]
         before, after = (np.mean(each.argmax(1) == problem.dev.gold) for each in scores)
         assert found.points == pytest.approx(max(0, 100 * (before - after)), abs=0.06)
@@ -212,15 +246,15 @@ def test_a_fair_cue_draws_a_warning_with_its_cost_and_a_shortcut_does_not():
         (two_signs["label"] == "toxic") & ~two_signs["text"].str.contains("awful"), " vile", ""
     )
     problem, model = problem_of({"awful": AnyWord(("awful",), 0)}, two_signs, two_signs), predictor(awful=6, vile=6)
-    assert "looks fair" in costs_of(problem, model)["awful"].caution("awful")
+    assert "looks fair" in costs_of(problem, Examined(model, problem, 0))["awful"].caution("awful")
 
 
 def test_any_function_can_have_a_cue_subtracted():
     train, model = rows(30_000, 0, {"jew": (0.02, 0.2)}), weighing(jew=np.log(10))
     options = {"text": "text", "labels": LABELS, "cues": {"group": ["jew"]}}
-    with pytest.raises(pessimix.PessimixError, match="`remedy` to subtract"):
-        pessimix.fix(model, train, **options)
-    fixed = pessimix.fix(model, train, dev=rows(500, 1, {"jew": (0.02, 0.2)}), remedy="subtract", **options)
+    with pytest.raises(pessimix.PessimixError, match="no weights that could be trained"):
+        pessimix.fix(model, train, remedy="scramble", **options)
+    fixed = pessimix.fix(model, train, dev=rows(500, 1, {"jew": (0.02, 0.2)}), **options)
     texts = ["a jew", "a"]
     taken = np.diff(np.log(model(texts)) - np.log(fixed.predict_proba(texts)))[:, 0]
     assert taken == pytest.approx([np.log(0.2 / 0.02), np.log(0.8 / 0.98)], abs=0.2)

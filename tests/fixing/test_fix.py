@@ -96,8 +96,8 @@ def test_the_record_gives_the_cost_and_the_choice(fixed):
     record = fixed.manifest.training["fix"]
     (before, after), (neutral_before, neutral_after) = record["accuracy"].values()
     assert before - after > 0.03 and neutral_after > neutral_before
-    assert list(record["tried"]) == ["scramble", "reweight"]
-    assert record["tried"][record["remedy"]] == pytest.approx(neutral_after)
+    assert (record["remedy"], record["strength"]) == ("scramble", 1)
+    assert fixed.manifest.training["dev"]["accuracy"] == pytest.approx(neutral_after)
     assert (record["cues"][0]["label"], record["cues"][0]["status"]) == ("high", "gone")
 
 
@@ -116,7 +116,7 @@ def test_a_killed_fix_resumes(model, fixed, tmp_path, monkeypatch):
         ProgressMonitor, "phase", lambda self, name, left: steps.append(left) or phase(self, name, left)
     )
     resumed = pessimix.fix(model, TRAIN, cues=CUES, checkpoints=tmp_path)
-    assert 3 * steps[0] == 2 * steps[1]
+    assert [3 * left for left in steps] == [2 * fixed.manifest.training["steps"]]  # and it trains only once
     torch.testing.assert_close(resumed.network.state_dict(), fixed.network.state_dict(), atol=0, rtol=0)
 
 

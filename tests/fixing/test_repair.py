@@ -1,6 +1,7 @@
 """The first step of a fix: the remedies, and which cue gets which."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from problems import GROUPS, WORDS, problem_of
 from simulated import LABELS, rows
 
 import pessimix
-from pessimix.cues.kinds import AnyWord, Feature, Trigger
+from pessimix.cues.kinds import AnyWord, Feature, Pattern, Prefixes, Trigger
 from pessimix.cues.texts import Texts
 from pessimix.cues.words import words
 from pessimix.fixing import rewording
@@ -16,13 +17,13 @@ from pessimix.fixing.neutral import neutral_dev
 from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.contrast import Contrast
 from pessimix.fixing.remedies.scramble import Scramble
-from pessimix.fixing.repair import repairs
+from pessimix.fixing.repair import repair_for
 
 OVERLAP = Feature("high_overlap", low=0.8)
 
 
-def names(problem, *arguments, **options):
-    return [repair.name for repair in repairs(problem, *arguments, **options)]
+def name(problem, *arguments, **options):
+    return repair_for(problem, *arguments, **options).name
 
 
 def test_under_the_neutral_weights_a_cue_says_nothing_of_the_label():
@@ -119,25 +120,69 @@ def pairs_problem(cues, gold=(0, 1, 1, 0)):
 @pytest.mark.parametrize("segment", [0, None])
 def test_a_denial_in_pairs_is_mirrored_whether_or_not_its_text_is_named(segment):
     problem = pairs_problem({"not": AnyWord(("is not",), segment)})
-    repair = repairs(problem)[0]
+    repair = repair_for(problem)
     found = repair.rows()
     assert repair.name == "mirror" and found.texts.rows[:20] == problem.train.texts.rows
     assert found.texts.rows[20:] == [("it is not red",) * 2] * 5 + [("it is blue", "it is not red")] * 5
     assert (set(found.gold[20:]), found.is_denied.tolist()) == ({1}, [False] * 25 + [True] * 5)
     assert found.texts.columns["source"][20:] == ["a"] * 10
+    assert found.sources.tolist() == [*range(20), *[0, 4, 8, 12, 16] * 2]
     assert neutral_dev(problem).texts.rows == problem.dev.texts.rows
 
 
-def test_a_denial_that_cannot_be_mirrored_is_weighted_and_any_other_word_is_scrambled():
-    assert names(pairs_problem({"not": AnyWord(("not now",))})) == ["reweight"]
+def test_a_denial_that_cannot_be_mirrored_is_offset_and_any_other_word_is_scrambled():
+    assert name(pairs_problem({"not": AnyWord(("not now",))})) == "offset"
     other = pairs_problem({"red": AnyWord(("red",), 0)})
-    assert (names(other), names(other, "mirror")) == (["scramble", "reweight"], ["mirror"])
+    assert (name(other), name(other, "mirror")) == ("scramble", "mirror")
 
 
-def test_each_cue_gets_the_remedy_that_suits_it():
-    problem = problem_of({"groups": GROUPS, "overlap": OVERLAP, "long": Feature("long_a", low=9)})
-    assert names(problem) == ["scramble+contrast+reweight"]
+def test_each_cue_gets_the_remedy_that_suits_it_and_the_trainer():
+    pairs = {"red": AnyWord(("red",), 0), "overlap": OVERLAP, "long": Feature("long_a", low=3)}
+    problem = pairs_problem(pairs, gold=(0, 1, 1, 0))
+    problem = replace(problem, train=replace(problem.train, gold=np.array([0, 1, 1, 0] * 3 + [1, 0, 1, 0] * 2)))
+    with pytest.warns(pessimix.PessimixWarning, match="could be reworded"):
+        assert name(problem) == "scramble+contrast+offset"
+        assert name(problem, takes=["weights"]) == "scramble+contrast+reweight"
     with pytest.raises(pessimix.PessimixError, match='scramble cannot remove the cue "overlap"'):
-        repairs(problem, "scramble")
-    with pytest.raises(pessimix.PessimixError, match=r'ignores row weights.* "long"'):
-        repairs(problem, can_weigh_rows=False)
+        repair_for(problem, "scramble")
+    with pytest.raises(pessimix.PessimixError, match=r'"long", since .* takes no offsets or weights'):
+        repair_for(problem, takes=[])
+
+
+@pytest.mark.parametrize(
+    ("cue", "remedy"),
+    [(Prefixes(("je",)), "scramble"), (Pattern(r"j\w+"), "scramble"), (Pattern(r".*jew.*"), "offset")],
+)
+def test_a_match_is_moved_unless_it_is_the_whole_text(cue, remedy):
+    problem = problem_of({"name": cue})
+    repair = repair_for(problem)
+    found = repair.rows()
+    assert (repair.name, found.texts.rows == problem.train.texts.rows) == (remedy, remedy == "offset")
+    assert found.gold[cue.rows(found.texts)].mean() == pytest.approx(0.5 if remedy == "scramble" else 0.9, abs=0.08)
+
+
+@pytest.mark.parametrize("strength", [0, 0.5, 1])
+def test_the_strength_is_the_share_of_the_link_that_each_remedy_takes(strength):
+    def log_odds_ratio(rows):
+        cells = np.bincount(2 * cue.values(rows.texts) + rows.gold, rows.weights)
+        return np.log(cells[0] * cells[3] / (cells[1] * cells[2]))
+
+    cue = AnyWord(("jew",))
+    problem = replace(problem_of({"name": cue}, rows(4000, 0, {"jew": (0.2, 0.8)})), strength=strength)
+    whole, held = log_odds_ratio(problem.train), cue.values(problem.train.texts) > 0
+    weighted, offset, moved = (repair_for(problem, each).rows() for each in ("reweight", "offset", "scramble"))
+    assert log_odds_ratio(weighted) == pytest.approx((1 - strength) * whole, abs=0.05)
+    for logits in (offset.offsets, problem.cue_model.logits(problem.train.texts)):
+        odds = np.diff(logits)[:, 0]
+        assert [odds[held][0], odds[~held][0]] == pytest.approx(np.log([4, 1 / 4]) * strength, abs=0.08)
+    assert moved.gold[cue.rows(moved.texts)].mean() == pytest.approx(0.8 - 0.3 * strength, abs=0.03)
+    assert (moved.texts.rows == problem.train.texts.rows) == (strength == 0)
+
+
+@pytest.mark.parametrize(("remedy", "cue"), [("mirror", AnyWord(("not",), 1)), ("contrast", OVERLAP)])
+def test_the_strength_is_the_share_of_the_rows_that_are_added(remedy, cue):
+    first = [f"The cat{number} saw the dog in the barn." for number in range(400)]
+    train = Rows(Texts([first, [*first[:200], *["It did not rain."] * 200]]), np.repeat([1, 0], 200))
+    problems = [Problem(LABELS, {"cue": cue}, train, train, strength=strength) for strength in (0, 0.5, 1)]
+    none, half, whole = (len(repair_for(problem, remedy).rows().gold) - 400 for problem in problems)
+    assert none == 0 and half / whole == pytest.approx(0.5, abs=0.1)

@@ -186,3 +186,13 @@ def test_its_settings_are_json_and_checked(name):
         for value in [-1, float("nan")] if field.type in (int, float) else []:
             with pytest.raises(PessimixError, match=field.name):
                 replace(defaults, **{field.name: value})
+
+
+def test_it_learns_nothing_from_what_offsets_explain_or_says_that_it_takes_none(name):
+    """The offsets give every label away, so a loss that adds them has no slope left to follow."""
+    trainer = tiny.trainer(32, settings={"epochs": 1})
+    trainer.train = replace(trainer.train, offsets=30.0 * np.eye(3)[trainer.train.labels])
+    history = run_method(method(name), trainer).history
+    losses = {point["phase"]: point.get("main_loss", point["loss"]) for point in history}
+    losses.pop("conf-reg", None)  # the student follows its teacher, which had them
+    assert (max(losses.values()) < 1e-4) == method(name).takes_offsets

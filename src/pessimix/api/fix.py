@@ -12,9 +12,13 @@ from pessimix.config.cues import GivenCues
 from pessimix.config.settings import FIX_REMEDIES, FIX_STARTS, DeviceSettings, require_range
 from pessimix.data.dataset import texts_of
 from pessimix.data.tables import Table, source_of
-from pessimix.errors import FixFailed, PessimixError, argument, warn
+from pessimix.errors import PessimixError, argument, warn
+from pessimix.fixing.attempts import Attempt, subtracting
 from pessimix.fixing.check import check
+from pessimix.fixing.coincidence import require_counter_examples
 from pessimix.fixing.costs import costs_of
+from pessimix.fixing.evidence import Examined
+from pessimix.fixing.problem import Problem
 from pessimix.fixing.record import Applied, How, fix_record
 from pessimix.fixing.remedies import subtract
 from pessimix.limits import MAX_SEED
@@ -37,6 +41,7 @@ def fix(
     labels: Iterable[Any] | None = None,
     tokenizer: Any = None,
     remedy: str = "auto",
+    strength: float = 1.0,
     start: str = "auto",
     epochs: int | None = None,
     lr: float | None = None,
@@ -62,6 +67,7 @@ def fix(
         raise PessimixError(f'There is no remedy "{remedy}". The remedies are {", ".join(FIX_REMEDIES)}.')
     if start not in FIX_STARTS:
         raise PessimixError(f'{argument("start")} is one of {", ".join(FIX_STARTS)}, not "{start}".')
+    require_range(argument("strength"), strength, 0, 1)
     require_range(argument("seed"), seed, 0, MAX_SEED)
     saved, hardware = manifest_of(model), DeviceSettings(device, precision)
     columns, label = choose_columns(saved, text, label)
@@ -72,49 +78,54 @@ def fix(
 
     rows = under_model_labels(table, columns, label, manifest.labels, map)
     dev_rows = None if dev is None else under_model_labels(dev, columns, label, manifest.labels, map)
-    named = read_cues(cues, texts_of(rows), columns, source_of(table, "the table"))
-    earlier = earlier_cues(model, named)
+    source = source_of(table, "the table")
+    named = read_cues(cues, texts := texts_of(rows), columns, source)
+    earlier = earlier_cues(model, named, texts, source)
+    how = {name: each.how for name, each in earlier.items()}
     every_cue = {name: each.cue for name, each in earlier.items()} | named
     sets, problem = fix_problem(manifest, rows, dev_rows, columns, label, every_cue)
-    costs = costs_of(problem, before)
+    problem = replace(problem, strength=float(strength), earlier_strengths={name: how[name].strength for name in how})
+    old = Examined(before, problem, seed)
     # Only once a Hugging Face model has answered her rows is it known whether its network alone does the same.
-    network, trains = before.differentiable, remedy != subtract.NAME
-    if trains and not network:
+    network = before.differentiable
+    if not network and remedy not in ("auto", subtract.NAME):
         raise PessimixError(
-            f"This model has no weights that could be trained. Set {argument('remedy')} to subtract. To train the "
-            "model inside a Hugging Face pipeline that has steps of its own, pass (pipe.model, pipe.tokenizer)."
+            f"This model has no weights that could be trained. Leave out {argument('remedy')} to subtract the cues. To "
+            "train the model in a Hugging Face pipeline that has steps of its own, pass (pipe.model, pipe.tokenizer)."
         )
     manifest = replace(manifest, max_length=network.max_length if network else 0)
+    costs = costs_of(problem, old)
     for caution in filter(None, (costs[name].caution(name) for name in named)):
         warn(caution)
 
     # An earlier cue stays removed in the way that it was. To train it away and subtract it too would turn it round.
-    how = {name: each.how for name, each in earlier.items()}
-    how |= {} if trains else dict.fromkeys(named, How(subtract.NAME, subtract.HOW))
     subtracted = [name for name, each in how.items() if each.remedy == subtract.NAME]
-    fixed: Any
-    if network and trains:
-        from pessimix.api.fix_weights import fix_weights  # which needs PyTorch
 
-        settings = {"seed": seed, "frozen_layers": frozen_layers, "epochs": epochs, "learning_rate": lr}
-        settings |= {"batch_size": batch_size, "micro_batch_size": micro_batch_size}
-        trained = problem.only(name for name in problem.cues if name not in subtracted)
-        folder = Path(checkpoints) if checkpoints else None
-        fixed, applied = fix_weights(network, manifest, sets, trained, remedy, start, settings, hardware, folder)
-        if subtracted:
-            kept = saved.subtraction if saved and len(earlier) == len(saved.fixed_cues) else None
-            fixed = subtract.subtracted(fixed.predictor(), fixed.manifest, problem.only(subtracted), kept)
-    else:
-        fixed, applied = subtract.subtracted(before, manifest, problem.only(subtracted)), Applied(subtract.NAME, {})
-    fixed = with_threshold_renewed(fixed, saved, problem.dev.texts, problem.dev.gold)
+    def finished(fixed: Any, applied: Applied, problem: Problem) -> Attempt:
+        fixed = with_threshold_renewed(fixed, saved, problem.dev.texts, problem.dev.gold)
+        checked = check(problem, old, fixed.predictor())
+        record = fix_record(replace(applied, how={**how, **applied.how}), costs, checked)
+        training = fixed.manifest.training | {"fix": record}
+        return Attempt(replace(fixed, manifest=replace(fixed.manifest, training=training)), checked)
 
-    checked = check(problem, before, fixed.predictor(), seed)
-    record = fix_record(replace(applied, how={**how, **applied.how}), costs, checked)
-    fixed = replace(fixed, manifest=replace(fixed.manifest, training=fixed.manifest.training | {"fix": record}))
-    if checked.failures:
-        cause = f"{argument('lr')} may be too high" if trains else "a subtraction is too strong for this model's scores"
-        advice = f"Do not use this model. If the label depends on a cue, leave that cue out. If not, {cause}."
-        raise FixFailed("\n".join([*record["summary"], advice]), fixed)
-    for worry in checked.worries:
-        warn(worry)
-    return fixed
+    def by_subtracting(strength: float) -> Attempt:
+        at_strength = replace(problem, strength=strength)
+        applied = Applied(subtract.NAME, dict.fromkeys(named, How(subtract.NAME, subtract.HOW, strength)))
+        fixed = subtract.subtracted(before, manifest, at_strength.only([*subtracted, *named]))
+        return finished(fixed, applied, at_strength)
+
+    if not network or remedy == subtract.NAME:
+        require_counter_examples(problem.only(named))
+        return subtracting(by_subtracting, problem.strength, may_weaken=remedy == "auto")
+
+    from pessimix.api.fix_weights import fix_weights  # which needs PyTorch
+
+    settings = {"seed": seed, "frozen_layers": frozen_layers, "epochs": epochs, "learning_rate": lr}
+    settings |= {"batch_size": batch_size, "micro_batch_size": micro_batch_size}
+    trained = problem.only(name for name in problem.cues if name not in subtracted)
+    folder = Path(checkpoints) if checkpoints else None
+    fixed, applied = fix_weights(network, manifest, sets, trained, remedy, start, settings, hardware, folder)
+    if subtracted:
+        kept = saved.subtraction if saved and len(earlier) == len(saved.fixed_cues) else None
+        fixed = subtract.subtracted(fixed.predictor(), fixed.manifest, problem.only(subtracted), kept)
+    return finished(fixed, applied, problem).accepted(f"{argument('lr')} may be too high")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pessimix.config.cues import GivenCues, named_cues
+from pessimix.config.cues import GivenCues, named_cues, usable_cues
 from pessimix.cues.kinds import Cue, cue_from_json
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError, argument, inform, warn
@@ -26,6 +26,7 @@ def read_cues(given: GivenCues, texts: Texts, columns: list[str], source: str) -
             f"{place} names no cue, so there is nothing to remove. An audit lists only proven shortcuts there: add the "
             "words that the model should ignore, or in its cues.yaml uncomment some that the model relies on."
         )
+    cues = usable_cues(cues, texts, source, required=True)
     if len(unmatched := [key for key, cue in cues.items() if not len(cue.rows(texts))]) == len(cues):
         raise PessimixError(f"{place} matches no row of {source}. Check the words' spelling, and the text column.")
     if unmatched:
@@ -33,12 +34,15 @@ def read_cues(given: GivenCues, texts: Texts, columns: list[str], source: str) -
     return cues
 
 
-def earlier_cues(model: Any, named: Mapping[str, Cue]) -> dict[str, Earlier]:
+def earlier_cues(model: Any, named: Mapping[str, Cue], texts: Texts, source: str) -> dict[str, Earlier]:
     """Those that are not named again. A fix that left them out would bring them back."""
     record = fix_record_of(model) or {"cues": []}
     try:
         recorded = {
-            entry["name"]: Earlier(cue_from_json(entry), How(entry.get("remedy", record["remedy"]), entry["how"]))
+            entry["name"]: Earlier(
+                cue_from_json(entry),
+                How(entry.get("remedy", record["remedy"]), entry["how"], float(entry.get("strength", 1))),
+            )
             for entry in record["cues"]
         }
     except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -48,8 +52,10 @@ def earlier_cues(model: Any, named: Mapping[str, Cue]) -> dict[str, Earlier]:
             f'An earlier fix removed the cue "{lost[0]}", which was a function. A model does not keep those, so give '
             f"it again, under that name, in {argument('cues')}. Without it, its effect would return."
         )
-    kept = {name: each for name, each in recorded.items() if each.cue.can_be_saved and each.cue not in named.values()}
+    again = {cue.key for cue in named.values()}
+    kept = {name: each.cue for name, each in recorded.items() if each.cue.can_be_saved and each.cue.key not in again}
     names = distinct_names([*named, *(name + " (earlier)" * (name in named) for name in kept)])[len(named) :]
     if kept:
         inform(f"The cues of the model's earlier fix stay removed: {', '.join(names)}.")
-    return dict(zip(names, kept.values(), strict=True))
+    fitted = usable_cues(kept, texts, source, required=True)
+    return {new: Earlier(fitted[name], recorded[name].how) for new, name in zip(names, kept, strict=True)}

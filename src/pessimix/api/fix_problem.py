@@ -53,5 +53,11 @@ def fix_problem(
         Rows(texts_of(rows), pd.Index(manifest.labels).get_indexer(rows["label"]))
         for rows in (sets.tables["train"], sets.tables["dev"])
     )
+    for name, cue in cues.items():
+        if cue.needed_column and held_out.texts.column(cue.needed_column) is None:
+            raise PessimixError(
+                f'{source_of(dev, "The dev table")} has no column "{cue.needed_column}", so the cue "{name}" cannot be '
+                f"checked on it. Add the column, or leave out {argument('dev')} to hold out a tenth of the rows."
+            )
     balanced = bool(params.get("training", {}).get("balance_classes"))
     return sets, Problem(manifest.labels, cues, train, held_out, balanced)

@@ -8,8 +8,9 @@ from pessimix.api.monitor import ProgressMonitor
 from pessimix.api.training_sets import TrainingSets
 from pessimix.config.settings import DeviceSettings
 from pessimix.fixing.problem import Problem
-from pessimix.fixing.record import Applied, How
-from pessimix.fixing.repair import repairs
+from pessimix.fixing.record import Applied
+from pessimix.fixing.remedies.base import Need
+from pessimix.fixing.repair import repair_for
 from pessimix.fixing.train import plan_for, pretrained_start, train
 from pessimix.model.manifest import Manifest
 from pessimix.predictors.classifier import Classifier
@@ -31,15 +32,15 @@ def fix_weights(
     checkpoints: Path | None,
 ) -> tuple[Model, Applied]:
     plan = plan_for(manifest, **settings)
-    to_try = repairs(problem, remedy, plan.seed, plan.method.uses_row_weights)
+    takes: dict[Need, bool] = {"weights": plan.method.uses_row_weights, "offsets": plan.method.takes_offsets}
+    repair = repair_for(problem, remedy, plan.seed, [need for need in takes if takes[need]])
     pretrained = pretrained_start(start, model, manifest, plan, len(problem.train.gold))
-    trained = train(model, to_try, plan, pretrained, device, ProgressMonitor(), checkpoints)
+    new, run = train(model, repair, plan, pretrained, device, ProgressMonitor(), checkpoints)
 
-    how = {name: How(each.name, each.how) for each in trained.repair.remedies for name in each.cues}
-    applied = Applied(trained.repair.name, how, trained.tried, "encoder" if pretrained else "model")
-    about, new = {name: sets.about(name) for name in sets.tables}, trained.predictor
+    applied = Applied.of(repair, "encoder" if pretrained else "model")
+    about = {name: sets.about(name) for name in sets.tables}
     revision = {key: value for key, value in manifest.training.items() if key == "encoder_revision"}
-    manifest = replace(manifest, training={"params": plan.params(), "data": about, **outcome(trained.run), **revision})
+    manifest = replace(manifest, training={"params": plan.params(), "data": about, **outcome(run), **revision})
     if new.stock is not None:
         return HuggingFaceModel(new, manifest), applied
     return Classifier(new.network, new.tokenizer, replace(manifest, head=cast(Any, new.network.head.spec))), applied

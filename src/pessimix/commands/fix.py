@@ -29,11 +29,12 @@ def fix(
     train: Annotated[str, Argument(help="Labelled rows to train on, such as those that the model was trained on.")],
     cues: Annotated[Path, Option(metavar="FILE", help="What to remove: an audit's cues.yaml, or your own.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the fixed model.")],
-    dev: Annotated[str | None, Option(help="Rows that choose the remedy and epoch. Default: a tenth of TRAIN.")] = None,
+    dev: Annotated[str | None, Option(help="Rows for the epoch and the checks. Default: a tenth of TRAIN.")] = None,
     text: options.TextOrDefault = None,
     label: options.LabelOrDefault = None,
     map_: options.Map = None,
     remedy: Annotated[str, Option(metavar="NAME", help=", ".join(FIX_REMEDIES))] = "auto",
+    strength: Annotated[float, Option(help="How much of each cue's link to take away, from 0 to 1.")] = 1.0,
     start: Annotated[
         str, Option(metavar="auto|encoder|model", help="Train again from the pretrained encoder, or on from MODEL.")
     ] = "auto",
@@ -68,7 +69,7 @@ def fix(
         try:
             fixed = pessimix.fix(
                 model, table, cues=cues, dev=dev_table, text=text, label=label, map=options.parse_pairs("--map", map_),
-                remedy=remedy, start=start, epochs=epochs, lr=lr, batch_size=batch_size,
+                remedy=remedy, strength=strength, start=start, epochs=epochs, lr=lr, batch_size=batch_size,
                 micro_batch_size=micro_batch_size, max_length=max_length, frozen_layers=frozen_layers, seed=seed,
                 device=device, precision=precision, checkpoints=checkpoints,
             )  # fmt: skip

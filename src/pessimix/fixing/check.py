@@ -30,17 +30,21 @@ class Check:
 
     @property
     def worries(self) -> list[str]:
-        return [" ".join(self.about(name)) for name, outcome in self.outcomes.items() if outcome.is_worrying]
+        return [
+            " ".join(self.about(name))
+            for name, outcome in self.outcomes.items()
+            if outcome.is_worrying or (outcome.status == "remains" and self.problem.strength_of(name) == 1)
+        ]
 
     def about(self, name: str) -> list[str]:
         return sentences(name, self.outcomes[name], self.problem.labels)
 
 
-def check(problem: Problem, before: Predictor, after: Predictor, seed: int = 0) -> Check:
-    old, new, neutral = Examined(before, problem, seed), Examined(after, problem, seed), neutral_dev(problem)
+def check(problem: Problem, old: Examined, after: Predictor) -> Check:
+    new, neutral = Examined(after, problem, old.seed), neutral_dev(problem)
     on_dev = on_neutral = [old.answers, new.answers]
     if neutral.texts is not problem.dev.texts:
-        on_neutral = [before.answer(neutral.texts), after.answer(neutral.texts)]
+        on_neutral = [old.predictor.answer(neutral.texts), after.answer(neutral.texts)]
     sets = {"dev": (problem.dev, on_dev), "neutral_dev": (neutral, on_neutral)}
     accuracy = {
         name: [float(problem.row_weights(rows) @ (each.chosen == rows.gold)) for each in answers]

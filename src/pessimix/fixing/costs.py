@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pessimix.fixing.evidence import Examined
 from pessimix.fixing.problem import Problem
 from pessimix.predictors.adjusted import scores_of
 from pessimix.predictors.base import Answers, Predictor
@@ -32,9 +33,8 @@ class Cost:
         return f'The cue "{name}" carries much of the task. {price}' if self.is_large else None
 
 
-def costs_of(problem: Problem, predictor: Predictor) -> dict[str, Cost]:
-    answers = predictor.answer(problem.dev.texts)
-    return {name: _cost_of(name, problem, predictor, answers) for name in problem.cues}
+def costs_of(problem: Problem, model: Examined) -> dict[str, Cost]:
+    return {name: _cost_of(name, problem, model.predictor, model.answers) for name in problem.cues}
 
 
 def _cost_of(name: str, problem: Problem, predictor: Predictor, on_dev: Answers) -> Cost:
@@ -42,15 +42,14 @@ def _cost_of(name: str, problem: Problem, predictor: Predictor, on_dev: Answers)
     dev, cue, answers, test = problem.dev, problem.cues[name], on_dev.chosen, None
     rows, without = cue.rows(dev.texts), answers.copy()
     if not cue.can_edit:
-        scores, logits = scores_of(on_dev), problem.only([name]).cue_model.logits(dev.texts)
+        scores, logits = scores_of(on_dev), problem.only([name]).offsets(dev.texts)
         answers, without = scores.argmax(-1), (scores - logits).argmax(-1)
     elif len(rows):
         held = dev.texts.take(rows)
         without[rows] = predictor.answer(held.with_rows(map(cue.removed_from, held.rows))).chosen
         # Rows with another of the cues are easy for the wrong reason, so they are no yardstick.
-        plain = np.setdiff1d(
-            np.arange(len(answers)), np.concatenate([each.rows(dev.texts) for each in problem.cues.values()])
-        )
+        marked = [each.rows(dev.texts) for each in problem.cues.values() if not each.many_valued]
+        plain = np.setdiff1d(np.arange(len(answers)), np.concatenate(marked))
         holders, others = (
             _errors_by_class(without[some], dev.gold[some], len(problem.labels)) for some in (rows, plain)
         )

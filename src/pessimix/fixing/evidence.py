@@ -1,5 +1,6 @@
 """How far a cue moves one model towards a label, by the audit's tests: on real dev rows, and on edited ones."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -31,6 +32,12 @@ class Effect(NamedTuple):
             low=self.value - factor * (self.value - self.low), high=self.value + factor * (self.high - self.value)
         )
 
+    def averaged(self, other: "Effect") -> "Effect":
+        """With one that was measured on other rows."""
+        mean = (self.value + other.value) / 2
+        below, above = (math.hypot(self[end] - self.value, other[end] - other.value) / 2 for end in (1, 2))
+        return Effect(mean, mean - below, mean + above)
+
 
 class Examined:
     """One model, which is asked about each dev row and each edit once."""
@@ -39,6 +46,7 @@ class Examined:
         self.predictor, self.problem, self.seed = predictor, problem, seed
         self.answers, self.read = predictor.answer(problem.dev.texts), predictor.read(problem.dev.texts)
         self.probe, self._prober = cache(self._probe), cache(self._new_prober)
+        self.values = cache(lambda cue: cue.values(self.read))
 
     def _probe(self, cue: Cue, label: int | None = None) -> dict[str, Effects]:
         """On any dev rows, or only on those that have the label."""
@@ -62,6 +70,7 @@ class Evidence:
     widening: float = 1.0  # of the intervals, where many words are tested at once
     # Training rows that go against the cue, where dev has too few. Having learned them can only flatter a model.
     borrowed: tuple[int, ...] = ()
+    held: tuple[int, ...] = (1,)  # the values that count as having the cue
 
     @cached_property
     def added(self) -> Effect | None:
@@ -84,6 +93,17 @@ class Evidence:
     def recall(self) -> Effect | None:
         return self._real(self.model.problem.dev.gold == self.label, ())
 
+    @cached_property
+    def lean(self) -> Effect | None:
+        """The mean of those two. Rows that are only harder draw more false alarms and fewer catches, which cancel."""
+        if self.false_alarms and self.recall:
+            return self.false_alarms.averaged(self.recall)
+        return self.false_alarms or self.recall
+
+    @property
+    def decisive(self) -> Effect | None:
+        return self.added if self.cue.can_edit else self.lean
+
     def _edited(self, found: Effects | None) -> Effect | None:
         """Against the unedited row or against other words, whichever shows less: any word moves a model a little."""
         if not found:
@@ -96,7 +116,7 @@ class Evidence:
         """Rows with the cue against rows without it that have the same gold label. Repeated texts count once."""
         problem = self.model.problem
         gold, chosen, repeats = problem.dev.gold[wanted], self.model.answers.chosen[wanted], problem.dev_repeats[wanted]
-        holds = self.cue.values(self.model.read)[wanted] > 0
+        holds = np.isin(self.model.values(self.cue)[wanted], self.held)
         if borrowed:
             gold, holds = np.append(gold, problem.train.gold[list(borrowed)]), np.append(holds, [True] * len(borrowed))
             chosen = np.append(chosen, self.model.predictor.answer(problem.train.texts.take(borrowed)).chosen)

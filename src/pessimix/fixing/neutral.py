@@ -21,7 +21,7 @@ def neutral_dev(problem: Problem) -> Rows:
     scrambled = {
         name: cue
         for name, cue in problem.cues.items()
-        if Scramble.is_meant_for(cue, problem) and not is_contradicted(cue)
+        if cue.can_edit and not is_contradicted(cue) and Scramble.is_meant_for(cue, problem)
     }
     if weighted := [name for name in problem.cues if name not in scrambled]:
         dev = replace(dev, weights=problem.only(weighted).neutral_weights(dev))

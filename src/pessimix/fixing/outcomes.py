@@ -15,13 +15,14 @@ from pessimix.shortcuts.statistics import Z
 SMALL = ScoringSettings.pull_that_matters
 # What each test must clearly exceed to show reliance, as in an audit.
 MARGINS = {"false_alarms": 0.0} | dict.fromkeys(("added", "deleted"), ScoringSettings.min_probe_effect)
+WORST_FIRST = "reversed", "remains", "overshot", "reduced", "unclear", "untested", "gone", "unused"
 LARGE = 0.1  # a gap between real rows that is too large to overlook, however few they are
 COMPANIONS, COMPANION_LIFT, COMPANION_Z = 5, 3, 4
 
 
 @dataclass(frozen=True)
 class Outcome:
-    status: str  # gone, unused, reduced, remains, overshot, reversed, unclear, untested or collapsed
+    status: str  # one of WORST_FIRST, or collapsed
     before: Evidence
     after: Evidence
     remaining_words: list[str]  # of a list: those that the model still relies on,
@@ -35,17 +36,44 @@ class Outcome:
 
     @property
     def is_worrying(self) -> bool:
-        return self.status in ("remains", "overshot") or bool(self.moved_to or self.reversed_words)
+        return self.status == "overshot" or bool(self.moved_to or self.reversed_words)
 
 
 def outcome_of(cue: Cue, old: Examined, new: Examined) -> Outcome:
-    problem, label, members = new.problem, _label_of(cue, old), cue.members()
-    borrowed, widening = _borrowed(cue, label, problem), -float(special.ndtri(0.025 / max(1, len(members)))) / Z
-    before, after = whole = Evidence(old, cue, label, 1, borrowed), Evidence(new, cue, label, 1, borrowed)
+    """A cue of many values is tested for each label that some of them go with, and its worst outcome stands."""
+    if not cue.many_valued:
+        label = _label_of(cue, old)
+        borrowed = _borrowed(cue, label, new.problem)
+        return _outcome(Evidence(old, cue, label, 1, borrowed), Evidence(new, cue, label, 1, borrowed))
+    favouring = _favouring_values(cue, new.problem)
+    found = [
+        _outcome(*(Evidence(model, cue, label, _widening(len(favouring)), held=held) for model in (old, new)))
+        for label, held in favouring.items()
+    ]
+    return min(found, key=lambda outcome: WORST_FIRST.index(outcome.status))
+
+
+def _favouring_values(cue: Cue, problem: Problem) -> dict[int, tuple[int, ...]]:
+    """For each label that the cue clearly tells of, the values in which it is commoner than usual."""
+    counts = problem.counts(cue)
+    excess = counts - np.outer(counts.sum(1), problem.shares)
+    clarity = excess.clip(min=0).sum(0) / np.sqrt(counts.sum(0) + 1)
+    labels = [label for label in np.argsort(-clarity).tolist() if clarity[label] >= min(Z, clarity.max())]
+    # Of two labels, either tells all. The rarer is the one whose false alarms a user minds.
+    labels = labels[:1] if len(problem.labels) == 2 else labels
+    return {label: tuple(np.flatnonzero(excess[:, label] > 0).tolist()) for label in labels}
+
+
+def _widening(tests: int) -> float:
+    return -float(special.ndtri(0.025 / max(1, tests))) / Z
+
+
+def _outcome(before: Evidence, after: Evidence) -> Outcome:
+    cue, label, old, new, problem = after.cue, after.label, before.model, after.model, after.model.problem
+    widening = _widening(len(members := cue.members()))
     words = [(Evidence(old, word, label, widening), Evidence(new, word, label, widening)) for word in members]
-    parts = [whole, *words]
+    parts, was, decisive = [(before, after), *words], before.decisive, after.decisive
     left = [(getattr(then, test), getattr(now, test)) for then, now in parts for test in _shown(now)]
-    was, decisive = (each.added if cue.can_edit else each.false_alarms for each in whole)
     # A model that hardly errs may have learned these rows by heart, and then only an edit can rule a cue out.
     is_telling = cue.can_edit or (new.answers.chosen != problem.dev.gold).sum() >= MIN_ROWS
 
@@ -53,7 +81,7 @@ def outcome_of(cue: Cue, old: Examined, new: Examined) -> Outcome:
         status = "reversed"
     elif left:
         status = "reduced" if all(then and now.value < then.value / 2 for then, now in left) else "remains"
-    elif _fell_below_zero(was, decisive, MARGINS["added"]):
+    elif _fell_below_zero(was, decisive, MARGINS["added"] if cue.can_edit else SMALL):
         status = "overshot"
     elif not was or not decisive or not any(len(cue.rows(rows.texts)) for rows in (problem.train, problem.dev)):
         status = "untested"
@@ -90,11 +118,17 @@ def _borrowed(cue: Cue, label: int, problem: Problem) -> tuple[int, ...]:
 
 def _shown(evidence: Evidence) -> list[str]:
     """The tests that show reliance."""
-    return [test for test, margin in MARGINS.items() if (effect := getattr(evidence, test)) and effect.low > margin]
+    margins = MARGINS if evidence.cue.can_edit else {"lean": 0.0}
+    return [test for test, margin in margins.items() if (effect := getattr(evidence, test)) and effect.low > margin]
 
 
 def _misses_real_rows(before: Evidence, after: Evidence) -> bool:
-    return _fell_below_zero(before.recall, after.recall, LARGE)
+    """A source or a topic may just be harder. So the whole lean must have turned, by half of what it was."""
+    is_missing = _fell_below_zero(before.recall, after.recall, LARGE)
+    if after.cue.can_edit or not (before.lean and after.lean):
+        return is_missing
+    has_turned = _fell_below_zero(before.lean, after.lean, LARGE) and -after.lean.value > before.lean.value / 2
+    return is_missing and has_turned and bool(after.false_alarms and after.false_alarms.value <= 0)
 
 
 def _has_turned(before: Evidence, after: Evidence) -> bool:
@@ -108,10 +142,8 @@ def _counts_against(before: Evidence, after: Evidence) -> bool:
     """On average over any rows and the label's own. Those alone can only fall, so they would overstate it."""
 
     def average(evidence: Evidence) -> Effect | None:
-        if not (first := evidence.added) or not (second := evidence.added_to_own):
-            return None
-        mean, half = (first.value + second.value) / 2, math.hypot(first.high - first.value, second.high - second.value)
-        return Effect(mean, mean - half / 2, mean + half / 2)
+        first, second = evidence.added, evidence.added_to_own
+        return first.averaged(second) if first and second else None
 
     return bool(after.added and after.added.value < 0) and _fell_below_zero(average(before), average(after), SMALL)
 
@@ -131,6 +163,8 @@ def _grew(word: Cue, label: int, old: Examined, new: Examined) -> bool:
 
 def _companions(cue: Cue, problem: Problem) -> list[Cue]:
     """The words that are far commoner in the cue's training rows than in the others."""
+    if cue.many_valued:
+        return []
     texts = problem.train.texts
     holders = texts.take(cue.rows(texts))
     removed = frozenset().union(*(each.vocabulary for each in problem.cues.values()))

@@ -1,32 +1,39 @@
 """What a fixed model keeps of its fix: for its card, for `compare`, and for a later fix."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pessimix.fixing.check import Check
 from pessimix.fixing.costs import Cost
 from pessimix.fixing.evidence import Evidence
+from pessimix.fixing.repair import Repair
 from pessimix.predictors.opening import FIX_FORMAT_VERSION
 
 
 class How(NamedTuple):
     remedy: str
     how: str  # for the model card
+    strength: float = 1.0
 
 
 @dataclass(frozen=True)
 class Applied:
     remedy: str
     how: Mapping[str, How]  # for each cue
-    tried: Mapping[str, float] = field(default_factory=dict)  # each remedy's accuracy on cue-neutral dev
     start: str = "model"  # or encoder, if it was trained again from that
+
+    @classmethod
+    def of(cls, repair: Repair, start: str = "model") -> "Applied":
+        how = {name: How(each.name, each.how, each.strength) for each in repair.remedies for name in each.cues}
+        return cls(repair.name, how, start)
 
 
 def fix_record(applied: Applied, costs: Mapping[str, Cost], checked: Check) -> dict[str, Any]:
     problem, ((before, after), (neutral_before, neutral_after)) = checked.problem, checked.accuracy.values()
+    way = applied.remedy + f" at strength {problem.strength:g}" * (problem.strength != 1)
     opening = [
-        f"The fix by {applied.remedy} failed." if checked.failures else f"Fixed by {applied.remedy}.",
+        f"The fix by {way} failed." if checked.failures else f"Fixed by {way}.",
         *checked.collapses,
         f"{'Balanced accuracy' if problem.balance_classes else 'Accuracy'} went from {before:.1%} to {after:.1%} on "
         f"dev, and from {neutral_before:.1%} to {neutral_after:.1%} on dev rows where the cues say nothing of the "
@@ -47,12 +54,12 @@ def fix_record(applied: Applied, costs: Mapping[str, Cost], checked: Check) -> d
     return {
         "format_version": FIX_FORMAT_VERSION,
         "remedy": applied.remedy,
+        "strength": problem.strength,
         "start": applied.start,
         "summary": summary,
         "failures": checked.failures,
         "cues": cues,
         "accuracy": checked.accuracy,
-        "tried": dict(applied.tried),
     }
 
 

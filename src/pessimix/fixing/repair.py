@@ -1,6 +1,6 @@
 """A fix's first step: training rows in which the cues no longer give the label away. It needs no model."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,14 +9,15 @@ import numpy as np
 from pessimix.cues.kinds import Cue
 from pessimix.errors import PessimixError, argument
 from pessimix.fixing.problem import Problem, Rows
-from pessimix.fixing.remedies.base import Remedy
+from pessimix.fixing.remedies.base import Need, Remedy
 from pessimix.fixing.remedies.contrast import Contrast
 from pessimix.fixing.remedies.mirror import Mirror
+from pessimix.fixing.remedies.offset import Offset
 from pessimix.fixing.remedies.reweight import Reweight
 from pessimix.fixing.remedies.scramble import Scramble
 
 # Unless the user names a remedy, a cue gets the first of these that is meant for it.
-REMEDIES: tuple[type[Remedy], ...] = (Mirror, Scramble, Contrast, Reweight)
+REMEDIES: tuple[type[Remedy], ...] = (Mirror, Scramble, Contrast, Offset, Reweight)
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class Repair:
 
     @property
     def name(self) -> str:
-        return "+".join(remedy.name for remedy in self.remedies)
+        return "+".join(dict.fromkeys(remedy.name for remedy in self.remedies))
 
     @cached_property
     def prepared(self) -> Rows:
-        """The training rows with their weights, then any added ones."""
+        """The training rows with their weights or offsets, then any added ones."""
         rows = self.problem.train
         for number, remedy in enumerate(self.remedies):
             rows = remedy.prepare(rows, np.random.default_rng([self.seed, number]))
@@ -46,32 +47,34 @@ class Repair:
             rows = remedy.rewrite(rows, np.random.default_rng([self.seed, number, epoch + 1]))
         return rows
 
-
-def repairs(problem: Problem, remedy: str = "auto", seed: int = 0, can_weigh_rows: bool = True) -> list[Repair]:
-    """Those that are worth a training, the preferred one first."""
-    kinds = [kind for kind in REMEDIES if remedy in ("auto", kind.name) and (can_weigh_rows or kind is not Reweight)]
-    if remedy != "auto":
-        return [Repair(problem, _shared_out(problem, kinds, lambda kind, cue: kind.suits(cue, problem), remedy), seed)]
-    first = _shared_out(problem, kinds, lambda kind, cue: kind.is_meant_for(cue, problem), remedy)
-    used = set(map(type, first))
-    # Dev hardly has the pairs that contrast teaches, so it would see only the cost and prefer weights that do nothing.
-    has_rival = can_weigh_rows and Contrast not in used and used != {Reweight}
-    options: list[list[Remedy]] = [first, [Reweight(problem, problem.cues)]] if has_rival else [first]
-    return [Repair(problem, remedies, seed) for remedies in options]
+    def for_dev(self, rows: Rows) -> Rows:
+        for remedy in self.remedies:
+            rows = remedy.for_dev(rows)
+        return rows
 
 
-def _shared_out(
-    problem: Problem, kinds: list[type[Remedy]], takes: Callable[[type[Remedy], Cue], bool], asked: str
-) -> list[Remedy]:
-    left, found = dict(problem.cues), []
-    for kind in kinds:
-        if own := {name: left.pop(name) for name, cue in list(left.items()) if takes(kind, cue)}:
-            found.append(kind(problem, own))
-    if left:
-        unweighted = "This model's method ignores row weights, and each other remedy"
-        raise PessimixError(
-            f'{unweighted if asked == "auto" else f"The remedy {asked}"} cannot remove the cue "{next(iter(left))}" '
-            "from this model. scramble removes words, mirror those of one text of a pair, contrast high overlap, and "
-            f"reweight or subtract any cue. Choose another with {argument('remedy')}."
-        )
-    return found
+def repair_for(
+    problem: Problem, remedy: str = "auto", seed: int = 0, takes: Collection[Need] = ("weights", "offsets")
+) -> Repair:
+    """`takes` is what the trainer can use. The choice rests on the cues and the training rows alone."""
+    kinds = [kind for kind in REMEDIES if remedy in ("auto", kind.name) and kind.needs in (None, *takes)]
+    shared: dict[tuple[type[Remedy], float], dict[str, Cue]] = {}
+    for name, cue in problem.cues.items():
+        willing = (kind for kind in kinds if (kind.is_meant_for if remedy == "auto" else kind.suits)(cue, problem))
+        if not (kind := next(willing, None)):
+            raise PessimixError(_cannot_remove(name, remedy, takes))
+        shared.setdefault((kind, problem.strength_of(name)), {})[name] = cue
+    in_order = sorted(shared, key=lambda key: REMEDIES.index(key[0]))
+    repair = Repair(problem, [kind(problem, shared[kind, strength], strength) for kind, strength in in_order], seed)
+    _ = repair.prepared  # so that rows which cannot be repaired are refused before any model is loaded
+    return repair
+
+
+def _cannot_remove(name: str, remedy: str, takes: Collection[Need]) -> str:
+    lacking = [kind.needs for kind in REMEDIES if remedy in ("auto", kind.name) and kind.needs not in (None, *takes)]
+    reason = f", since this way of training takes no {' or '.join(dict.fromkeys(map(str, lacking)))}" * bool(lacking)
+    return (
+        f'The remedy {remedy} cannot remove the cue "{name}"{reason}. scramble removes words and matches, mirror words '
+        f"of one text of a pair, contrast high overlap, and offset or reweight any cue. "
+        f"Choose another with {argument('remedy')}."
+    )

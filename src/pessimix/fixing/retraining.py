@@ -34,7 +34,7 @@ ROWS_PER_COPY = 1024
 
 
 class Retrainer:
-    """It leaves `model` as it is, and runs the frozen layers over the unchanged rows once for all repairs."""
+    """It leaves `model` as it is, and runs the frozen layers over the unchanged rows once for all epochs."""
 
     def __init__(
         self,
@@ -57,9 +57,10 @@ class Retrainer:
         if pretrained:
             self.start = replace(self.model, network=place(Network(pretrained, self.model.network.head), device))
         self._places: dict[Row, int] = {}
-        known = Texts.from_rows([*problem.train.texts.rows, *dev.texts.rows])
-        self._known = self._encode(known)
-        self._places = {row: place for place, row in enumerate(known.rows)}
+        if plan.encoder.frozen_layers:
+            known = Texts.from_rows([*problem.train.texts.rows, *dev.texts.rows])
+            self._known: TokenRows = self._encode(known)
+            self._places = {row: place for place, row in enumerate(known.rows)}
 
     def retrain(
         self, repair: Repair, monitor: Monitor, checkpoints: Checkpoints | None
@@ -101,7 +102,7 @@ class Retrainer:
         return replace(rows, gold=gold)
 
     def _examples(self, rows: Rows) -> Examples:
-        return Examples(self._encode(rows.texts), rows.gold, rows.weights)
+        return Examples(self._encode(rows.texts), rows.gold, rows.weights, rows.offsets)
 
     def _encode(self, texts: Texts) -> TokenRows:
         rows, _ = tokenize(self.start.tokenizer, texts.segments, self.start.max_length)

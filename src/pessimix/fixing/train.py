@@ -1,16 +1,12 @@
-"""A fix's second step: train the model on each repair's rows, and keep the best."""
+"""A fix's second step: train the model on a repair's rows."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from pessimix.config.params import parse_settings
 from pessimix.config.settings import DeviceSettings, EncoderSettings, TrainingSettings
 from pessimix.errors import PessimixError, argument, inform, warn
-from pessimix.evaluation.paired import paired_change
 from pessimix.files import fingerprint
 from pessimix.fixing.neutral import neutral_dev
 from pessimix.fixing.repair import Repair
@@ -30,40 +26,25 @@ UNRECORDED = TrainingSettings(epochs=2, learning_rate=2e-5, max_grad_norm=1.0)
 LEAST_SHARE = 0.8  # of the rows and the epochs that the model had. With less, starting again would lose too much
 
 
-@dataclass(frozen=True)
-class Trained:
-    predictor: NetworkPredictor
-    repair: Repair
-    run: Run
-    tried: dict[str, float]  # each repair's accuracy on cue-neutral dev
-
-
 def train(
     model: NetworkPredictor,
-    repairs: Sequence[Repair],
+    repair: Repair,
     plan: Plan,
     pretrained: Encoder | None = None,
     device: DeviceSettings | None = None,
     monitor: Monitor | None = None,
     checkpoints: Path | None = None,
-) -> Trained:
-    """From the `pretrained` encoder, or else on from the model's weights. A later repair must be clearly better."""
-    problem = repairs[0].problem
-    dev, tried = neutral_dev(problem), dict[str, float]()
+) -> tuple[NetworkPredictor, Run]:
+    """From the `pretrained` encoder, or else on from the model's weights."""
+    problem, store = repair.problem, None
+    dev = repair.for_dev(neutral_dev(problem))
     retrainer = Retrainer(model, pretrained, plan, problem, dev, device or DeviceSettings(), checkpoints)
+    if checkpoints:
+        key = [model.identity, pretrained is None, plan.params(), problem.identity, repair.name]
+        store = Checkpoints(checkpoints, fingerprint(key))
     origin = f"again from {plan.encoder.name}" if pretrained else "on from the model's own weights"
-    key = [model.identity, pretrained is None, plan.params(), problem.identity] if checkpoints else None
-    weights, best, best_right = problem.row_weights(dev), None, np.empty(0)
-    for repair in repairs:
-        inform(f"Training with {repair.name}, {origin}. On its dev rows the cues say nothing of the label.")
-        store = Checkpoints(checkpoints, fingerprint([key, repair.name])) if checkpoints else None
-        predictor, run = retrainer.retrain(repair, monitor or Monitor(), store)
-        right = predictor.answer(dev.texts).chosen == dev.gold
-        tried[repair.name] = float(weights @ right)
-        if best is None or paired_change(best_right, right, problem.dev_repeats, weights).interval[0] > 0:
-            best, best_right = Trained(predictor, repair, run, tried), right
-    assert best
-    return best
+    inform(f"Training with {repair.name}, {origin}. On its dev rows the cues say nothing of the label.")
+    return retrainer.retrain(repair, monitor or Monitor(), store)
 
 
 def plan_for(manifest: Manifest, seed: int, frozen_layers: int | str | None = None, **training: Any) -> Plan:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from pessimix.fixing.evidence import Evidence
 from pessimix.fixing.outcomes import SMALL, Outcome
 
 HEADLINES = {
@@ -15,6 +16,7 @@ HEADLINES = {
     "untested": 'Too few rows hold "{}", or lack it, to tell whether the model relies on it.',
     "collapsed": 'Of a model that has collapsed, nothing can be said about "{}".',
 }
+FALLEN = 'The reliance on "{}" has fallen. Dev shows none now, but has too few rows to rule it out.'
 WORDS_SHOWN = 5
 
 
@@ -23,24 +25,38 @@ def sentences(name: str, outcome: Outcome, labels: Sequence[str]) -> list[str]:
     headline = HEADLINES[outcome.status].format(name)
     if outcome.status in ("untested", "collapsed"):
         return [headline]
+    was, now = outcome.before.decisive, outcome.after.decisive
+    if outcome.status == "unclear" and was and now and now.high < was.low and now.low <= 0 <= now.high:
+        headline = FALLEN.format(name)
     return [" ".join([headline, *_figures(outcome, labels)]), *_advice(name, outcome, labels[outcome.label])]
 
 
 def _figures(outcome: Outcome, labels: Sequence[str]) -> Iterator[str]:
     before, after, label = outcome.before, outcome.after, labels[outcome.label]
     has_turned, other = outcome.status == "reversed", labels[1 - outcome.label] if len(labels) == 2 else "other"
-    earlier, now = (each.recall if has_turned else each.false_alarms for each in (before, after))
-    if earlier and now:
-        rates = [f"{rate:.0%}" for rate in (*now.rates, *earlier.rates)]
-        does = f"catches {rates[0]} of the {label}" if has_turned else f"answers {label} for {rates[0]} of the {other}"
-        which = " (dev has few, so training rows count too)" * bool(after.borrowed and not has_turned)
-        without = f"{rates[1]} of those without"
-        yield f"The model {does} rows with it{which} and {without}; before, {rates[2]} and {rates[3]}."
+    for test in ["recall" if has_turned else "false_alarms"] if after.cue.can_edit else ["false_alarms", "recall"]:
+        if (earlier := getattr(before, test)) and (now := getattr(after, test)):
+            rates = [f"{rate:.0%}" for rate in (*now.rates, *earlier.rates)]
+            does = f"catches {rates[0]} of the {label}"
+            does = does if test == "recall" else f"answers {label} for {rates[0]} of the {other}"
+            which = " (dev has few, so training rows count too)" * bool(after.borrowed and not has_turned)
+            without = f"{rates[1]} of those without; before, {rates[2]} and {rates[3]}"
+            yield f"The model {does} rows with {_holding(after, label)}{which} and {without}."
     if before.added and after.added:
         value, low, high, was = (f"{100 * each:+z.0f}" for each in (*after.added[:3], before.added.value))
         yield f"Adding it to a row moves the score of {label} by {value} points ({low} to {high}); before, {was}."
     if outcome.status in ("reduced", "remains") and after.deleted and after.deleted.low > 0:
         yield f"Deleting it lowers that score by {100 * after.deleted.value:.0f} points."
+
+
+def _holding(evidence: Evidence, label: str) -> str:
+    """The model keeps this sentence, so it names no value that its record of the cue does not."""
+    cue, held = evidence.cue, evidence.held
+    if not cue.many_valued:
+        return "it"
+    if len(held) == 1 and cue.value_names[held[0]] in cue.for_record().value_names:
+        return cue.sides()[held[0]].describe(False)
+    return f"a value that goes with {label}"
 
 
 def _advice(name: str, outcome: Outcome, label: str) -> Iterator[str]:

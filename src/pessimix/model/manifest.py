@@ -57,7 +57,7 @@ class Manifest:
             lines.append(f"Method: {params['method']}, on {params['encoder']['name']}.{rule}")
         if dev := self.training.get("dev"):
             balanced = f", balanced {dev['balanced_accuracy']:.1%}" if dev.get("balanced_accuracy") is not None else ""
-            name = "cue-neutral dev" if self.training.get("fix", {}).get("tried") else "dev"
+            name = "cue-neutral dev" if self.training.get("fix", {}).get("remedy", "subtract") != "subtract" else "dev"
             lines.append(f"Epoch {self.training['epoch']}, with {name} accuracy {dev['accuracy']:.1%}{balanced}.")
         if self.threshold:
             lines.append(self.threshold.describe(self.rule))

@@ -63,5 +63,5 @@ def _as_a_training(record: dict[str, Any], training: dict[str, Any]) -> dict[str
         "params": record["params"] | {"training": training["params"]["training"], "fix": about},
         "dev": training["dev"],
         "epoch": training["epoch"],
-        "steps": earlier_steps + (training["steps"] if done["tried"] else 0),  # subtract trains nothing
+        "steps": earlier_steps + (0 if done["remedy"] == "subtract" else training["steps"]),  # subtract trains nothing
     }

@@ -31,7 +31,7 @@ def about_the_fix(task: TaskResults) -> Iterator[Block]:
             for found in audit.shortcuts[:SHORTCUTS_NAMED]
         )
         yield Text("paragraph", f"The fixed model was audited too. {headline(audit)[0]}{''.join(left)}")
-    if task.fix.record["tried"] and task.fix.record["start"] == "model":
+    if task.fix.record["remedy"] != "subtract" and task.fix.record["start"] == "model":
         yield Text("caption", "The fix trains the model further, which may itself account for some of the change.")
     for name, share in task.diagnosis.shared.items() if task.diagnosis else ():
         if share > SHARED_BY_CHANCE:

@@ -97,12 +97,15 @@ class Learner(nn.Module):
         row_numbers: np.ndarray,
         progress: float,
         row_weights: np.ndarray | None = None,
+        row_offsets: np.ndarray | None = None,
     ) -> dict[str, Tensor]:
         encode = self.network.encoder.by_micro_batch
         (features,) = self.processes.share(lambda share: [encode(share, self.micro_batch_size)], rows)
         device = features.device
-        weights = None if row_weights is None else to_device(row_weights, device, torch.float32)
+        weights, offsets = (
+            None if each is None else to_device(each, device, torch.float32) for each in (row_weights, row_offsets)
+        )
         batch = Batch(
-            features, to_device(labels, device, torch.long), to_device(row_numbers, device), progress, weights
+            features, to_device(labels, device, torch.long), to_device(row_numbers, device), progress, weights, offsets
         )
         return self.objective(self.network.head, batch)

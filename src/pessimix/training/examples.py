@@ -12,6 +12,8 @@ class Examples:
     rows: TokenRows
     labels: np.ndarray  # (rows,): class numbers
     weights: np.ndarray | None = None  # (rows,): how much each row counts, in the loss or in dev's scores
+    # (rows, classes): log p(class | cues) − log p(class), which is added to the logits in a loss and nowhere else
+    offsets: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.labels)

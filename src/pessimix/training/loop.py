@@ -145,9 +145,9 @@ class Trainer:
                 batch = order[position * settings.batch_size :][: settings.batch_size]
                 progress = state.step / max(1, steps - 1)
 
-                batch_weights = None if weights is None else weights[batch]
+                per_row = [None if each is None else each[batch] for each in (weights, train.offsets)]
                 with at_precision(network, precision):
-                    losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress, batch_weights)
+                    losses = distributed(train.rows.take(batch), train.labels[batch], batch, progress, *per_row)
                     state.update(losses["loss"], settings.max_grad_norm)
                 for name, value in losses.items():
                     terms[name].append(value.detach())
@@ -162,7 +162,9 @@ class Trainer:
                 self._record(state, phase, epoch + 1, values)
                 if epoch_ended:
                     accuracy = values["dev_balanced_accuracy" if settings.balance_classes else "dev_accuracy"]
-                    state.offer(epoch + 1, (accuracy, -values["dev_loss"]) if choose_epoch else (epoch,))
+                    # The few rows that go against a cue decide a cue-neutral accuracy. The loss has no such need.
+                    merit = (accuracy if dev.offsets is None else 0, -values["dev_loss"])
+                    state.offer(epoch + 1, merit if choose_epoch else (epoch,))
                 if self.checkpoints:
                     due = time.monotonic() - saved_at > self.checkpoints.seconds_between
                     if (epoch_ended or due) and processes.is_main:

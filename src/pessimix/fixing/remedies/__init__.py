@@ -1,1 +1,1 @@
-"""One file for each remedy. `repair.py` says which are tried on which cues."""
+"""One file for each remedy. `repair.py` says which cue gets which."""

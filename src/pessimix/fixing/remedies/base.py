@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from pessimix.cues.kinds import Cue
 from pessimix.fixing.problem import Problem, Rows
+
+Need = Literal["weights", "offsets"]  # what a trainer may be able to take for each row
 
 # A list, because asking the model fails: a weak one is as lost without its shortcut as without "not".
 DENIALS = {"not", "no", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor", "cannot", "without"}
@@ -18,9 +20,11 @@ DENIALS = {"not", "no", "never", "none", "nobody", "nothing", "nowhere", "neithe
 class Remedy(ABC):
     name: ClassVar[str]
     how: ClassVar[str]  # for the model card
+    needs: ClassVar[Need | None] = None
 
     problem: Problem
     cues: Mapping[str, Cue]  # those of the problem's that it is to remove
+    strength: float = 1.0  # how much of their link it takes away. At 0 it changes nothing
 
     @staticmethod
     @abstractmethod
@@ -33,11 +37,15 @@ class Remedy(ABC):
         return cls.suits(cue, problem)
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
-        """Once: it may weigh the rows, and add others after them."""
+        """Once: it may give the rows weights or offsets, and add others after them."""
         return rows
 
     def rewrite(self, rows: Rows, generator: np.random.Generator) -> Rows:
         """For each epoch: it may change the texts, but not which row is which."""
+        return rows
+
+    def for_dev(self, rows: Rows) -> Rows:
+        """Cue-neutral dev rows, with what their loss needs to be that of training."""
         return rows
 
 

@@ -40,8 +40,8 @@ class Contrast(Remedy):
         added = ADDED_SHARE * len(train.gold)
         keeping = self.problem.shares[label] * (len(overlapping) + added) - (overlapping == label).sum()
         kept_share = float(np.clip(keeping / added, LEAST_KEPT_SHARE, 0.5))
-        twins = list(islice(self._twins(label, generator), math.ceil((1 - kept_share) * added)))
-        if not twins:
+        twins = list(islice(self._twins(label, generator), math.ceil((1 - kept_share) * added * self.strength)))
+        if self.strength and not twins:
             warn("No training text could be reworded, so the contrast remedy adds nothing. It needs English sentences.")
         kept = [pair for _, pair in twins[: round(len(twins) * kept_share / (1 - kept_share))]]
         return rows.with_added(kept, [changed for changed, _ in twins], label)

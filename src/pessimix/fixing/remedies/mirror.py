@@ -4,6 +4,8 @@ Scrambling such a word would change what its pair means. This imitates how FEVER
 added rows are synthetic.
 """
 
+from itertools import compress
+
 import numpy as np
 
 from pessimix.cues.kinds import Cue
@@ -34,6 +36,7 @@ class Mirror(Remedy):
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
         pairs = self.problem.train.texts.rows
         marked = {row: own for cue in self.cues.values() for row, own in _marked(cue, self.problem).items()}
+        marked = dict(compress(marked.items(), generator.spawn(1)[0].random(len(marked)) < self.strength))
         agreeing = [
             (row, _repeated(pairs[row], pairs[generator.integers(len(pairs))], own)) for row, own in marked.items()
         ]

@@ -37,6 +37,7 @@ INITIAL_SPREAD = 0.02  # as BERT's own layers start
 @dataclass(frozen=True)
 class Bai(Method):
     title = "BAI"
+    takes_offsets = True
 
     fine_environments: int = 5
     coarse_environments: int = 2
@@ -107,7 +108,7 @@ class Intervention(Objective):
         head = cast(EnvironmentHeads, head)
         logits = torch.einsum("rh,ech->rec", batch.features, head.current)
         own = logits.take_along_dim(self.environments[batch.row_numbers][:, None, None], dim=1)[:, 0]
-        main = F.cross_entropy(own, batch.labels)
+        main = F.cross_entropy(batch.with_offsets(own), batch.labels)
         weights = head.weights.flatten(1)
         penalty = ((weights - weights.mean(0)).square().sum(1) / weights.abs().sum(1).square()).mean()
         return {"loss": main + self.penalty_weight * penalty, "main_loss": main, "penalty": penalty}

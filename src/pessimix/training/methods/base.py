@@ -10,6 +10,7 @@ When you write one:
 - An objective sees the whole batch, whatever the number of processes and micro-batches. Every trainable parameter must
   take part in every step.
 - With `can_balance_classes`, the losses must use `batch.weights`, as `batch.cross_entropy` does.
+- With `takes_offsets`, a loss against the labels must go through `batch.with_offsets`, as `batch.cross_entropy` does.
 - Keep `.item()`, boolean masks and `unique()` out of a step. They make the host wait for the GPU.
 """
 
@@ -30,6 +31,7 @@ class Method(ABC):
     title: ClassVar[str]  # its row in the report
     can_balance_classes: ClassVar[bool] = False  # whether its losses use `Batch.weights`, or weigh classes already
     sets_own_weights: ClassVar[bool] = False  # in place of `Batch.weights`
+    takes_offsets: ClassVar[bool] = False
 
     @property
     def uses_row_weights(self) -> bool:

@@ -35,6 +35,7 @@ WEAK_ERROR_RATIO = 1.75  # a weak model has over this many times the teacher's e
 class ConfReg(Method):
     title = "Conf-reg ♦ self-debias"
     can_balance_classes = True
+    takes_offsets = True
 
     shallow_rows: int = 2000
     shallow_epochs: int = 5

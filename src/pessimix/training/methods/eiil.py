@@ -28,6 +28,7 @@ from pessimix.training.objective import Batch, Objective
 @dataclass(frozen=True)
 class Eiil(Method):
     title = "EIIL"
+    takes_offsets = True
 
     penalty_weight: float = 1.0
     penalty_start: float = 0.2  # the share of the steps that go by before the penalty counts
@@ -55,7 +56,7 @@ class InvariantRisk(Objective):
         self.penalty_weight, self.penalty_start = penalty_weight, penalty_start
 
     def forward(self, head: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        log_probs, members = mixture(head(batch.features)), self.membership[batch.row_numbers]
+        log_probs, members = batch.with_offsets(mixture(head(batch.features))), self.membership[batch.row_numbers]
         main = F.nll_loss(log_probs, batch.labels)
         slopes = scale_gradients(log_probs, batch.labels) @ members / members.sum(0).clamp(min=1)
         penalty = members.mean(0) @ slopes.square()

@@ -11,6 +11,7 @@ from pessimix.training.methods.base import Method
 class Erm(Method):
     title = "ERM"
     can_balance_classes = True
+    takes_offsets = True
 
     def fit(self, trainer: Trainer) -> Network:
         return trainer.erm()

@@ -23,6 +23,7 @@ from pessimix.training.objective import Batch, Objective
 class GroupDro(Method):
     title = "GroupDRO (label groups)"
     can_balance_classes = True
+    takes_offsets = True
     sets_own_weights = True
 
     step_size: float = 0.01
@@ -44,7 +45,7 @@ class WorstClassLoss(Objective):
         self.step_size = step_size
 
     def forward(self, head: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        log_probs = mixture(head(batch.features))
+        log_probs = batch.with_offsets(mixture(head(batch.features)))
         losses = F.nll_loss(log_probs, batch.labels, reduction="none")
         members = torch.zeros_like(log_probs).scatter(1, batch.labels[:, None], 1)  # (rows, classes)
         class_losses = losses @ members / members.sum(0).clamp(min=1)

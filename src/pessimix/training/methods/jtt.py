@@ -20,6 +20,7 @@ from pessimix.training.objective import Objective
 class Jtt(Method):
     title = "JTT"
     can_balance_classes = True
+    takes_offsets = True
 
     first_epochs: int = 2
     repeats: int = 4

@@ -20,6 +20,7 @@ from pessimix.training.objective import Batch, Objective
 class Mos(Method):
     title = "MoS"
     can_balance_classes = True
+    takes_offsets = True
 
     experts: int = 10
     alpha: float = 0.5

@@ -22,6 +22,7 @@ from pessimix.training.objective import Batch, Objective
 class ReweightCrt(Method):
     title = "ReWeightCRT"
     can_balance_classes = True
+    takes_offsets = True
     sets_own_weights = True
 
     def fit(self, trainer: Trainer) -> Network:

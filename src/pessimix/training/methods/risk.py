@@ -30,6 +30,7 @@ WIDE, NARROW, CODE = 384, 192, 128
 class Risk(Method):
     title = "RISK"
     can_balance_classes = True
+    takes_offsets = True
 
     dimensions: int = 25
     penalty_weight: float = 0.002
