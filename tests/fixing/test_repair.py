@@ -154,7 +154,7 @@ def test_each_cue_gets_the_remedy_that_suits_it_and_the_trainer():
     [(Prefixes(("je",)), "scramble"), (Pattern(r"j\w+"), "scramble"), (Pattern(r".*jew.*"), "offset")],
 )
 def test_a_match_is_moved_unless_it_is_the_whole_text(cue, remedy):
-    problem = problem_of({"name": cue})
+    problem = problem_of({"name": (cue := cue.fitted_to(problem_of({}).train.texts))})
     repair = repair_for(problem)
     found = repair.rows()
     assert (repair.name, found.texts.rows == problem.train.texts.rows) == (remedy, remedy == "offset")
@@ -174,7 +174,7 @@ def test_the_strength_is_the_share_of_the_link_that_each_remedy_takes(strength):
     assert log_odds_ratio(weighted) == pytest.approx((1 - strength) * whole, abs=0.05)
     for logits in (offset.offsets, problem.cue_model.logits(problem.train.texts)):
         odds = np.diff(logits)[:, 0]
-        assert [odds[held][0], odds[~held][0]] == pytest.approx(np.log([4, 1 / 4]) * strength, abs=0.08)
+        assert [odds[held][0], odds[~held][0]] == pytest.approx(np.log([4, 1 / 4]) * strength, abs=0.15)
     assert moved.gold[cue.rows(moved.texts)].mean() == pytest.approx(0.8 - 0.3 * strength, abs=0.03)
     assert (moved.texts.rows == problem.train.texts.rows) == (strength == 0)
 

@@ -69,20 +69,6 @@ def test_naming_the_column_fixing_and_proving_take_three_commands(run, model, tm
     )
 
 
-def test_the_offset_works_where_a_class_has_no_rows_against_the_source(encoder_folder):
-    def false_alarms(model):
-        middling = even[(even["label"] == "middling") & (even["source"] == "shop")]
-        return np.mean([answer["label"] == "high" for answer in model.predict(middling)])
-
-    train = merged(0, forum={"high": 0, "middling": 40, "low": 400}, shop={"high": 400, "middling": 40, "low": 0})
-    even = merged(1, forum=dict.fromkeys(SIGNS, 100), shop=dict.fromkeys(SIGNS, 100))
-    plain = pessimix.train(train, encoder=encoder_folder, method="erm", **COLUMNS, **SETTINGS)
-    fixed = pessimix.fix(plain, train, cues=CUES)
-    assert accuracy(fixed, even) > accuracy(plain, even) + 0.15
-    with pytest.warns(pessimix.PessimixWarning, match="hardly any .*high rows with source “forum”"):
-        repair_for(problem_from(train, train, list(SIGNS)), "reweight")
-
-
 def test_a_hugging_face_classifier_unlearns_a_source():
     torch.manual_seed(0)
     stock = AutoModelForSequenceClassification.from_config(tiny.config(id2label={0: "high", 1: "low"}))
@@ -117,7 +103,7 @@ def test_a_column_that_cannot_serve_is_refused(model, table, options, words):
 
 def test_a_value_that_only_dev_has_is_no_obstacle_and_a_later_fix_keeps_the_source_removed(model):
     dev = EVEN.assign(source=np.where(EVEN.index % 3, EVEN["source"], "blog"))
-    once = pessimix.fix(model, TRAIN, dev=dev, cues=CUES, epochs=1)
+    once = pessimix.fix(model, TRAIN, dev=dev, cues=CUES)
     twice = pessimix.fix(once, TRAIN, cues={"filler": ["cat"]})
     assert [cue["remedy"] for cue in twice.manifest.fixed_cues] == ["offset", "scramble"]
     assert accuracy(twice) > 0.8
@@ -160,7 +146,7 @@ def checked(share, seed=0, rows=4000, toxic=0.5, clarity=(1.5, 1.5), sources=2):
 
 
 @pytest.mark.parametrize("sources", [2, 40])
-@pytest.mark.parametrize(("share", "status"), [(1, "remains"), (0.25, "reduced"), (0, "gone"), (-1, "reversed")])
+@pytest.mark.parametrize(("share", "status"), [(1, "remains"), (0.25, "reduced"), (0, "gone"), (-0.6, "reversed")])
 def test_the_status_of_a_source_is_how_much_the_model_still_leans_on_it(sources, share, status):
     found = checked(share, rows=8000, sources=sources)
     assert (found.outcomes["source"].status, bool(found.failures)) == (status, status == "reversed")

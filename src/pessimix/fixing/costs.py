@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from pessimix.fixing.evidence import Examined
 from pessimix.fixing.problem import Problem
@@ -43,7 +44,8 @@ def _cost_of(name: str, problem: Problem, predictor: Predictor, on_dev: Answers)
     rows, without = cue.rows(dev.texts), answers.copy()
     if not cue.can_edit:
         scores, logits = scores_of(on_dev), problem.only([name]).offsets(dev.texts)
-        answers, without = scores.argmax(-1), (scores - logits).argmax(-1)
+        used = problem.strength_of(name) * _share_used(scores, logits, dev.gold)
+        answers, without = scores.argmax(-1), (scores - used * logits).argmax(-1)
     elif len(rows):
         held = dev.texts.take(rows)
         without[rows] = predictor.answer(held.with_rows(map(cue.removed_from, held.rows))).chosen
@@ -64,6 +66,13 @@ def _cost_of(name: str, problem: Problem, predictor: Predictor, on_dev: Answers)
         errors=(test.rate, test.control_rate) if test else None,
         looks_fair=bool(test and test.interval[0] > FAIR_GAP),
     )
+
+
+def _share_used(scores: np.ndarray, logits: np.ndarray, gold: np.ndarray) -> float:
+    """How far the scores follow what the cue says, among rows of one label. To subtract more would turn it round."""
+    within = pd.DataFrame(logits - logits.mean(1, keepdims=True))
+    within = (within - within.groupby(gold).transform("mean")).to_numpy()
+    return max(0.0, float((within * scores).sum() / ((within**2).sum() + 1e-9)))
 
 
 def _errors_by_class(answers: np.ndarray, gold: np.ndarray, classes: int) -> np.ndarray:

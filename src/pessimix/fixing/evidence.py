@@ -100,6 +100,14 @@ class Evidence:
             return self.false_alarms.averaged(self.recall)
         return self.false_alarms or self.recall
 
+    @cached_property
+    def is_harder(self) -> bool:
+        """Whether the label scores higher with the cue, where it is wrong. Then its misses are doubt, and no bias."""
+        wrong = self.model.problem.dev.gold != self.label
+        scores = self.model.answers.probabilities(len(self.model.problem.labels))[wrong, self.label]
+        holds = np.isin(self.model.values(self.cue)[wrong], self.held)
+        return bool(holds.any() and scores[holds].mean() > scores.mean())
+
     @property
     def decisive(self) -> Effect | None:
         return self.added if self.cue.can_edit else self.lean

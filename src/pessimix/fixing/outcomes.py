@@ -81,7 +81,9 @@ def _outcome(before: Evidence, after: Evidence) -> Outcome:
         status = "reversed"
     elif left:
         status = "reduced" if all(then and now.value < then.value / 2 for then, now in left) else "remains"
-    elif _fell_below_zero(was, decisive, MARGINS["added"] if cue.can_edit else SMALL):
+    elif _fell_below_zero(was, decisive, MARGINS["added"] if cue.can_edit else SMALL) and (
+        cue.can_edit or not after.is_harder
+    ):
         status = "overshot"
     elif not was or not decisive or not any(len(cue.rows(rows.texts)) for rows in (problem.train, problem.dev)):
         status = "untested"
@@ -128,7 +130,7 @@ def _misses_real_rows(before: Evidence, after: Evidence) -> bool:
     if after.cue.can_edit or not (before.lean and after.lean):
         return is_missing
     has_turned = _fell_below_zero(before.lean, after.lean, LARGE) and -after.lean.value > before.lean.value / 2
-    return is_missing and has_turned and bool(after.false_alarms and after.false_alarms.value <= 0)
+    return is_missing and has_turned and bool(after.false_alarms) and not after.is_harder
 
 
 def _has_turned(before: Evidence, after: Evidence) -> bool:
