@@ -1,12 +1,11 @@
 """The three pages in Chromium: search, links, a phone's width and print."""
 
 import shlex
-import subprocess
 from dataclasses import replace
 
 import pytest
 import yaml
-from browsing import TOO_WIDE, UNSEEN
+from browsing import BROKEN_WORDS, TOO_WIDE, UNSEEN
 from reported import task_results
 from simulated import LABELS, rows, weighing
 
@@ -70,7 +69,7 @@ def test_candidates_can_be_searched_and_filtered(visit, name):
     assert listed(page) == first
 
 
-def test_a_finding_links_to_its_marked_rows_and_ends_with_a_command_that_works(visit, tmp_path):
+def test_a_finding_links_to_its_marked_rows(visit):
     page = visit("audit")
     page.evaluate("document.querySelectorAll('.finding').forEach((card) => card.open = false)")
     page.get_by_role("link", name="“planted” → toxic").click()
@@ -78,11 +77,16 @@ def test_a_finding_links_to_its_marked_rows_and_ends_with_a_command_that_works(v
     sync_api.expect(card.locator("mark").first).to_be_in_viewport()
     assert set(card.locator("mark").all_inner_texts()) == {"planted"}
 
-    page.get_by_role("link", name=TRICKY).click()
-    write_cue, fix = page.locator(":target > :last-child").inner_text().splitlines()
-    subprocess.run(["sh", "-c", write_cue], cwd=tmp_path, check=True)
-    assert shlex.split(fix)[:5] == ["pessimix", "fix", "MODEL", "TRAIN", "--cues"]
-    assert yaml.safe_load((tmp_path / shlex.split(fix)[5]).read_text()) == {TRICKY: {"words": ["fair", LONG]}}
+
+def test_the_ticked_findings_make_one_cues_file_that_the_command_names(visit):
+    page = visit("audit")
+    page.get_by_role("row").filter(has_text=TRICKY).get_by_role("checkbox").check()
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save").click()
+    cues = yaml.safe_load(saved.value.path().read_text())
+    assert cues == {TRICKY: {"words": ["fair", LONG]}, "planted": {"words": ["planted"]}}  # a shortcut starts ticked
+    fix = shlex.split(page.locator("#next ~ pre").inner_text().splitlines()[0])
+    assert fix[:6] == ["pessimix", "fix", "MODEL", "TRAIN", "--cues", saved.value.suggested_filename]
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -99,6 +103,7 @@ def test_nothing_is_cut_off_and_no_word_is_broken_in_a_table(visit, name, width,
     sync_api.expect(page.locator(".answer")).to_be_in_viewport(ratio=1)
     page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
     assert page.evaluate(TOO_WIDE) == []
+    assert page.evaluate(BROKEN_WORDS) == []
 
 
 @pytest.mark.parametrize("name", PAGES)

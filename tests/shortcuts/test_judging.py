@@ -188,7 +188,7 @@ def test_the_page_keeps_text_as_text_and_can_leave_the_rows_out(corpora):
     audit = judge(mined([("clearly", "entailment"), ("<script>", "neutral")]), iid, ood, SETTINGS)
     shown, hidden = (audit_page(audit, "<script>", examples=e) for e in (True, False))
     assert "&lt;script&gt;secret" in shown and "<mark>clearly</mark>" in shown
-    assert shown.count("<script>") == hidden.count("<script>") == 1  # the page's own
+    assert shown.count("<script>") == hidden.count("<script>") == 2  # the page's own
     assert "secret" not in hidden
 
 

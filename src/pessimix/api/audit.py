@@ -1,5 +1,6 @@
 """`pessimix.audit`."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from html import escape
@@ -26,6 +27,7 @@ from pessimix.shortcuts.findings import Findings
 from pessimix.shortcuts.judging import judge
 from pessimix.shortcuts.mining import mine
 from pessimix.shortcuts.proposers.base import Search
+from pessimix.shortcuts.sides import rows_with
 from pessimix.shortcuts.wording import headline, untested
 from pessimix.terminal import printable
 
@@ -36,25 +38,39 @@ class Audit(Findings):
 
     model: str = "the model"
     fix: ShellFix = field(default_factory=ShellFix)
+    taken: dict[str, pd.Index] = field(default_factory=dict)  # the rows of `iid` that hold each named cue, for `.loc`
 
     def write(self, folder: str | Path) -> None:
         """Write report.html, cues.yaml and the JSON files. Nothing that you wrote or edited in the folder is lost."""
-        write_audit(self, self.model, self.fix, Path(folder))
+        taken = {
+            name: json.loads(rows.to_series().to_json(orient="values", date_format="iso"))
+            for name, rows in self.taken.items()
+        }
+        write_audit(self, self.model, self.fix, Path(folder), taken)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each finding."""
+        """A row for each finding, with the model's score as it is, if the cue's link stopped, and if it reversed."""
+        cases = ["as_is", "unlinked", "reversed"]
         rows = [
-            (f.name or f.description, f.label, f.verdict, f.cleared, f.strongest_effect, f.support) for f in self.all
+            (
+                *(f.name or f.description, f.label, f.verdict, f.cleared, f.strongest_effect, f.support),
+                *((score := f.stakes and getattr(f.stakes, case)) and score.score for case in cases),
+                f.symptom_of,
+            )
+            for f in self.all
         ]
-        return pd.DataFrame(rows, columns=["cue", "label", "verdict", "cleared", "effect", "rows"])
+        columns = ["cue", "label", "verdict", "cleared", "effect", "rows", *cases, "symptom_of"]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(cases, float))
 
     def __repr__(self) -> str:
         return printable("\n".join(headline(self)))
 
     def _repr_html_(self) -> str:
-        flagged = self.to_frame().query("verdict in ('shortcut', 'relied on')")
+        places = {id(finding): place for place, finding in enumerate(self.all)}
+        shown = [places[id(it)] for verdict in ("shortcut", "relied on") for it in self.with_verdict(verdict)]
+        flagged = self.to_frame().iloc[shown].drop(columns=["cleared", "symptom_of"])
         table = flagged.to_html(index=False, max_rows=20, float_format="{:.2f}".format, na_rep="-")
-        return "".join(f"<p>{escape(line)}</p>" for line in headline(self)) + table * bool(len(flagged))
+        return "".join(f"<p>{escape(line)}</p>" for line in headline(self)) + table * bool(shown)
 
 
 @obeys_trust_remote_code
@@ -81,6 +97,7 @@ def audit(
     steps: int = MiningSettings.steps,
     probed: int = MiningSettings.probed,
     probe_rows: int = MiningSettings.probe_rows,
+    scan_rows: int = MiningSettings.scan_rows,
     seed: int = MiningSettings.seed,
     false_discovery_rate: float = ScoringSettings.false_discovery_rate,
     min_support: int = ScoringSettings.min_support,
@@ -112,7 +129,7 @@ def audit(
     mining, scoring = _settings(
         examples=examples, rule=rule, reduction=reduction, steps=steps, seed=seed, probed=probed, probe_rows=probe_rows,
         false_discovery_rate=false_discovery_rate, min_support=min_support, min_counter_examples=min_counter_examples,
-        min_pull=min_pull, ordered=ordered, max_retention=max_retention, **settings,
+        min_pull=min_pull, ordered=ordered, max_retention=max_retention, scan_rows=scan_rows, **settings,
     )  # fmt: skip
     columns, label = choose_columns(manifest_of(model), text, label)
     ood_columns, ood_label = choose_columns(None, ood_text or columns, ood_label or label)
@@ -151,11 +168,14 @@ def audit(
 
     # Answers come first, so that a mistaken label map is reported before the slow part.
     answered = [sets[role].answered_by(predictor, others, folder) for role in ("iid", "ood") if role in sets]
-    found = judge(mine(Search(predictor, answered[0], spare, named, mining, folder)), answered, scoring, columns)
+    mined = mine(Search(predictor, answered[0], spare, named, mining, folder))
+    found = judge(mined, answered, scoring, columns)
     for reason in untested(found, answered):
         warn(reason)
     name = _name_of(model) if predictions is None else f'the column "{predictions}"'
-    return Audit(**vars(found), model=name, fix=_fix_of(model, columns, label, map or {}))
+    index = read[0].table.index
+    taken = {title: index[rows_with(cue, (), texts)] for title, cue in named.items() if not cue.many_valued}
+    return Audit(**vars(found), model=name, fix=_fix_of(model, columns, label, map or {}), taken=taken)
 
 
 def _settings(**given: Any) -> tuple[MiningSettings, ScoringSettings]:

@@ -30,7 +30,9 @@ def audit(
     out: Annotated[Path, Option(metavar="DIR", help="A folder. An earlier audit's work in it is reused.")],
     model: Annotated[str | None, Argument(help=options.ANY_MODEL)] = None,
     ood: Annotated[str | None, Option(metavar="FILE", help="Labelled rows from elsewhere.")] = None,
-    cues: Annotated[Path | None, Option(metavar="FILE", help="Words that you suspect, in YAML.")] = None,
+    cues: Annotated[
+        Path | None, Option(metavar="FILE", help="Words, columns, patterns or topics that you suspect, in YAML.")
+    ] = None,
     predictions: Annotated[
         str | None, Option(metavar="COL", help="Audit this column of answers, in place of a model.")
     ] = None,
@@ -50,6 +52,7 @@ def audit(
     steps: Annotated[int, _option(MINING, "Steps of Integrated Gradients.")] = MiningSettings.steps,
     probed: Annotated[int, _option(MINING, "Mined candidates to probe, beside any flagged.")] = MiningSettings.probed,
     probe_rows: Annotated[int, _option(MINING, "Rows to insert a cue into. 0: no probes.")] = MiningSettings.probe_rows,
+    scan_rows: Annotated[int, _option(MINING, "Rows to scan for suspects. 0: none.")] = MiningSettings.scan_rows,
     seed: Annotated[int, _option(MINING, "Chooses the rows to search and to probe.")] = MiningSettings.seed,
     false_discovery_rate: Annotated[
         float, _option(JUDGING, "The share of findings that may be false.")
@@ -76,7 +79,7 @@ def audit(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Find the words and features that a classifier relies on, and test which are shortcuts."""
+    """Find what a classifier relies on, what it stands to lose by that, and which of it is a shortcut."""
     from pessimix.commands.inputs import read_file
     from pessimix.report.audit_page import PAGE_NAME
     from pessimix.result_folder import require_result_folder
@@ -98,7 +101,8 @@ def audit(
         ood_label=ood_label, ood_map=options.parse_pairs("--ood-map", ood_map), examples=examples, reduction=reduction,
         steps=steps, probed=probed, probe_rows=probe_rows, seed=seed, false_discovery_rate=false_discovery_rate,
         min_support=min_support, min_counter_examples=min_counter_examples, min_pull=min_pull,
-        max_retention=max_retention, ordered=ordered, device=device, precision=precision, cache=out / FOLDER_NAME,
+        max_retention=max_retention, ordered=ordered, scan_rows=scan_rows, device=device, precision=precision,
+        cache=out / FOLDER_NAME,
     )  # fmt: skip
     found.write(out)
     print(found)

@@ -25,6 +25,7 @@ class MiningSettings:
     min_rows: int = 10  # in distribution, for a word or a phrase to be a candidate
     probed: int = 150  # mined candidates to probe at first. Named cues always are, and so is any word that is flagged
     probe_rows: int = 40  # to insert a cue into; 0 turns all probes off
+    scan_rows: int = 5000  # for the scan to find suspects in; 0 skips it
 
     def __post_init__(self) -> None:
         require_range("examples", self.examples, 0)
@@ -40,6 +41,7 @@ class MiningSettings:
         require_range("seed", self.seed, 0)
         require_range("min_rows", self.min_rows, 2)
         require_range("probed", self.probed, 0)
+        require_range("scan_rows", self.scan_rows, 0)
         if self.probe_rows:
             require_range("probe_rows, if not 0,", self.probe_rows, 10)
 

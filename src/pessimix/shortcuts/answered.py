@@ -146,6 +146,16 @@ class AnsweredSet:
         return self.router_weights[rows].mean(0).tolist() if len(rows) and self.router_weights.size else None
 
 
+def choosing_rows(sets: list[AnsweredSet]) -> np.ndarray:
+    """Which in-distribution rows may have their gold labels read to shape a cue.
+
+    That cannot bias a test of reliance, which takes the labels as given. It does inflate the cue's link with them, so
+    where there is an OOD set to compare that with, half of the clusters are kept back to measure it.
+    """
+    clusters = sets[0].counting.clusters
+    return np.random.default_rng(0).random(clusters.max() + 1)[clusters] < 1 / len(sets)
+
+
 def answers_of(
     predictor: Predictor, texts: Texts, name: str, cache: Path | None
 ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ from pessimix.files import fingerprint
 from pessimix.progress import progress
 
 FILE_NAME = "results.sqlite"
-VERSION = 3  # raise it whenever the same inputs would give another result
+VERSION = 4  # raise it whenever the same inputs would give another result
 FOLDER_NAME = "cache"  # in an audit's folder
 
 

@@ -38,8 +38,14 @@ class Candidate:
     source: SearchedRow | None = None
     name: str | None = None  # the user's
     part_of: str | None = None  # the name of the list that it is one word of
+    suspect: str | None = None  # the scan's name for it
+    values: list[str] = field(default_factory=list)  # of a cue that has many: those to set against the rest
     proposer: str = ""
     probes: dict[str, Effects] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.name or self.suspect)
 
 
 @dataclass(frozen=True)

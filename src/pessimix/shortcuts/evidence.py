@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pessimix.config.audit import ScoringSettings
-from pessimix.shortcuts.answered import AnsweredSet
+from pessimix.shortcuts.answered import AnsweredSet, choosing_rows
 from pessimix.shortcuts.findings import Reliance
 from pessimix.shortcuts.statistics import Link, reliance_test
 
@@ -21,8 +21,13 @@ def reliance(
     label: int,
     settings: ScoringSettings,
     kinds: list[np.ndarray] | None = None,
+    of_label: bool = False,
 ) -> Reliance | None:
-    """Rows are compared within one file and gold class and, given a number for each row's kind, within one kind."""
+    """Rows are compared within one file and gold class and, given a number for each row's kind, within one kind.
+
+    They are the counter-examples or, `of_label`, the rows that do have the label.
+    """
+    fewest = settings.min_counter_examples if of_label else settings.min_support
     tables, worth, texts, enough = [], [], 0, 0.0
     for number, (each, held) in enumerate(zip(sets, rows, strict=True)):
         if not each.errors:  # then they cannot show where errors gather
@@ -35,8 +40,8 @@ def reliance(
         holders = each.tally(held, label, strata, len(gold))
         others = (totals - holders).clip(0)
         # A stratum in which nearly every row holds the cue says little, and would swamp the estimate.
-        usable = (holders[:, 1] > 0) & (others[:, 1] >= np.minimum(holders[:, 1], settings.min_support))
-        usable &= gold != each.class_of[label]
+        usable = (holders[:, 1] > 0) & (others[:, 1] >= np.minimum(holders[:, 1], fewest))
+        usable &= (gold == each.class_of[label]) == of_label
         counter = held[usable[strata[held]]]
         own_worth = each.worth(counter, label, of_answers=True)
         tables.append(np.array([holders, others])[:, usable])
@@ -47,6 +52,16 @@ def reliance(
         return None
     holders, others = np.concatenate(tables, axis=1)
     return replace(reliance_test(holders, others, np.transpose(worth)), counter_examples=texts)
+
+
+def unless_only_harder(
+    test: Reliance, sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings
+) -> Reliance:
+    """Errors gather on a harder source too, but in both directions. So the pull must exceed any fall in recall."""
+    if not (recall := reliance(sets, rows, label, settings, of_label=True)):
+        return test
+    margin = math.hypot(*(each.pull - each.interval[0] for each in (test, recall)))
+    return replace(test, recall_gap=recall.pull, p_value=test.p_value if test.pull + recall.pull > margin else 1.0)
 
 
 def rows_needed(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> int | None:
@@ -60,15 +75,21 @@ def rows_needed(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, set
     return math.ceil(settings.min_counter_examples * (sum(map(len, rows)) + 2) / (round(found) + 1))
 
 
-def link(sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings) -> Link | None:
+def link(
+    sets: list[AnsweredSet], rows: list[np.ndarray], label: int, settings: ScoringSettings, was_shaped: bool = False
+) -> Link | None:
+    """A cue that `was_shaped` by the choosing rows is measured on the others."""
     # Compare like with like: only the labels that both sets have, and as one those that either merges.
     shared = np.logical_and(*(each.class_of < len(each.class_sizes) for each in sets))
     alike = shared & np.logical_or(*(each.class_of == each.class_of[label] for each in sets))
     if not shared[label] or (alike == shared).all():
         return None
-    tables = []
-    for each, held in zip(sets, rows, strict=True):
-        sizes = np.array([holders := each.by_class(held), each.class_sizes - holders])  # (with and without, classes)
+    tables, totals = [], [each.class_sizes for each in sets]
+    if was_shaped:
+        fresh = ~choosing_rows(sets)
+        rows, totals[0] = [rows[0][fresh[rows[0]]], rows[1]], sets[0].by_class(np.flatnonzero(fresh))
+    for each, held, total in zip(sets, rows, totals, strict=True):
+        sizes = np.array([holders := each.by_class(held), total - holders])  # (with and without, classes)
         sizes = sizes.clip(0) * np.array(each.worth(held, label, of_answers=False))[:, None]
         same = sizes[:, np.unique(each.class_of[alike])].sum(1)
         tables.append(np.column_stack([same, sizes[:, np.unique(each.class_of[shared])].sum(1) - same]))

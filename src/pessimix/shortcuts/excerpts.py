@@ -1,6 +1,7 @@
 """Rows cut into pieces for display."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -10,8 +11,10 @@ from pessimix.cues.words import occurrences
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import SearchedRow
 from pessimix.shortcuts.findings import Excerpt, Piece
+from pessimix.shortcuts.sides import rows_named
 
 SHOWN, SOURCES_SHOWN = 4, 2
+VALUES_SHOWN, SORTED_SHOWN = 4, 12
 LONGEST_PLAIN_PIECE = 400
 
 
@@ -32,6 +35,20 @@ def misled_excerpts(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue, l
         counter = each.counter_examples(held, label)
         found += [_excerpt(each, row, cue) for row in counter[each.answers[counter] == label][: SHOWN - len(found)]]
     return found or list(islice(_holding(sets, rows, cue), SHOWN))
+
+
+def sorted_excerpts(answered: AnsweredSet, cue: Cue) -> list[Excerpt]:
+    """Rows drawn at random from each of its commonest values, by which to judge what the cue took."""
+    values, order = cue.values(answered.texts), np.random.default_rng(0).permutation(len(answered.gold))
+    counts = np.bincount(values)
+    shown = (
+        np.argsort(-counts, kind="stable")[: min(VALUES_SHOWN, np.count_nonzero(counts))] if cue.many_valued else [1, 0]
+    )
+    return [
+        replace(_excerpt(answered, row, cue), value=f"{counts[value]:,} rows {rows_named(cue, value, answered.texts)}")
+        for value in shown
+        for row in order[values[order] == value][: SORTED_SHOWN // len(shown)]
+    ]
 
 
 def _holding(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue) -> Iterator[Excerpt]:

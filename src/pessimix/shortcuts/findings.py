@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.cues.kinds import Cue, cue_from_json
+from pessimix.cues.texts import Texts
 from pessimix.files import read_json, write_json
+from pessimix.shortcuts.sides import rows_with
 from pessimix.terminal import printable
 
 VERDICTS = ("shortcut", "relied on", "no evidence", "undecided")
-KINDS = ("patterns", "features", "cues")
+KINDS = ("suspects", "patterns", "features", "cues")
 
 StoredCue = Annotated[Cue, PlainValidator(cue_from_json), PlainSerializer(lambda cue: cue.to_json())]
 Piece = tuple[str, float, bool]  # some of a text, its attribution from -1 to 1, and whether it is in the cue
@@ -30,6 +33,8 @@ class Reliance:
     pull: float
     interval: list[float]
     p_value: float
+    # How much more often it also gives the label to the rows that have it, for a cue that no probe can reach.
+    recall_gap: float | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,36 @@ class Probe:
 
 
 @dataclass(frozen=True)
+class Score:
+    """A balanced accuracy: the mean over the classes of the share of their rows that the model gets right."""
+
+    score: float | None  # None if these rows cannot show it
+    interval: list[float]  # which allows for any answer in the cells that have no rows
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The rows that have one value of a cue, and one gold label."""
+
+    value: str  # words that can follow "rows"
+    label: str
+    rows: int
+    recall: float | None
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """The model's score on the in-distribution rows, and what it would be if a cue's link with the label changed."""
+
+    as_is: Score
+    unlinked: Score
+    reversed: Score | None  # None if these rows show no link
+    worst: Cell | None
+    scarce: list[Cell]  # those that would become commoner and have few rows, the most needed first
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
 class Presence:
     """A cue's rows in one set: how each rule fares on its counter-examples, and where they are routed."""
 
@@ -71,6 +106,7 @@ class Excerpt:
     gold: str
     predicted: str
     segments: list[list[Piece]]
+    value: str | None = None  # for a row that shows how the cue sorts them: words for all the rows of its value
 
 
 @dataclass(kw_only=True, repr=False)
@@ -80,6 +116,8 @@ class Finding:
     cue: StoredCue
     name: str | None = None  # of a cue that the user named
     part_of: str | None = None  # the name of the list that this is one word of
+    suspect: str | None = None  # the scan's name for it
+    values: list[str] = field(default_factory=list)  # of a cue that has many: those that were set against the rest
     label: str
     description: str
     meaning: str = ""
@@ -89,6 +127,7 @@ class Finding:
     cleared: bool = False
     evidence: list[str] = field(default_factory=list)  # the tests that show reliance
     too_weak: bool = False  # a mined word passed a test, but barely moves the model
+    symptom_of: str | None = None  # the title of the finding that it is folded under
     by_words_alone: bool = False  # a list's verdict holds for some of its words, and not for the whole
     relied_on_q: float | None = None
     shortcut_q: float | None = None
@@ -97,6 +136,7 @@ class Finding:
     proposed_by: list[str] = field(default_factory=list)
     found_in: int = 0
     twins: list[str] = field(default_factory=list)
+    stakes: Stakes | None = None  # of what is named, suspected or relied on
     reliance: Reliance | None = None
     spuriousness: Spuriousness | None = None
     probes: dict[str, Probe] = field(default_factory=dict)
@@ -120,9 +160,24 @@ class Finding:
         return self.iid.rows + (self.ood.rows if self.ood else 0)
 
     @property
+    def title(self) -> str:
+        return self.name or self.suspect or self.cue.short_name()
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the user or the scan gave it, to be tested as one thing."""
+        return bool(self.name or self.suspect)
+
+    def held_in(self, texts: Texts) -> np.ndarray:
+        return rows_with(self.cue, self.values, texts)
+
+    @property
     def harm(self) -> float:
-        """The fewest errors that the cue is likely to have caused."""
-        return max(0, self.reliance.interval[0]) * self.reliance.counter_examples if self.reliance else 0
+        """What the score would lose without the link. Where rows cannot show it, a guess from how hard it pulls."""
+        if not (stakes := self.stakes):
+            return 0
+        (low, high), score = stakes.unlinked.interval, stakes.unlinked.score
+        return (stakes.as_is.score or 0) - (high - (high - low) * self.strongest_effect if score is None else score)
 
     @property
     def strongest_effect(self) -> float:
@@ -180,12 +235,13 @@ class Summary:
 
 @dataclass(repr=False)
 class Findings:
-    """Mined candidates are ranked, worst first. Those that have words are `patterns`."""
+    """Mined candidates are ranked by verdict, and then by what is at stake. Words and phrases are `patterns`."""
 
     patterns: list[Finding]
     features: list[Finding]
     cues: list[Finding]  # the named ones, in the user's order
     summary: Summary
+    suspects: list[Finding] = field(default_factory=list)  # the scan's
 
     @property
     def all(self) -> list[Finding]:
@@ -203,7 +259,12 @@ class Findings:
         return any(finding.shortcut_q is not None for finding in self.all)
 
     def with_verdict(self, verdict: str) -> list[Finding]:
-        return sorted((found for found in self.all if found.verdict == verdict), key=lambda found: -found.harm)
+        """Without the symptoms, and with the most at stake first."""
+        some = (found for found in self.all if found.verdict == verdict and not found.symptom_of)
+        return sorted(some, key=lambda found: -found.harm)
+
+    def symptoms_of(self, cause: Finding) -> list[Finding]:
+        return [finding for finding in self.all if finding.symptom_of == cause.title]
 
     def write(self, folder: str | Path) -> None:
         examples = {}
@@ -217,7 +278,7 @@ class Findings:
     def read(cls, folder: Path) -> Self:
         examples = read_json(folder / "examples.json")
         found = {
-            kind: list(map(Finding.from_json, read_json(folder / f"{kind}.json"), examples[kind])) for kind in KINDS
+            kind: list(map(Finding.from_json, read_json(folder / f"{kind}.json"), examples[kind])) for kind in examples
         }
         return cls(**found, summary=_SUMMARY.validate_python(read_json(folder / "summary.json")))
 

@@ -6,11 +6,14 @@ import numpy as np
 
 from pessimix.config.audit import ScoringSettings
 from pessimix.shortcuts import evidence, twins
-from pessimix.shortcuts.answered import AnsweredSet
+from pessimix.shortcuts.answered import AnsweredSet, choosing_rows
 from pessimix.shortcuts.candidates import Candidate, Effects, Mined
-from pessimix.shortcuts.excerpts import SOURCES_SHOWN, misled_excerpts, source_excerpt
+from pessimix.shortcuts.excerpts import SOURCES_SHOWN, misled_excerpts, sorted_excerpts, source_excerpt
 from pessimix.shortcuts.findings import VERDICTS, CompletenessError, Finding, Findings, Probe, Summary
+from pessimix.shortcuts.sides import described, rows_with, sides_to_try
+from pessimix.shortcuts.stakes import stakes_of
 from pessimix.shortcuts.statistics import Z, general_retention, probe_test, spuriousness_test
+from pessimix.shortcuts.symptoms import fold_symptoms
 from pessimix.shortcuts.verdicts import decide, reliance_p_value, share_with_list, weigh_evidence
 from pessimix.shortcuts.weak_words import weak_words
 from pessimix.shortcuts.wording import explain
@@ -26,6 +29,9 @@ def judge(mined: Mined, sets: list[AnsweredSet], settings: ScoringSettings, text
     for finding in findings:
         decide(finding, sum(each.errors for each in sets), settings)
     tested, findings = len(findings), twins.fold_explained(findings)
+    for finding in findings:
+        if finding.relied_on or (finding.is_whole and not finding.part_of):
+            finding.stakes = stakes_of(finding.cue, sets[0])
     findings.sort(
         key=lambda f: (VERDICTS.index(f.verdict), -f.harm, -f.strongest_effect, -f.support, f.description, f.label)
     )
@@ -35,15 +41,18 @@ def judge(mined: Mined, sets: list[AnsweredSet], settings: ScoringSettings, text
     for whole in cues:
         whole.words = [finding for finding in findings if finding.part_of == whole.name]
         share_with_list(whole)
+    listed = [finding for finding in findings if not finding.part_of]
+    fold_symptoms(listed, sets[0])
     for finding in findings:
         finding.meaning = explain(finding, sets, settings)
         if (finding.relied_on or finding.name) and not finding.part_of:
             finding.examples += misled_excerpts(sets, judging.rows(finding), finding.cue, judging.label(finding))
-    patterns = [f for f in findings if not f.name and f.cue.has_words]
-    features = [f for f in findings if not f.name and not f.cue.has_words]
-    return Findings(
-        patterns, features, cues, judging.summary([*patterns, *features, *cues], tested, retention, text_columns)
-    )
+            if finding.is_whole and finding.stakes and not finding.cue.can_edit:
+                finding.examples += sorted_excerpts(sets[0], finding.cue)
+    patterns = [f for f in listed if not f.is_whole and f.cue.has_words]
+    features = [f for f in listed if not f.is_whole and not f.cue.has_words]
+    summary = judging.summary(listed, tested, retention, text_columns)
+    return Findings(patterns, features, cues, summary, [finding for finding in listed if finding.suspect])
 
 
 class _Judging:
@@ -52,22 +61,22 @@ class _Judging:
         self.labels = list(sets[0].label_map.model_labels)
 
     def rows(self, of: Candidate | Finding) -> list[np.ndarray]:
-        return [of.cue.rows(each.texts) for each in self.sets]
+        return [rows_with(of.cue, of.values, each.texts) for each in self.sets]
 
     def label(self, finding: Finding) -> int:
         return self.labels.index(finding.label)
 
     def findings(self) -> list[Finding]:
-        """One for each mined cue and label, however many proposers gave it, and one for each named cue."""
+        """One for each mined cue and label, however many proposers gave it, and one for each named cue or suspect."""
         merged: dict[object, Finding] = {}
-        for candidate in (each for each in self.mined.candidates if not each.name):
+        for candidate in (each for each in self.mined.candidates if not each.is_whole):
             cue = candidate.cue.with_order(self.settings.ordered)
             for found in self._measure_mined(replace(candidate, cue=cue)):
                 if (first := merged.setdefault((cue.key, found.label), found)) is not found:
                     first.found_in += found.found_in
                     first.examples = [*first.examples, *found.examples][:SOURCES_SHOWN]
                     first.proposed_by = list(dict.fromkeys([*first.proposed_by, *found.proposed_by]))
-        return [*merged.values(), *(self._measure_named(each) for each in self.mined.candidates if each.name)]
+        return [*merged.values(), *(self._measure_whole(each) for each in self.mined.candidates if each.is_whole)]
 
     def _measure_mined(self, candidate: Candidate) -> list[Finding]:
         rows = self.rows(candidate)
@@ -83,8 +92,15 @@ class _Judging:
                 return [other]
         return found
 
-    def _measure_named(self, candidate: Candidate) -> Finding:
+    def _measure_whole(self, candidate: Candidate) -> Finding:
         """The user names no label, so all are tried."""
+        if candidate.cue.many_valued and not candidate.cue.obstacle(self.sets[0].texts):
+            tried = [
+                self._finding(side := replace(candidate, values=values), self.rows(side), label, tests)
+                for values, label, tests in sides_to_try(candidate.cue, self.sets[0], choosing_rows(self.sets))
+            ]
+            # If nothing points anywhere, report the side that is furthest from being cleared.
+            return min(tried, key=lambda f: (reliance_p_value(f), -(f.reliance.interval[1] if f.reliance else -1)))
         rows, count = self.rows(candidate), len(self.labels)
         tried = [self._finding(candidate, rows, label, labels_tried=count) for label in range(count)]
         best, favoured = min(tried, key=reliance_p_value), self._favoured_labels(rows[0])
@@ -95,9 +111,12 @@ class _Judging:
         """Returns the share of its link that a typical cue keeps, which the test allows for."""
         if len(self.sets) < 2:
             return None
-        links = [evidence.link(self.sets, self.rows(f), self.label(f), self.settings) for f in findings]
+        links = [
+            evidence.link(self.sets, self.rows(f), self.label(f), self.settings, bool(f.suspect or f.values))
+            for f in findings
+        ]
         pairs = zip(findings, links, strict=True)
-        single = [link for f, link in pairs if link and not f.name and len(twins.words_of(f.cue)) == 1]
+        single = [link for f, link in pairs if link and not f.is_whole and len(twins.words_of(f.cue)) == 1]
         retention = general_retention(single, self.settings.max_retention)
         for finding, link in zip(findings, links, strict=True):
             if link:
@@ -154,12 +173,16 @@ class _Judging:
         sets, settings = self.sets, self.settings
         presences = [each.presence(held, label) for each, held in zip(sets, rows, strict=True)]
         reliance = evidence.reliance(sets, rows, label, settings)
+        if reliance and not candidate.cue.can_edit:
+            reliance = evidence.unless_only_harder(reliance, sets, rows, label, settings)
         return Finding(
             cue=candidate.cue,
             name=candidate.name,
             part_of=candidate.part_of,
+            suspect=candidate.suspect,
+            values=candidate.values,
             label=self.labels[label],
-            description=candidate.cue.describe(len(sets[0].texts.segments) == 2),
+            description=described(candidate.cue, candidate.values, len(sets[0].texts.segments) == 2),
             labels_tried=labels_tried,
             proposed_by=[candidate.proposer],
             found_in=int(candidate.source is not None),

@@ -22,7 +22,7 @@ MAX_PROBED_WORDS = 2  # inserting more writes a new sentence, which a model shou
 
 
 def mine(search: Search) -> Mined:
-    """Every named cue is probed, and so are the most promising of the mined ones."""
+    """Every named cue and suspect is probed, and so are the most promising of the mined ones."""
     proposals = {name: propose(search) for name, propose in PROPOSERS.items()}
     candidates = [replace(each, proposer=name) for name, found in proposals.items() for each in found.candidates]
     searched = [row for found in proposals.values() for row in found.searched]
@@ -31,9 +31,9 @@ def mine(search: Search) -> Mined:
         return mined
     probing, editable = _Probing(search), [each for each in candidates if each.cue.can_edit]
     promising = set(
-        _most_linked([each.cue for each in editable if not each.name], search.tested)[: search.settings.probed]
+        _most_linked([each.cue for each in editable if not each.is_whole], search.tested)[: search.settings.probed]
     )
-    chosen = [each for each in editable if each.name or _key(each.cue) in promising]
+    chosen = [each for each in editable if each.is_whole or _key(each.cue) in promising]
     for candidate, probes in zip(chosen, probing.of_candidates(chosen), strict=True):
         candidate.probes = probes
     return replace(mined, probe=lambda cues: probing.of_candidates(list(map(Candidate, cues))))

@@ -8,7 +8,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from pessimix.cues.edits import Addition, add, joined, rewrite
 from pessimix.cues.kinds import Cue
 from pessimix.cues.texts import Row, Texts
-from pessimix.cues.words import normalize, occurrences, word_spans, words
+from pessimix.cues.words import Span, normalize, occurrences, word_spans, words
 from pessimix.data.repeats import repeat_numbers
 from pessimix.predictors.base import Predictor
 from pessimix.shortcuts.candidates import Effects
@@ -24,6 +24,7 @@ from pessimix.shortcuts.candidates import Effects
 MIN_ROWS = 10
 CONTROLS = 3  # for each row. Their median counts, since a control word may itself be a cue
 CONTROL_POOL = 30  # the words nearest in frequency, from which those are drawn
+PASSAGE_WORDS, WIDEST_GAP = 3, 3  # that many of a list's entries, with at most this many words between, are a passage
 
 
 class Trial(NamedTuple):
@@ -58,9 +59,10 @@ class Prober:
     def _insertions(self, cue: Cue) -> Iterator[Trial]:
         def with_words(number: int, added: Addition) -> Row:
             spelled = [(segment, self._spelling(segment, phrase)) for segment, phrase in added]
-            return add(self.texts.rows[number], spelled, self._generator(number).random)
+            return add(self.texts.rows[number], spelled, (lambda: 0) if leads else self._generator(number).random)
 
-        additions = self._additions(cue)
+        passages, leads = self._passages(cue) if cue.members() else ([], False)
+        additions = passages or self._additions(cue)
         for turn, number in enumerate(self._drawn(cue.values(self.texts) == 0)):
             added = additions[turn % len(additions)]
             if controls := [with_words(number, other) for other in self._controls(added, cue, number)]:
@@ -75,7 +77,7 @@ class Prober:
                 frequency = {span: math.log(counts.get(normalize(text[slice(*span)]), 1)) for span in spans}
                 others = [span for span in spans if not any(start <= span[0] < end for start, end in own)]
                 rarest = min((frequency[span] for span in set(spans).difference(others)), default=0)
-                if (wanted := len(spans) - len(others)) > len(others):
+                if (wanted := len(spans) - len(others)) and not others:
                     break
                 control.append(rewrite(text, sorted(sorted(others, key=lambda s: abs(frequency[s] - rarest))[:wanted])))
             else:
@@ -125,6 +127,17 @@ class Prober:
         best = list({tuple(phrase for _, phrase in added): added for added in ranked}.values())
         return self._generator("turns").sample(best, len(best))
 
+    def _passages(self, cue: Cue) -> tuple[list[Addition], bool]:
+        """For a list whose words stand together, as a header's do: what rows have of it, and whether it leads them."""
+        found = [
+            max(((n, text, run) for n, text in enumerate(row) for run in _runs(text, cue.spans(text, n))), key=_size)
+            for row in self.texts.take(islice(self._drawn(cue.values(self.texts) > 0), MIN_ROWS)).rows
+        ]
+        if not found or np.median(list(map(_size, found))) < PASSAGE_WORDS:
+            return [], False
+        passages = [[(n, _only(text, run))] for n, text, run in found if run]
+        return passages, 2 * sum(not words(text[: run[0][0]]) for _, text, run in found if run) > len(found)
+
     def _controls(self, added: Addition, cue: Cue, number: int) -> list[Addition]:
         """Alternatives to these phrases, with as many words, each about as common as the word that it stands for."""
 
@@ -134,7 +147,7 @@ class Prober:
             drawn = self._generator(number, band, place).sample(pool, len(pool))
             return [other for other in drawn if other not in own][:CONTROLS]
 
-        own = cue.vocabulary
+        own = cue.vocabulary.union(*(words(phrase) for _, phrase in added))
         alternatives = [
             [(segment, joined(choice)) for choice in zip(*choices, strict=False)]
             for count, (segment, phrase) in enumerate(added)
@@ -153,6 +166,31 @@ class Prober:
         texts = (self.texts.segments[segment][row] for row in self.texts.indexes[segment].rows(phrase)[:MIN_ROWS])
         found = Counter(text[start:end] for text in texts for start, end in occurrences(text, [phrase]))
         return max(found, key=found.__getitem__, default=phrase)
+
+
+def _runs(text: str, spans: list[Span]) -> list[list[Span]]:
+    """The spans that stand together, in order and none overlapping."""
+    runs: list[list[Span]] = [[]]
+    for start, end in spans:
+        if runs[-1] and start < runs[-1][-1][1]:
+            runs[-1][-1] = runs[-1][-1][0], max(end, runs[-1][-1][1])
+        elif runs[-1] and len(text[runs[-1][-1][1] : start].split()) > WIDEST_GAP:
+            runs.append([(start, end)])
+        else:
+            runs[-1].append((start, end))
+    return runs
+
+
+def _size(passage: tuple[int, str, list[Span]]) -> int:
+    _, text, run = passage
+    return len({text[start:end].casefold() for start, end in run})
+
+
+def _only(text: str, run: list[Span]) -> str:
+    """With the marks between the spans, but no other words."""
+    gaps = (text[end:start] for (_, end), (start, _) in pairwise(run))
+    kept = (" " if any(map(str.isalnum, gap)) else gap for gap in gaps)
+    return "".join(text[start:end] + gap for (start, end), gap in zip(run, [*kept, ""], strict=True))
 
 
 def _standard_error(values: np.ndarray) -> np.ndarray:

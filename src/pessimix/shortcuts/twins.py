@@ -26,7 +26,7 @@ def fold_explained(findings: list[Finding]) -> list[Finding]:
 
 
 def _fold(findings: list[Finding], is_twin: Callable[[Finding, Finding], bool]) -> list[Finding]:
-    mined = [(words_of(found.cue), found) for found in findings if found.cue.has_words and not found.name]
+    mined = [(words_of(found.cue), found) for found in findings if found.cue.has_words and not found.is_whole]
     # Those that match any row with their words, in any order. Only they are sure to have all of a longer one's rows.
     general: dict[tuple[frozenset, str], list[Finding]] = defaultdict(list)
     folded = set()

@@ -32,13 +32,22 @@ def headline(found: Findings, limit: int = 3) -> list[str]:
             first = f"Against {summary.ood.name}, {len(shortcuts):,} of {total} {verb}."
         if relied_on:
             first += f" The model relies on {len(relied_on):,} {'more ' if shortcuts else ''}that may be fair."
+    if symptoms := sum(bool(finding.symptom_of) for finding in found.all):
+        first += (
+            f" {symptoms:,} more {'is only a symptom' if symptoms == 1 else 'are only symptoms'} of what it relies on."
+        )
     first += (
         f" Of the rest, {summary.cleared:,} are cleared, {summary.inconclusive:,} were tested with no clear result, "
         f"and {summary.untestable:,} could not be tested."
     )
     worst = [finding for finding in (shortcuts if summary.ood else relied_on) if not finding.name][:limit]
-    named = [f"{cue.name}: {'cleared' if cue.cleared else cue.verdict}. {cue.meaning}" for cue in found.cues]
-    return [first, *named, *map(_what_it_does, worst)]
+    untestable = [finding for finding in found.suspects if finding.verdict == "undecided"][:limit]
+    return [
+        first,
+        *(f"{it.name}: {'cleared' if it.cleared else it.verdict}. {it.meaning}{_stakes(it)}" for it in found.cues),
+        *(_what_it_does(it) + _stakes(it) for it in worst),
+        *(f"{it.title} gives the label away, but these rows cannot test it.{_stakes(it)}" for it in untestable),
+    ]
 
 
 def tests_allowed(found: Findings) -> str:
@@ -53,6 +62,8 @@ def tests_allowed(found: Findings) -> str:
 
 
 def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings) -> str:
+    if obstacle := finding.cue.obstacle(sets[0].texts):
+        return f"It cannot be tested, as {sets[0].name} {obstacle}."
     label_map, points = sets[0].label_map, f"{100 * settings.pull_that_matters:g} points"
     others = [label for label in label_map.labels if label != label_map.names.get(finding.label)]
     sentences = [_counter_examples(finding, others[0] if len(others) == 1 else None), _probes(finding)]
@@ -62,6 +73,11 @@ def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings
         sentences.append(_few_errors(errors))
     elif finding.rows_needed and (finding.name or not finding.probes):
         sentences.append(_too_few(finding))
+    if (test := finding.reliance) and test.interval[0] > 0 and test.p_value == 1 and test.recall_gap is not None:
+        sentences.append(
+            f"But it finds no clearly larger share of the {finding.label} rows there ({100 * test.recall_gap:+.0f} "
+            "points), so those rows may only be harder."
+        )
     if finding.too_weak:
         sentences.append(f"It was not shown to move the model by {points} on its own, so it is not flagged.")
     flagged = [word for word in finding.words if word.verdict == finding.verdict and word.relied_on]
@@ -74,7 +90,9 @@ def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings
         )
     if finding.evidence:
         sentences.append(f"Reliance is shown by {' and by '.join(EVIDENCE[name] for name in finding.evidence)}.")
-    if finding.relied_on and not finding.by_words_alone:
+    if finding.symptom_of:
+        sentences.append(f"It is only a symptom of “{finding.symptom_of}”, which is the one to remove.")
+    elif finding.relied_on and not finding.by_words_alone:
         sentences.append(_link(finding, sets, settings))
     elif finding.cleared:
         sentences.append(f"It is unlikely to pull by as much as {points}.")
@@ -85,7 +103,9 @@ def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings
 
 def untested(found: Findings, sets: list[AnsweredSet]) -> Iterator[str]:
     """What a reader could take for tested, and why it was not."""
-    if absent := [str(cue.name) for cue in found.cues if not cue.rows]:
+    blocked = [(cue, each, why) for cue in found.cues for each in sets if (why := cue.cue.obstacle(each.texts))]
+    yield from (f'the cue "{cue.name}" is not tested on {each.name}, which {why}.' for cue, each, why in blocked)
+    if absent := [cue.title for cue in found.cues if not cue.rows and not cue.cue.obstacle(sets[0].texts)]:
         yield f"no row holds the cue {' or '.join(absent)}, in the part that the model reads. Check its spelling."
     if (errors := sum(each.errors for each in sets)) < found.summary.scoring.min_counter_examples:
         yield _few_errors(errors)
@@ -113,6 +133,10 @@ def _missing_classes(sets: list[AnsweredSet], labels: Iterable[str]) -> str:
         if missing := sorted({name for label in labels if (name := names.get(label, label)) not in present}):
             return f"no row of {each.name} is labelled {' or '.join(missing)}"
     return ""
+
+
+def _stakes(finding: Finding) -> str:
+    return f" {finding.stakes.meaning}" if finding.stakes else ""
 
 
 def _what_it_does(finding: Finding) -> str:
@@ -162,6 +186,8 @@ def _link(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings) 
     if finding.ood is None:
         return "Only a person or an out-of-distribution set can tell whether the model should rely on it."
     if not (test := finding.spuriousness):
+        if obstacle := finding.cue.obstacle(sets[1].texts):
+            return f"Its link with the true label cannot be tested out of distribution, as {sets[1].name} {obstacle}."
         if reason := _missing_classes(sets, [finding.label]):
             return f"Its link with the true label cannot be tested out of distribution, since {reason}."
         return (

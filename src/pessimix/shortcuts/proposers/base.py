@@ -23,6 +23,7 @@ class Search:
     named: Mapping[str, Cue]
     settings: MiningSettings
     cache: Path | None = None
+    suspects: Mapping[str, Cue] = field(default_factory=dict)  # the scan's, which read only the `choosing_rows`
 
 
 @dataclass(frozen=True)
