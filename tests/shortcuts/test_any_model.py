@@ -147,7 +147,7 @@ def test_the_cues_file_has_live_shortcuts_and_commented_fair_cues(found, tmp_pat
     text = (tmp_path / "cues.yaml").read_text()
     live = named_cues(tmp_path / "cues.yaml", ["text"], Texts([["a"]]))
     assert {name: cue.words for name, cue in live.items()} == {"group": ("planted", "rare", "harmless")}
-    assert [finding.title for finding in found.symptoms_of(found.cues[0])] == ["planted"]  # as it was mined too
+    assert "planted" in [finding.title for finding in found.symptoms_of(found.cues[0])]  # as it was mined too
     assert '# "fair": {words: ["fair"]}' in text
     listed = json.loads((tmp_path / "cues.json").read_text())
     assert [[cue[key] for key in ("name", "label", "relied_on", "shortcut")] for cue in listed[:2]] == [

@@ -47,7 +47,7 @@ def sides_to_try(cue: Cue, iid: AnsweredSet, choosing: np.ndarray) -> Iterator[t
 
     def above_average(among: np.ndarray, found: np.ndarray) -> list[str]:
         sizes, hits = (np.bincount(values[choosing & rows], minlength=len(names)) for rows in (among, among & found))
-        return [names[value] for value in np.flatnonzero(hits * sizes.sum() > sizes * hits.sum())]
+        return [names[value] for value in np.flatnonzero(hits * sizes.sum() > sizes * hits.sum()).tolist()]
 
     for label, gold in enumerate(iid.class_of):
         own = iid.gold == gold

@@ -65,7 +65,7 @@ def stakes_of(cue: Cue, answered: AnsweredSet) -> Stakes | None:
     scarce = scarce[np.argsort(-(reverse / (counts + 1)).flat[scarce], kind="stable")]
     # By the top of its interval, or among many cells the worst would be a small one that had bad luck.
     full = np.flatnonzero(counts >= FEWEST_ROWS)
-    worst = min(full, key=lambda place: wilson(recalls.flat[place], counts.flat[place])[1], default=None)
+    worst = min(full, key=lambda place: wilson(recalls.item(place), counts.item(place))[1], default=None)
     stakes = Stakes(
         as_is=score(counts),
         unlinked=score(neutral),

@@ -72,7 +72,7 @@ class _Sorted:
     def has_words_of(self, other: "_Sorted") -> bool:
         """Whether to take this out of the rows would take the other out too."""
         shared = self.matched & other.finding.cue.vocabulary
-        return bool(shared) and np.count_nonzero(self.values[other.rows]) >= SAME_ROWS * len(other.rows) > 0
+        return bool(shared and np.count_nonzero(self.values[other.rows]) >= SAME_ROWS * len(other.rows) > 0)
 
     def accounts_for(self, other: "_Sorted") -> bool:
         """Whether the other marks the values on which the model gives its label, twice as well as the label itself."""
@@ -86,7 +86,7 @@ class _Sorted:
         by_side = np.stack([table[:, ~side].sum(1), table[:, side].sum(1)], axis=-1)
         of_side, of_label = _difference(by_side), _difference(table)
         if not (of_side and of_label):  # the values are all but the label itself, so only the same rows are a symptom
-            return table[0, side].sum() >= SAME_ROWS * max(len(other.rows), table[1, side].sum(), 1)
+            return bool(table[0, side].sum() >= SAME_ROWS * max(len(other.rows), table[1, side].sum(), 1))
         return of_side[0] > max(Z * of_side[1], 2 * of_label[0])
 
 
