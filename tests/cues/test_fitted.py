@@ -81,17 +81,27 @@ def test_a_fitted_cue_of_three_values_reads_its_part_and_comes_back_whole(tmp_pa
 
 
 @pytest.mark.parametrize("unlike", [[], ["The soup was cold."]])
-def test_like_finds_a_topic_shows_its_rows_and_keeps_no_example(unlike, knows_subjects, capsys):
+def test_like_finds_a_topic_shows_its_rows_and_keeps_no_example(unlike, knows_subjects, monkeypatch):
+    monkeypatch.setattr("pessimix.cues.kinds.like.inform", (lines := []).append)
     (rows, _), (later, subjects) = drawn(150, 0), drawn(60, 1)
     entry = {"like": ["Our waiter Zebedee was rude.", "Slow staff."], "unlike": unlike}
     cue = named_cues({"service": entry}, ["text"], Texts([rows]))["service"]
-    shown = capsys.readouterr().err
+    shown = "\n".join(lines)
     assert "took 50 of 150 rows" in shown
     assert any(f"Most alike: {row}" in shown for row in rows[::3])
     record = json.dumps(cue.to_json())
     assert "zebedee" not in record.lower()
     assert cue_from_json(json.loads(record)).values(Texts([later])).tolist() == (subjects == 0).tolist()
     assert named_cues({"service": entry}, ["text"], Texts([later]))["service"].key == cue.key
+
+
+def test_a_topic_is_found_in_one_clause_and_a_wrong_row_can_be_put_right(knows_subjects):
+    texts, entry = Texts([drawn(150, 0)[0]]), {"like": ["Rude waiter.", "Slow staff."]}
+    later = Texts(
+        [["Cold soup, salty steak and cold bread, but a rude waiter.", "Cold soup, dim lamp.", "queue queue."]]
+    )
+    cues = named_cues({"first": entry, "mended": entry | {"unlike": ["queue queue."]}}, ["text"], texts)
+    assert [cue.values(later).tolist() for cue in cues.values()] == [[1, 0, 1], [1, 0, 0]]
 
 
 def test_like_finds_a_style_that_meaning_does_not_show(knows_subjects):

@@ -21,8 +21,11 @@ from pessimix.errors import PessimixError
 STORED = np.dtype("<f2")
 INVERSE_PENALTY = 30.0
 ROWS_AT_ONCE = 20_000  # of embeddings
-MOST_SENTENCES = 30  # of a row
-_SENTENCE_END = regex.compile(r"(?<=\w\w[.!?…؟।]+)\s+|(?<=[。！？])|\n")
+MOST_CLAUSES = 40  # of a row
+# A saved cue's scores depend on this, so a change to it needs a migration.
+_CLAUSE_END = regex.compile(
+    r"(?<=\w\w[.!?…؟।]{1,5})\s+|(?<=[。！？，；])|\n|[,;]\s+|\s(?=(?:but|and|though|although|while|however)\s)"
+)
 _DAMAGED = "weights: they do not fit the rest of the cue. Copy its whole line again"
 
 
@@ -30,13 +33,13 @@ _DAMAGED = "weights: they do not fit the rest of the cue. Copy its whole line ag
 class Fitted(ManyValued):
     """A row takes the value with the highest score, and value 0 scores 0."""
 
-    KEYS = ("fitted", "values", "in", "encoder", "static", "by_sentence", "origin", "shapes", "terms", "weights")
+    KEYS = ("fitted", "values", "in", "encoder", "static", "by_clause", "origin", "shapes", "terms", "weights")
 
     about: str  # words that can follow "rows with"
     view: View = field(repr=False)
     weights: bytes = field(repr=False)  # (features + 1, values - 1), with the bias last
     names: tuple[str, ...] = WITHOUT_AND_WITH
-    by_sentence: bool = False  # a row scores as its best sentence does
+    by_clause: bool = False  # a row scores as its best clause does
     origin: str = ""  # a digest of the examples that it was fitted from
 
     @classmethod
@@ -56,7 +59,10 @@ class Fitted(ManyValued):
         from sklearn.linear_model import LogisticRegression
 
         model = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", max_iter=300)
-        model.fit(view.matrix(texts), values)
+        return cls.of_classifier(view, model.fit(view.matrix(texts), values), about, names)
+
+    @classmethod
+    def of_classifier(cls, view: View, model: Any, about: str, names: Sequence[str] = WITHOUT_AND_WITH) -> Self:
         # With two values, scikit-learn gives only the second one's row.
         both = np.pad(np.vstack([model.coef_.T, model.intercept_]), [(0, 0), (len(names) - len(model.coef_), 0)])
         return cls.of(view, both[:-1], both[-1], about, names)
@@ -70,7 +76,7 @@ class Fitted(ManyValued):
         return texts.remembered(self, lambda: np.vstack([np.empty((0, len(self.names))), *map(self._scores, parts)]))
 
     def _scores(self, texts: Texts) -> np.ndarray:
-        units, starts = sentences_of(texts, self.view) if self.by_sentence else (texts, np.arange(len(texts)))
+        units, starts = clauses_of(texts, self.view) if self.by_clause else (texts, np.arange(len(texts)))
         matrix, weights = self.view.matrix(units), np.frombuffer(self.weights, STORED).astype(float)
         if len(weights) != (matrix.shape[1] + 1) * (len(self.names) - 1):
             raise PessimixError(f"The cue of {self.about} was fitted with another encoder than {self.view.encoder}.")
@@ -106,7 +112,7 @@ class Fitted(ManyValued):
         view = self.view
         fields = {
             "fitted": self.about, "values": list(self.names) * self.many_valued, **inside(view.segment, columns),
-            "encoder": view.encoder, "static": view.static, "by_sentence": self.by_sentence, "origin": self.origin,
+            "encoder": view.encoder, "static": view.static, "by_clause": self.by_clause, "origin": self.origin,
             "shapes": list(view.shapes), "terms": list(view.words), "weights": base64.b64encode(self.weights).decode(),
         }  # fmt: skip
         return {key: value for key, value in fields.items() if value}
@@ -124,14 +130,14 @@ class Fitted(ManyValued):
         embedded = len(stored) - 1 - len(shapes) - len(terms)
         if embedded < 0 or bool(embedded) != bool(view.encoder) or not np.isfinite(stored).all():
             raise ValueError(_DAMAGED)
-        return cls(entry.text("fitted"), view, weights, names, entry.flag("by_sentence"), entry.text("origin"))
+        return cls(entry.text("fitted"), view, weights, names, entry.flag("by_clause"), entry.text("origin"))
 
 
-def sentences_of(texts: Texts, view: View) -> tuple[Texts, np.ndarray]:
-    """Each sentence that the view reads as a row of its own, and where each row's sentences start."""
-    parts = ([part.strip() for part in _SENTENCE_END.split(text) if part.strip()] for text in view.read(texts))
-    rows = [sentences[:MOST_SENTENCES] or [""] for sentences in parts]
-    return as_rows([sentence for row in rows for sentence in row], view), np.cumsum([0, *map(len, rows)])[:-1]
+def clauses_of(texts: Texts, view: View) -> tuple[Texts, np.ndarray]:
+    """Each clause that the view reads as a row of its own, and where each row's clauses start."""
+    parts = ([part.strip() for part in _CLAUSE_END.split(text) if part.strip()] for text in view.read(texts))
+    rows = [clauses[:MOST_CLAUSES] or [""] for clauses in parts]
+    return as_rows([clause for row in rows for clause in row], view), np.cumsum([0, *map(len, rows)])[:-1]
 
 
 def as_rows(texts: Sequence[str], view: View) -> Texts:
