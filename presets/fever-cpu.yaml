@@ -84,7 +84,8 @@ export:
 
 # Removes the card's cues, and the shortcuts that its diagnosis set confirms.
 fix:
-  remedy: auto # or scramble, contrast, reweight, subtract, none
+  remedy: auto # or one that docs/fix.md names, or none
+  strength: 1.0 # how much of each cue's link with the label to take away
   epochs: null
   learning_rate: null
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pessimix.api.evaluate import Evaluation, evaluate
     from pessimix.api.export import export
     from pessimix.api.fix import fix
+    from pessimix.api.repair import repair
     from pessimix.api.threshold import threshold
     from pessimix.api.train import train
     from pessimix.predictors.classifier import Classifier
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Audit", "Classifier", "Comparison", "Evaluation", "Finding", "FixFailed", "PessimixError", "PessimixWarning",
-    "audit", "compare", "evaluate", "export", "fix", "load", "router_penalty", "threshold", "train",
+    "audit", "compare", "evaluate", "export", "fix", "load", "repair", "router_penalty", "threshold", "train",
 ]  # fmt: skip
 
 # Each import waits for its first use, so that `import pessimix` and `pessimix --help` load no heavy library.
@@ -35,6 +36,7 @@ _MODULES = {
     "Evaluation": "api.evaluate",
     "export": "api.export",
     "fix": "api.fix",
+    "repair": "api.repair",
     "threshold": "api.threshold",
     "audit": "api.audit",
     "Audit": "api.audit",

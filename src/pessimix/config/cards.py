@@ -20,7 +20,7 @@ from pessimix.limits import MAX_CLASSES, MIN_CLASSES
 
 SPLITS = ("train", "dev", "test")
 DIAGNOSIS = "diagnosis"
-SOURCE_KINDS = ("file", "hub", "url", "offline", "demo")
+SOURCE_KINDS = ("file", "hub", "url", "offline", "demo", "merge")
 # A colon inside the brackets of a slice, as in train[:1000], separates nothing.
 HUB_ADDRESS = r"^([^:\[]+):(?:([^:\[]+):)?((?:[^:\[]|\[[^\]]*\])+)$"
 _PATTERNS_IN_WORDS = {
@@ -81,6 +81,7 @@ class Source(Section):
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     offline: str | None = None
     demo: DemoRows | None = None
+    merge: dict[SetName, "Part"] = {}
 
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
     members: Names = []
@@ -115,6 +116,8 @@ class Source(Section):
             raise ValueError(f"a source needs exactly one of {', '.join(SOURCE_KINDS)}, but has {len(given)}")
         if (self.hub or self.demo) and (self.sha256 or self.members):
             raise ValueError("sha256 and members go with file, url or offline only")
+        if self.merge and (misplaced := sorted(self.model_fields_set - {"merge", "note"})):
+            raise ValueError(f"{misplaced[0]} goes with each part of a merge, and not with the whole")
         return self
 
     @property
@@ -140,6 +143,12 @@ class Split(Section):
     def _check_use(self) -> Self:
         _require_among("use", [self.use] if self.use else [], self.sources)
         return self
+
+
+class Part(Split):
+    """One of the sources that a set is merged from."""
+
+    take: dict[str, int] = {}  # the first so many rows of each label, or the last if it is negative
 
 
 class OodSet(Split):
@@ -209,6 +218,9 @@ class TaskCard(Section):
             _require_among(f"{place}: columns", source.columns, [*self.text, "label", *groups])
             _require_among(f"{place}: nested_item", source.nested_item, self.text)
             _require_among(f"{place}: label_names", source.label_names.values(), labels)
+            for name, part in source.merge.items():
+                _require_among(f"{place}.merge.{name}: take", part.take, labels)
+                self._check_sources(f"{place}.merge.{name}", part, labels, groups)
 
 
 def load_card(path: str | Path) -> TaskCard:

@@ -119,6 +119,7 @@ class ExportParams(Section):
 
 class FixParams(Section):
     remedy: str = "auto"
+    strength: float = Field(default=1.0, ge=0, le=1)  # how much of each cue's link to take away
     # None: as the model was trained.
     epochs: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None

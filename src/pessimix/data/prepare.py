@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from pessimix.config.cards import SPLITS, OodSet, TaskCard
+from pessimix.config.cards import SPLITS, OodSet, Split, TaskCard
 from pessimix.data.card_tables import read_source
 from pessimix.data.clusters import CLUSTER
 from pessimix.data.dataset import Dataset, SetInfo
+from pessimix.data.merging import SOURCE_COLUMN, merged, taken
 from pessimix.data.sources import MANIFEST, describe_source, sets_of
 from pessimix.data.splitting import sample_rows, split_rows
 from pessimix.data.validation import validate
@@ -59,7 +61,7 @@ def _read_sets(card: TaskCard, kind: str, raw: Path) -> tuple[list[str], Tables,
         # An in-distribution split is scored like an OOD set that changes nothing.
         scoring = split if isinstance(split, OodSet) else OodSet(sources=split.sources, credit=card.credit)
         labels = scoring.labels or classes
-        tables[name], notes = read_source(raw / fetched["file"], source, card.text, labels, scoring.extra_columns)
+        tables[name], notes = _read_set(raw, fetched, split, card.text, labels, scoring.extra_columns)
         if scoring.cluster:
             tables[name][CLUSTER] = tables[name][scoring.cluster]
         infos[name] = SetInfo(
@@ -71,9 +73,26 @@ def _read_sets(card: TaskCard, kind: str, raw: Path) -> tuple[list[str], Tables,
             source=describe_source(source),
             sha256=fetched["sha256"],
             credit=scoring.credit,
-            notes=[source.note, *notes] if source.note else notes,
+            notes=notes,
         )
     return classes, tables, infos
+
+
+def _read_set(
+    raw: Path, fetched: dict[str, Any], split: Split, text: list[str], labels: list[str], groups: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    source = split.sources[fetched["source"]]
+    notes, parts = [source.note] * bool(source.note), {}
+    if not source.merge:
+        table, left_out = read_source(raw / fetched["file"], source, text, labels, groups)
+        return table, notes + left_out
+    for name, part in source.merge.items():
+        own, in_files = fetched["parts"][name], [group for group in groups if group != SOURCE_COLUMN]
+        table, own_notes = _read_set(raw, own, part, text, labels, in_files)
+        origin = describe_source(part.sources[own["source"]])
+        parts[name] = taken(table, part.take, origin)
+        notes += [f"{name}: {len(parts[name]):,} of the {len(table):,} rows of {origin}.", *own_notes]
+    return merged(parts, groups), notes
 
 
 def _complete_splits(

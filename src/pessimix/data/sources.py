@@ -28,27 +28,32 @@ def sets_of(card: TaskCard, kind: str) -> Mapping[str, Split]:
 
 def describe_inputs(card: TaskCard, kind: str, root: Path, data_folder: Path | None) -> dict[str, Any]:
     """All that decides the tables of this kind, so that a stage reruns exactly when it changes."""
-    sets = {}
-    for name, split in sets_of(card, kind).items():
+
+    def describe(name: str, split: Split) -> dict[str, Any]:
         source_name, source = _choose(name, split, data_folder)
         path = _local_path(name, source, root, data_folder)
-        sets[name] = {
+        return {
             **split.model_dump(exclude={"sources", "use"}),
             "source_name": source_name,
-            "source": source.model_dump(exclude_defaults=True, exclude={"file", "offline", "url"}),
+            "source": source.model_dump(exclude_defaults=True, exclude={"file", "offline", "url", "merge"}),
             "origin": describe_source(source),
             "address": fingerprint(source.url),
             "sha256": _sha256(source, path) if path else None,
+            "parts": [describe(f"{name}/{key}", part) for key, part in source.merge.items()],
         }
+
+    sets = {name: describe(name, split) for name, split in sets_of(card, kind).items()}
     described = {"text": card.text, "labels": _classes(card, data_folder), "sets": sets}
     return {**described, "credit": card.credit} if kind == "iid" else described
 
 
 def download(card: TaskCard, kind: str, root: Path, data_folder: Path | None, out: Path) -> None:
     """Put each set's raw file under `out`, beside a manifest that says which source it came from."""
-    sets = {}
-    for name, split in sets_of(card, kind).items():
+
+    def fetch(name: str, split: Split) -> dict[str, Any]:
         source_name, source = _choose(name, split, data_folder)
+        if parts := {key: fetch(f"{name}/{key}", part) for key, part in source.merge.items()}:
+            return {"source": source_name, "parts": parts, "sha256": fingerprint(parts)}
         local = _local_path(name, source, root, data_folder)
         target = out / name / ("classes" if local and local.is_dir() else _file_name(source))
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -58,7 +63,9 @@ def download(card: TaskCard, kind: str, root: Path, data_folder: Path | None, ou
         except BaseException:
             _remove(target)
             raise
-        sets[name] = {"source": source_name, "file": f"{name}/{target.name}", "sha256": sha256}
+        return {"source": source_name, "file": f"{name}/{target.name}", "sha256": sha256}
+
+    sets = {name: fetch(name, split) for name, split in sets_of(card, kind).items()}
     write_json(out / MANIFEST, {"labels": _classes(card, data_folder), "sets": sets})
 
 
@@ -66,6 +73,8 @@ def describe_source(source: Source) -> str:
     """The source in words, for messages and reports. It shows no absolute path, password or URL's query."""
     if source.demo:
         return "synthetic rows from the demo generator"
+    if source.merge:
+        return f"a merge of {' and '.join(source.merge)}"
     if source.hub:
         return f"hub:{source.hub}"
     if source.url:

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
@@ -52,19 +53,29 @@ def column_kinds(records: Iterable[Record], path: Path) -> dict[str, type]:
 
 
 def write_records(records: Iterable[Record], kinds: Kinds, path: Path) -> None:
-    """An earlier file of that name is replaced only by a whole one."""
     rows = ([None if _is_missing(cell := record.get(name)) else cell for name in kinds] for record in records)
+    with replacing(path) as draft:
+        WRITERS[path.suffix.lower()](rows, kinds, draft)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a file to write, so that an earlier one of that name is replaced only by a whole one."""
     try:
-        WRITERS[path.suffix.lower()](rows, kinds, _draft(path))
+        yield _draft(path)
         _draft(path).replace(path.resolve())
     finally:
         _draft(path).unlink(missing_ok=True)
 
 
+def looks_like_a_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
+
+
 def _write_delimited(rows: Iterator[list[Any]], kinds: Kinds, path: Path) -> None:
     def inert(cell: Any) -> str:
         text = _text(cell)
-        return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+        return "'" + text if looks_like_a_formula(text) else text
 
     # Without the byte order mark, Excel reads UTF-8 as a local code page.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
@@ -91,7 +102,7 @@ def _write_xlsx(rows: Iterator[list[Any]], kinds: Kinds, path: Path) -> None:
         return cell
 
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("answers")
+    sheet = book.create_sheet("rows")
     sheet.append(list(map(as_cell, kinds)))
     for row in rows:
         sheet.append(list(map(as_cell, row)))

@@ -39,7 +39,7 @@ def _fix(task: Task, run: Run, cues: Mapping[str, Any], key: str, out: Path, che
         try:
             model: Any = pessimix.fix(
                 run.folder, iid.rows("train"), dev=iid.rows("dev"), label="label", cues=cues, remedy=settings.remedy,
-                epochs=settings.epochs, lr=settings.learning_rate, checkpoints=checkpoints,
+                strength=settings.strength, epochs=settings.epochs, lr=settings.learning_rate, checkpoints=checkpoints,
                 **asdict(task.params.compute.device_settings),
             )  # fmt: skip
         except FixFailed as failure:
