@@ -26,4 +26,4 @@ def fix_estimator(
             f"The estimator could not be fitted again ({type(error).__name__}: {cause:.300}). Fit it yourself to the "
             f"rows that pessimix.repair gives, or set {argument('remedy')} to subtract."
         ) from error
-    return EstimatorModel(refitted, replace(manifest, training={})), Applied(made.name, made.how)
+    return EstimatorModel(refitted, replace(manifest, training={})), Applied.of(made, "model")

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pessimix.data.cells import cell_at
-from pessimix.data.rows import find_column
+from pessimix.cues.cells import cell_at
 from pessimix.errors import warn
-from pessimix.names import distinct_names
+from pessimix.names import distinct_names, find_column
 
 NAME = "The table"
 

@@ -68,8 +68,9 @@ def _diagnose(task: Task, run: Run, mining: MiningSettings, out: Path, _: Path) 
     found = _audit(task, run, mining, _rows(iid, "dev"), task.dataset(DIAGNOSIS), DIAGNOSIS)
     found.write(out)
     train = texts_of(iid.table("train"))
-    covered = [cue.rows(train) for cue in named_cues(task.card.cues, iid.text_columns, train).values()]
-    shortcuts = {finding.cue for finding in found.shortcuts}
+    named = named_cues(task.card.cues, iid.text_columns, train).values()
+    covered = [cue.rows(train) for cue in named if not cue.many_valued]
+    shortcuts = {finding.cue for finding in found.shortcuts if finding.cue.key not in {cue.key for cue in named}}
     new = [cue for cue in shortcuts if not any(np.isin(cue.rows(train), rows).all() for rows in covered)]
     new.sort(key=lambda cue: (cue.short_name(), repr(cue.to_json())))  # not by the evidence, which any edit moves
     names = distinct_names([*task.card.cues, *(cue.short_name() for cue in new)])[len(task.card.cues) :]

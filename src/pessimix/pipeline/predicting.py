@@ -58,7 +58,8 @@ def gold_set(dataset: Dataset, name: str, labels: list[str], cues: Mapping[str, 
     info, table = dataset.sets[name], dataset.table(name)
     label_map, texts = LabelMap(labels, info.labels, info.label_map), texts_of(table)
     clusters = clusters_of(texts.segments, table.get(CLUSTER), info.title)
-    cue_rows = {cue_name: cue.rows(texts) for cue_name, cue in (cues or {}).items()}
+    # A set's results are broken down by a column through the card's `groups`.
+    cue_rows = {cue_name: cue.rows(texts) for cue_name, cue in (cues or {}).items() if not cue.many_valued}
     return GoldSet(label_map, label_map.gold(table), table[info.groups], clusters, cue_rows)
 
 
