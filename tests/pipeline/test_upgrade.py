@@ -43,6 +43,7 @@ def test_an_unedited_project_gets_the_files_of_a_new_one(run, tmp_path, commit):
     different = {name for name in upgraded if upgraded[name] != new[name]} - {"data/tasks/example.yaml"}
     assert different <= {"params.yaml", ".gitignore", ".dvcignore", ".pessimix-project"}
     assert Params.load(old / "params.yaml") == params
+    assert "strength: 1.0" in (old / "params.yaml").read_text()
     assert f"mlflow=={version('mlflow')}" in (old / "requirements.txt").read_text().splitlines()
 
     assert run("init", old, "--upgrade").err.count("\n") == 1

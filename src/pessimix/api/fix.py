@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pessimix.api.fix_cues import earlier_cues, read_cues
+from pessimix.api.fix_estimator import fix_estimator, refittable
 from pessimix.api.fix_problem import fix_problem, under_model_labels
 from pessimix.api.thresholding import with_threshold_renewed
 from pessimix.config.cues import GivenCues
@@ -87,8 +88,8 @@ def fix(
     problem = replace(problem, strength=float(strength), earlier_strengths={name: how[name].strength for name in how})
     old = Examined(before, problem, seed)
     # Only once a Hugging Face model has answered her rows is it known whether its network alone does the same.
-    network = before.differentiable
-    if not network and remedy not in ("auto", subtract.NAME):
+    network, estimator = before.differentiable, refittable(before)
+    if not (network or estimator) and remedy not in ("auto", subtract.NAME):
         raise PessimixError(
             f"This model has no weights that could be trained. Leave out {argument('remedy')} to subtract the cues. To "
             "train the model in a Hugging Face pipeline that has steps of its own, pass (pipe.model, pipe.tokenizer)."
@@ -114,18 +115,22 @@ def fix(
         fixed = subtract.subtracted(before, manifest, at_strength.only([*subtracted, *named]))
         return finished(fixed, applied, at_strength)
 
-    if not network or remedy == subtract.NAME:
+    if not (network or estimator) or remedy == subtract.NAME:
         require_counter_examples(problem.only(named))
         return subtracting(by_subtracting, problem.strength, may_weaken=remedy == "auto")
 
-    from pessimix.api.fix_weights import fix_weights  # which needs PyTorch
-
-    settings = {"seed": seed, "frozen_layers": frozen_layers, "epochs": epochs, "learning_rate": lr}
-    settings |= {"batch_size": batch_size, "micro_batch_size": micro_batch_size}
     trained = problem.only(name for name in problem.cues if name not in subtracted)
-    folder = Path(checkpoints) if checkpoints else None
-    fixed, applied = fix_weights(network, manifest, sets, trained, remedy, start, settings, hardware, folder)
+    if network:
+        from pessimix.api.fix_weights import fix_weights  # which needs PyTorch
+
+        settings = {"seed": seed, "frozen_layers": frozen_layers, "epochs": epochs, "learning_rate": lr}
+        settings |= {"batch_size": batch_size, "micro_batch_size": micro_batch_size}
+        folder, cause = Path(checkpoints) if checkpoints else None, f"{argument('lr')} may be too high"
+        fixed, applied = fix_weights(network, manifest, sets, trained, remedy, start, settings, hardware, folder)
+    elif estimator:
+        fixed, applied = fix_estimator(estimator, manifest, trained, remedy, seed)
+        cause = f"try a lower {argument('strength')}"
     if subtracted:
         kept = saved.subtraction if saved and len(earlier) == len(saved.fixed_cues) else None
         fixed = subtract.subtracted(fixed.predictor(), fixed.manifest, problem.only(subtracted), kept)
-    return finished(fixed, applied, problem).accepted(f"{argument('lr')} may be too high")
+    return finished(fixed, applied, problem).accepted(cause)

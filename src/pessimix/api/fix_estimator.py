@@ -8,9 +8,16 @@ from pessimix.fixing.problem import Problem
 from pessimix.fixing.record import Applied
 from pessimix.fixing.repair import repair_for
 from pessimix.model.manifest import Manifest
+from pessimix.predictors.adjusted import unadjusted
+from pessimix.predictors.base import Predictor
 from pessimix.predictors.estimator import EstimatorPredictor
 from pessimix.predictors.model import Model
 from pessimix.predictors.other_models import EstimatorModel
+
+
+def refittable(predictor: Predictor) -> EstimatorPredictor | None:
+    plain = unadjusted(predictor)
+    return plain if isinstance(plain, EstimatorPredictor) and hasattr(plain.estimator, "get_params") else None
 
 
 def fix_estimator(
@@ -26,4 +33,4 @@ def fix_estimator(
             f"The estimator could not be fitted again ({type(error).__name__}: {cause:.300}). Fit it yourself to the "
             f"rows that pessimix.repair gives, or set {argument('remedy')} to subtract."
         ) from error
-    return EstimatorModel(refitted, replace(manifest, training={})), Applied.of(made, "model")
+    return EstimatorModel(refitted, replace(manifest, training={})), Applied.of(made)

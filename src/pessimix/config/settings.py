@@ -14,6 +14,7 @@ BUDGETED = "budgeted"  # a further rule, of models that earlier releases saved
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 FIX_REMEDIES = ("auto", "scramble", "mirror", "contrast", "offset", "reweight", "subtract")
 FIX_STARTS = ("auto", "encoder", "model")
+REPAIR_REMEDIES = ("auto", "scramble", "mirror", "contrast", "reweight", "offset")  # those that a table can hold
 DEFAULT_BUDGET = 1.0  # points of dev accuracy
 DEFAULT_TOLERANCE = 2.0  # points that a slice may lose without counting as a regression
 

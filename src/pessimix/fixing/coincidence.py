@@ -36,7 +36,7 @@ def warn_of_empty_cells(problem: Problem) -> None:
         if cells := _lacking(cue, problem, 1 / LARGEST_WEIGHT, LEAST_SHARED):
             warn(
                 f'Weights will leave much of the link of "{name}", since there are hardly any {cells}. Collect some, '
-                "or train with the remedy offset of `pessimix fix`, which needs none."
+                "or train a network with the remedy offset, which needs none. Both `fix` and `repair` have it."
             )
 
 

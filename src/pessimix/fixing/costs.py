@@ -42,6 +42,9 @@ def _cost_of(name: str, problem: Problem, predictor: Predictor, on_dev: Answers)
     """A shortcut only repeats what the rest of its row says. A fair cue is the evidence itself."""
     dev, cue, answers, test = problem.dev, problem.cues[name], on_dev.chosen, None
     rows, without = cue.rows(dev.texts), answers.copy()
+    if not cue.can_edit and on_dev.log_probs is None:  # with no scores to take it from, as much as the cue now gives
+        right, neutral = answers == dev.gold, problem.only([name]).neutral_weights(dev)
+        return Cost(max(0.0, round(100 * float(right.mean() - (neutral * right).mean()), 1)), False, None, False)
     if not cue.can_edit:
         scores, logits = scores_of(on_dev), problem.only([name]).offsets(dev.texts)
         used = problem.strength_of(name) * _share_used(scores, logits, dev.gold)

@@ -35,10 +35,6 @@ class EstimatorPredictor(Predictor):
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:
         return Answers.joined([self._answer(some) for some in in_calls(texts, advance)])
 
-    @property
-    def can_be_refitted(self) -> bool:
-        return hasattr(self.estimator, "fit") and hasattr(self.estimator, "get_params")
-
     def refitted(self, texts: Texts, gold: np.ndarray, weights: np.ndarray) -> "EstimatorPredictor":
         """A copy that is fitted to these rows, given in the form that it answers. This one stays as it is."""
         from pessimix.predictors.refitting import refitted
