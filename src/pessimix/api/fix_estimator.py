@@ -23,7 +23,7 @@ def refittable(predictor: Predictor) -> EstimatorPredictor | None:
 def fix_estimator(
     predictor: EstimatorPredictor, manifest: Manifest, problem: Problem, remedy: str, seed: int
 ) -> tuple[Model, Applied]:
-    made = repair_for(problem, remedy, seed, takes=("weights",))
+    made = repair_for(problem, remedy, seed, takes=["weights"])
     rows = PlainRows.of(made)
     try:
         refitted = predictor.refitted(rows.texts, rows.gold, rows.weights)

@@ -49,7 +49,7 @@ def repair_changes(
     require_range(argument("seed"), seed, 0, MAX_SEED)
     columns, label = list(map(str, [text] if isinstance(text, str | int) else text)), str(label)
     problem = _problem(table, columns, label, cues, strength)
-    made = repair_for(problem, remedy, seed, takes=("weights", "offsets") if remedy == "offset" else ("weights",))
+    made = repair_for(problem, remedy, seed, takes=["offsets" if remedy == "offset" else "weights"])
     rows, own = PlainRows.of(made), problem.train
 
     written = {
