@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter
 
-from pessimix.files import read_json, write_json
 from pessimix.config.stored_cue import StoredCue
+from pessimix.files import read_json, write_json
 
 FILE_NAME = "suspects.json"
 VERSION = 1

@@ -1,0 +1,121 @@
+"""`pessimix.scan`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pessimix.config.settings import require_range
+from pessimix.cues.texts import Texts
+from pessimix.data.dataset import other_columns, segments
+from pessimix.data.tables import Table, labelled_table, require_labels, source_of
+from pessimix.data.validation import require_classes
+from pessimix.errors import PessimixError, argument
+from pessimix.limits import MAX_SEED
+from pessimix.model.trust import obeys_trust_remote_code
+from pessimix.names import column_key, listed
+from pessimix.result_folder import result_folder
+from pessimix.scanning import DEFAULT_ENCODER
+from pessimix.scanning.cue_file import FILE_NAME, cue_file
+from pessimix.scanning.sample import Sample
+from pessimix.scanning.search import FEWEST_ROWS, can_be_searched, search
+from pessimix.scanning.suspects import Scanned, SetAside
+from pessimix.scanning.wording import summary
+from pessimix.terminal import printable
+
+FEW_ROWS = 500
+
+
+@dataclass(repr=False, kw_only=True)
+class Scan(Scanned):
+    """What a scan found. It prints as its summary, and can write its own page."""
+
+    def write(self, folder: str | Path) -> None:
+        """Write report.html, suspects.json and cues.yaml. Nothing that you wrote or edited in the folder is lost."""
+        with result_folder(Path(folder), "scan", editable=[FILE_NAME]) as scratch:
+            self.save(scratch)
+            (scratch / FILE_NAME).write_text(cue_file(self), encoding="utf-8")
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each suspect."""
+        columns = ["name", "kind", "label", "alone", "words", "repairable"]
+        return pd.DataFrame([[getattr(each, column) for column in columns] for each in self.suspects], columns=columns)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, summary(self)))
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
+
+
+@obeys_trust_remote_code
+def scan(
+    table: Table,
+    *,
+    text: str | Sequence[str],
+    label: str,
+    ignore: str | Sequence[str] = (),
+    encoder: str | Path = DEFAULT_ENCODER,
+    seed: int = 0,
+    trust_remote_code: bool = False,
+) -> Scan:
+    """List what gives the label away in one table, and looks as if it should not. It needs no model.
+
+    `ignore` names columns to leave out. The `encoder` reads single words for their meaning, so it must know the
+    table's language.
+    """
+    require_range(argument("seed"), seed, 0, MAX_SEED)
+    text_columns, source = [text] if isinstance(text, str) else list(text), source_of(table, "The table")
+    rows = labelled_table(table, text_columns, label, source)
+    require_labels(rows["label"], source)
+    gold, labels = pd.factorize(rows["label"], sort=True)
+    require_classes(rows, source, list(labels), is_train=True)
+    columns = other_columns(rows)
+    ignored = _named_columns([ignore] if isinstance(ignore, str) else ignore, list(columns), source)
+    texts = Texts(segments(rows), {name: cells for name, cells in columns.items() if name not in ignored})
+
+    def meaning(words: Sequence[str]) -> np.ndarray:
+        from pessimix.model.meaning import embed  # which takes seconds, so mistakes are refused before it
+
+        return embed(str(encoder), words)
+
+    sample = Sample.of(texts, gold, list(labels), text_columns, meaning, seed)
+    if not can_be_searched(sample):
+        raise PessimixError(
+            f"{source} has {len(sample.texts):,} different texts. A scan needs at least {FEWEST_ROWS}, with two labels "
+            "that each have two or more."
+        )
+    suspects, fair, set_aside = search(sample, texts, gold)
+    return Scan(
+        suspects=suspects,
+        probably_fair=fair,
+        set_aside=[*set_aside, *(SetAside(name, "was left out, as you asked") for name in ignored)],
+        notes=_notes(len(sample.texts), len(texts)),
+        source=Path(source_of(table, "the table")).name,
+        rows=len(texts),
+        text_columns=text_columns,
+        label_column=label,
+        labels=list(labels),
+    )
+
+
+def _named_columns(names: Sequence[str], columns: list[str], source: str) -> list[str]:
+    by_key = {column_key(column): column for column in columns}
+    if unknown := [name for name in names if column_key(name) not in by_key]:
+        raise PessimixError(
+            f'{argument("ignore")} names "{unknown[0]}", but beside its texts and its label, the columns of {source} '
+            f"are {listed(columns)}."
+        )
+    return list(dict.fromkeys(by_key[column_key(name)] for name in names))
+
+
+def _notes(read: int, rows: int) -> list[str]:
+    notes = []
+    if read < 0.9 * rows:
+        notes.append(f"It searched {read:,} of the rows: a repeated text counts once, and a large table is sampled.")
+    if read < FEW_ROWS:
+        notes.append("With so few rows, only a strong shortcut can show.")
+    return notes
