@@ -70,6 +70,8 @@ def scan(
     require_range(argument("seed"), seed, 0, MAX_SEED)
     text_columns, source = [text] if isinstance(text, str) else list(text), source_of(table, "The table")
     rows = labelled_table(table, text_columns, label, source)
+    if rows.empty:
+        raise PessimixError(f"{source} has no rows. Check that it is the right file.")
     require_labels(rows["label"], source)
     gold, labels = pd.factorize(rows["label"], sort=True)
     require_classes(rows, source, list(labels), is_train=True)
