@@ -16,6 +16,7 @@ FALSE_DISCOVERY_RATE = 0.02  # over all the finders' candidates, and so the chan
 LEAST_SUSPICION = 0.04
 DECISIVE_LOG_ODDS = 3.0  # a cue that is right 19 times in 20 is all that a model needs
 LEFT_OF_A_SYMPTOM, CLEAR_Z, SAME_ROWS = 0.55, 2.5, 0.8
+FEW_CLASSES = 3
 ROWS_STRIPPED = 4_000
 
 
@@ -52,8 +53,9 @@ class Tested:
         is_fitted = self.candidate.kind in ("style", "topic", "part")
         link = self.link(~self.sample.finding if is_fitted else slice(None))
         # No column or part is fair at any strength, while a weak link with a word or a style is what language is like.
-        strength = 1 if self.candidate.kind in ("column", "part") else min(1, link.log_odds / DECISIVE_LOG_ODDS)
-        return float(np.sqrt(link.bits) * strength * self.candidate.unfairness)
+        strength = 1 if self.candidate.kind in ("column", "part") else np.clip(link.log_odds / DECISIVE_LOG_ODDS, 0, 1)
+        share = min(1, FEW_CLASSES / len(self.sample.labels))  # one class of many is little of the task
+        return float(np.sqrt(link.bits * share) * strength**1.5 * self.candidate.unfairness)
 
     @property
     def alone(self) -> float:

@@ -1,16 +1,60 @@
-"""Styles and topics that nobody named: clusters of rows that exist within the labels, and go with one of them."""
+"""Styles and topics that nobody named: groups of rows that exist within the labels, and go with one of them."""
 
 from collections.abc import Iterator
 
+import numpy as np
+import pandas as pd
+
+from pessimix.cues.kinds import Fitted
+from pessimix.scanning.clustering import COMPONENTS, Cut, cuts
+from pessimix.scanning.describing import quoted
 from pessimix.scanning.finders.base import Candidate
+from pessimix.scanning.links import Link
 from pessimix.scanning.sample import Sample
+from pessimix.scanning.suspects import Kind
+from pessimix.scanning.vocabulary import as_written, words_of_each_side
 
 UNFAIRNESS = 0.85
 FEWEST_ROWS, MOST_ROWS = 100, 6_000
-COMPONENTS, CLUSTERS, STEPS = 30, (2, 5), 10
-LEAST_BITS, LEAST_SHARE = 0.03, 0.04
-SAME_CLUSTER = 0.5
+LEAST_BITS, SAME_CUT = 0.05, 0.5
+LEAST_COHERENCE, LEAST_Z, HALVINGS = 0.15, 2.0, 8
+WORDS_IN_A_NAME = 3
 
 
 def find(sample: Sample) -> Iterator[Candidate]:
-    yield from ()
+    view, matrix = as_written(sample)
+    rows = np.flatnonzero(sample.finding)[:MOST_ROWS]
+    if len(rows) < FEWEST_ROWS or len(view.words) <= 2 * COMPONENTS:
+        return
+    is_label, kept = sample.is_label[rows], list[np.ndarray]()
+    for cut in cuts(matrix[rows], len(view.shapes), is_label, sample.seed):
+        high = matrix @ cut.weights > cut.threshold
+        bits = Link.of_each(np.array([side[rows] @ is_label for side in (~high, high)]), is_label.sum(0)).bits
+        if bits.max() < LEAST_BITS or any(abs(np.corrcoef(high, other)[0, 1]) > SAME_CUT for other in kept):
+            continue
+        kept.append(high)
+        if not _exists_within_labels(sample, cut):
+            continue
+        sign = 1 if high.mean() <= 0.5 else -1  # the smaller side is the one with something to name
+        words, other_words = words_of_each_side(sample, high == (sign > 0))
+        if not words:
+            continue
+        kind: Kind = "style" if 2 * len(set(words) & set(view.shapes)) > len(words) else "topic"
+        about = f"the {kind} of {quoted(words)}"
+        weights, bias = np.outer(cut.weights, [0, sign]), np.array([0, -sign * cut.threshold])
+        name = f"{kind}: {' '.join(words[:WORDS_IN_A_NAME])}"
+        subject = f"{about} and not that of {quoted(other_words)}" if other_words else about
+        yield Candidate(Fitted.of(view, weights, bias, about), kind, name, subject, words, other_words, UNFAIRNESS)
+
+
+def _exists_within_labels(sample: Sample, cut: Cut) -> bool:
+    """Whether one half of its words predicts the other among new rows of one label. The label's own words do not."""
+    view, matrix = as_written(sample)
+    tokens = pd.factorize(pd.Series(view.shapes + view.words).str.lower())[0]  # a short word is in both blocks
+    halves = np.random.default_rng(sample.seed).random((len(tokens), HALVINGS))[tokens] < 0.5
+    first, second = (
+        sample.within_labels(matrix @ (cut.weights[:, None] * half), ~sample.finding) for half in (halves, ~halves)
+    )
+    coherence = (first * second).sum() / np.sqrt((first**2).sum() * (second**2).sum() + 1e-12)
+    print('   [coherence', round(coherence,2), words_of_each_side(sample, matrix @ cut.weights > cut.threshold)[0][:4], ']')
+    return bool(coherence > max(LEAST_COHERENCE, LEAST_Z / np.sqrt(len(first))))
