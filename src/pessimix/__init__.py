@@ -18,19 +18,25 @@ if TYPE_CHECKING:
     from pessimix.api.export import export
     from pessimix.api.fix import fix
     from pessimix.api.repair import repair
+    from pessimix.api.scan import Scan, scan
     from pessimix.api.threshold import threshold
     from pessimix.api.train import train
     from pessimix.predictors.classifier import Classifier
+    from pessimix.scanning.suspects import Suspect
     from pessimix.shortcuts.findings import Finding
 
 __version__ = "0.1.0"
 __all__ = [
     "Audit", "Classifier", "Comparison", "Evaluation", "Finding", "FixFailed", "PessimixError", "PessimixWarning",
-    "audit", "compare", "evaluate", "export", "fix", "load", "repair", "router_penalty", "threshold", "train",
+    "Scan", "Suspect",
+    "audit", "compare", "evaluate", "export", "fix", "load", "repair", "router_penalty", "scan", "threshold", "train",
 ]  # fmt: skip
 
 # Each import waits for its first use, so that `import pessimix` and `pessimix --help` load no heavy library.
 _MODULES = {
+    "scan": "api.scan",
+    "Scan": "api.scan",
+    "Suspect": "scanning.suspects",
     "train": "api.train",
     "evaluate": "api.evaluate",
     "Evaluation": "api.evaluate",

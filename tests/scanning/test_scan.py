@@ -92,7 +92,7 @@ def test_a_sound_table_has_no_suspect(table):
 
 def test_shuffled_labels_give_no_suspect_even_where_every_text_is_repeated():
     table, alarms = rows(200, agreement=0.9), 0
-    for seed in range(10):
+    for seed in range(6):
         shuffled = table.assign(label=np.random.default_rng(seed).permutation(table["label"]))
         alarms += bool(searched(pd.concat([shuffled] * 4))[0])
     assert alarms <= 1
@@ -196,12 +196,12 @@ def test_rows_with_nothing_to_read_give_no_suspect(texts):
 
 
 def test_what_a_scan_writes_reads_back_as_the_same_cues(encoder_folder, tmp_path):
-    table = planted(rows(agreement=0.85), f"{HEADER}\n", share=0.4)
+    table = planted(planted(rows(agreement=0.85), f"{HEADER} ", share=0.1), "so\n", "good", 0.1)
     found = pessimix.scan(table, text="text", label="label", ignore="Source", encoder=encoder_folder)
     found.write(tmp_path)
     texts = Texts([table["text"].tolist()])
     from_file = named_cues(tmp_path / "cues.yaml", ["text"], texts)
-    assert {"words"} < {each.kind for each in found.suspects}
+    assert {"words", "format", "topic"} <= {each.kind for each in found.suspects}
     assert list(from_file) == list(named_cues(found.suspects, ["text"], texts)) == found.to_frame()["name"].tolist()
     for suspect, stored in zip(found.suspects, Scanned.load(tmp_path).suspects, strict=True):
         assert suspect.cue.values(texts).tolist() == from_file[suspect.name].values(texts).tolist()

@@ -40,7 +40,7 @@ def validate(tables: dict[str, pd.DataFrame], sources: dict[str, str], labels: l
     classes = [label for label in labels if label]
     for name, table in tables.items():
         if len(table):
-            _refuse_at_once(table, sources[name], classes, is_train=name == "train")
+            require_classes(table, sources[name], classes, is_train=name == "train")
     batches, frames, checks, failures = _batch_definition(), _frames(tables), [], []
     for name, table in tables.items():
         rules = list(_rules(name, table, classes))
@@ -61,7 +61,7 @@ def validate(tables: dict[str, pd.DataFrame], sources: dict[str, str], labels: l
     return checks
 
 
-def _refuse_at_once(table: pd.DataFrame, source: str, classes: list[str], is_train: bool) -> None:
+def require_classes(table: pd.DataFrame, source: str, classes: list[str], is_train: bool) -> None:
     """The mistakes that need no suite, and so no wait for Great Expectations to load."""
     found = set(table["label"])
     # -1 may also be a true class, as in -1, 0, 1.

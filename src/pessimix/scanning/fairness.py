@@ -1,4 +1,4 @@
-"""Whether a word's meaning explains its link with a label. A fair word shares its link with words that mean the same."""
+"""Whether a word's meaning explains its link with a label. A fair word shares its link with its synonyms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
 
 from pessimix.scanning.links import Link
 from pessimix.scanning.sample import Sample
 
 PENALTY, HALF_WEIGHT_ROWS = 1.0, 20
-EXPLAINED = 0.35  # of a link's log odds ratio
-LIKE_THE_LABEL, LIKE_A_GROUP = 0.5, 0.6
+EXPLAINED, NAMES_THE_LABEL = 1.8, 4.0  # standard deviations among all the words
+SAME_MEANING, LEAST_Z = 0.5, 3.0
 # The names of groups explain each other's link, and would pass as fair. A multilingual encoder needs no translation.
 GROUPS = (
     "muslims", "jews", "christians", "hindus", "blacks", "whites", "asians", "africans", "arabs", "mexicans", "chinese",
@@ -25,7 +26,7 @@ class Fairness:
     """Each array but the first is (words, labels)."""
 
     vectors: np.ndarray
-    unexplained: np.ndarray  # the share of the link
+    unexplained: np.ndarray  # from a half to 1
     is_fair: np.ndarray
     names_a_group: np.ndarray
 
@@ -33,13 +34,27 @@ class Fairness:
     def of(cls, sample: Sample, words: Sequence[str], marks: csr_array) -> Self:
         assert sample.meaning
         vectors = sample.meaning(words)
+        centre = vectors.mean(0)  # common words lie near it, and would otherwise be like everything
+        names = [label.replace("_", " ") for label in sample.labels]
+        vectors, of_labels, of_groups = (
+            normalize(each - centre) for each in (vectors, sample.meaning(names), sample.meaning(GROUPS))
+        )
         links = Link.of_each(marks.T @ sample.is_label, sample.is_label.sum(0))
-        expected = left_out_predictions(vectors, links.log_odds, links.holders / (links.holders + HALF_WEIGHT_ROWS))
-        explained = (expected / links.log_odds.clip(min=0.1)).clip(0, 1)
-        like_label = vectors @ sample.meaning([label.replace("_", " ") for label in sample.labels]).T
-        means_label = like_label >= LIKE_THE_LABEL
-        is_group = (vectors @ sample.meaning(GROUPS).T).max(1, keepdims=True) >= LIKE_A_GROUP
-        return cls(vectors, 1 - explained, means_label | (explained >= EXPLAINED), is_group & ~means_label)
+        weights = links.holders / (links.holders + HALF_WEIGHT_ROWS)
+        expected = _standardised(left_out_predictions(vectors, links.log_odds, weights))
+        likeness = _standardised(vectors @ of_labels.T) * [any(map(str.isalpha, name)) for name in names]
+        explained = np.maximum(expected, (expected + likeness) / np.sqrt(2))
+        means_label = likeness >= NAMES_THE_LABEL
+        is_fair = means_label | (explained >= EXPLAINED)
+        is_linked = links.z >= LEAST_Z
+        for label, is_plain in enumerate((is_fair & is_linked).T):
+            is_fair[:, label] |= (vectors @ vectors[is_plain].T).max(1, initial=0) >= SAME_MEANING
+        is_group = (vectors @ of_groups.T).max(1, keepdims=True) >= SAME_MEANING
+        return cls(vectors, 1 - explained.clip(0, EXPLAINED) / (2 * EXPLAINED), is_fair, is_group & ~means_label)
+
+
+def _standardised(columns: np.ndarray) -> np.ndarray:
+    return (columns - columns.mean(0)) / (columns.std(0) + 1e-9)
 
 
 def left_out_predictions(vectors: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -13,9 +13,9 @@ from pessimix.scanning.links import Link, pooled
 from pessimix.scanning.sample import Sample
 
 FALSE_DISCOVERY_RATE = 0.02  # over all the finders' candidates, and so the chance of any suspect where there is no link
-LEAST_SUSPICION = 0.04
+LEAST_SUSPICION = 0.05
 DECISIVE_LOG_ODDS = 3.0  # a cue that is right 19 times in 20 is all that a model needs
-LEFT_OF_A_SYMPTOM, CLEAR_Z, SAME_ROWS = 0.55, 2.5, 0.8
+LEFT_OF_A_SYMPTOM, CLEAR_Z, SAME_ROWS = 0.55, 2.0, 0.8
 FEW_CLASSES = 3
 ROWS_STRIPPED = 4_000
 
@@ -86,7 +86,11 @@ class Tested:
             return False
         if (self.held & other.held).sum() >= SAME_ROWS * (self.held | other.held).sum():
             return True
-        return pooled(other.held, has_label, self.values)[0] < LEFT_OF_A_SYMPTOM * other.link(slice(None)).log_odds
+        return other.says_little_given(self.values)
+
+    def says_little_given(self, values: np.ndarray) -> bool:
+        left, _ = pooled(self.held, self.sample.gold == self.label, values)
+        return bool(left < LEFT_OF_A_SYMPTOM * self.link(slice(None)).log_odds)
 
 
 def giveaway(counts: np.ndarray, many_valued: bool) -> tuple[int, np.ndarray]:
@@ -111,6 +115,8 @@ def folded(tested: Sequence[Tested], most: int) -> tuple[list[Tested], list[Test
     suspects: list[Tested] = []
     fair: list[Tested] = []
     for each in sorted(tested, key=lambda each: each.candidate.is_fair):
+        if _follows_fair_words(each, tested):
+            continue
         if cause := next((suspect for suspect in suspects if suspect.explains(each)), None):
             cause.symptoms.append(each.candidate.name)
         elif each.candidate.is_fair:
@@ -118,3 +124,11 @@ def folded(tested: Sequence[Tested], most: int) -> tuple[list[Tested], list[Test
         elif len(suspects) < most:
             suspects.append(each)
     return suspects, fair
+
+
+def _follows_fair_words(each: Tested, tested: Sequence[Tested]) -> bool:
+    """As "sharing" goes with gratitude only through "thanks for sharing"."""
+    if each.candidate.is_fair or each.candidate.is_boilerplate or each.candidate.kind != "words":
+        return False
+    fair = [other.held for other in tested if other.candidate.is_fair and other.label == each.label]
+    return bool(fair) and each.says_little_given(np.any(fair, axis=0).astype(int))

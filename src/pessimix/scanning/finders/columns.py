@@ -18,7 +18,7 @@ from pessimix.scanning.sample import Sample, cross_counts, dealt
 from pessimix.scanning.suspects import SetAside
 from pessimix.scanning.vocabulary import as_written, words_of_each_side
 
-UNFAIRNESS = 1.5  # a column names the cause, of which a style or a word is the effect
+UNFAIRNESS = 2.0  # a column names the cause, of which a style or a word is the effect
 LEAST_BITS, LEAST_Z = 0.01, 3.0
 UNIQUE, PURE = 0.95, 0.99
 FEWEST_AGAINST, REVEALED_Z, ROWS_READ = 10, 2.0, 10_000

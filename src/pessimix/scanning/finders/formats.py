@@ -10,37 +10,36 @@ from pessimix.scanning.finders.base import Candidate
 from pessimix.scanning.links import Link
 from pessimix.scanning.sample import Sample
 
-UNFAIRNESS = 0.9  # below a header's, which may bring a format with it
-EXPRESSIVE = 0.45  # for what people also use to say how they feel
+# How unfair a format looks: the trace of a program, a habit of writing, or also a way to show feeling.
+MECHANICAL, HABIT, EXPRESSIVE = 1.6, 0.9, 0.45
 LEAST_Z = 3.0
 ROWS_TRIED = 5_000
-# Each with its pattern, and how unfair it looks.
 FORMATS = {
-    "links": (r"(?:https?://|www\.)\S+", UNFAIRNESS),
-    "e-mail addresses": (r"(?<![\w.+-])[\w.+-]++@[\w-]+\.[\w.-]*\w", UNFAIRNESS),
-    "mentions": (r"(?<!\w)@\w+", UNFAIRNESS),
-    "hashtags": (r"(?<![\w&])#\p{L}\w*", UNFAIRNESS),
-    "HTML tags": (r"</?[a-zA-Z][^<>]{0,200}>", UNFAIRNESS),
-    "escaped characters": (r"&#?\w{2,8};|\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt\"'])", UNFAIRNESS),
-    "Markdown": (r"\*\*|`+|\]\(|(?m:^#{1,6} )", UNFAIRNESS),
-    "lists": (r"(?m)^ {0,8}(?:[-*•]|\d{1,2}[.)]) ", UNFAIRNESS),
-    "square brackets": (r"\[[^\[\]]{0,100}\]", UNFAIRNESS),
-    "round brackets": (r"\([^()]{1,100}\)", UNFAIRNESS),
-    "line breaks": (r"[\r\n]+", UNFAIRNESS),
-    "spaces before punctuation": (r" (?=[.,;:!?](?:\s|$))", UNFAIRNESS),
-    "missing spaces after punctuation": (r"[.,;!?](?<=\p{Ll}{2}.)(?=\p{Lu}\p{Ll})", UNFAIRNESS),
-    "double or unusual spaces": (r"  +|[\t\xa0\u200b]+", UNFAIRNESS),
-    "a space at the start or end": (r"\A\s|\s\Z", UNFAIRNESS),
-    "curly quotation marks": (r"[‘’“”„«»]", UNFAIRNESS),
-    "straight quotation marks": (r'"', UNFAIRNESS),
-    "long dashes": (r"[–—]", UNFAIRNESS),
-    "ellipses": (r"\.{3,}|…", UNFAIRNESS),
-    "broken characters": (r"\ufffd|â€.|Ã[\x80-\xbf]", UNFAIRNESS),
-    "digits": (r"\d+", UNFAIRNESS),
-    "words in capitals": (r"\b\p{Lu}{3,}\b", UNFAIRNESS),
-    "a small first letter": (r"\A\p{Ll}\w*", UNFAIRNESS),
-    "a full stop at the end": (r"[.。]\s*\Z", UNFAIRNESS),
-    "no punctuation at the end": (r"\b\w++\s*+\Z", UNFAIRNESS),
+    "links": (r"(?:https?://|www\.)\S+", HABIT),
+    "e-mail addresses": (r"(?<![\w.+-])[\w.+-]++@[\w-]+\.[\w.-]*\w", HABIT),
+    "mentions": (r"(?<!\w)@\w+", HABIT),
+    "hashtags": (r"(?<![\w&])#\p{L}\w*", HABIT),
+    "HTML tags": (r"</?[a-zA-Z][^<>]{0,200}>", MECHANICAL),
+    "escaped characters": (r"&#?\w{2,8};|\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt\"'])", MECHANICAL),
+    "Markdown": (r"\*\*|`+|\]\(|(?m:^#{1,6} )", MECHANICAL),
+    "lists": (r"(?m)^ {0,8}(?:[-*•]|\d{1,2}[.)]) ", HABIT),
+    "square brackets": (r"\[[^\[\]]{0,100}\]", HABIT),
+    "round brackets": (r"\([^()]{1,100}\)", HABIT),
+    "line breaks": (r"[\r\n]+", MECHANICAL),
+    "spaces before punctuation": (r" (?=[.,;:!?](?:\s|$))", MECHANICAL),
+    "missing spaces after punctuation": (r"[.,;!?](?<=\p{Ll}{2}.)(?=\p{Lu}\p{Ll})", MECHANICAL),
+    "double or unusual spaces": (r"  +|[\t\xa0\u200b]+", MECHANICAL),
+    "a space at the start or end": (r"\A\s|\s\Z", MECHANICAL),
+    "curly quotation marks": (r"[‘’“”„«»]", HABIT),
+    "straight quotation marks": (r'"', HABIT),
+    "long dashes": (r"[–—]", HABIT),
+    "ellipses": (r"\.{3,}|…", HABIT),
+    "broken characters": (r"\ufffd|â€.|Ã[\x80-\xbf]", MECHANICAL),
+    "digits": (r"\d+", HABIT),
+    "words in capitals": (r"\b\p{Lu}{3,}\b", HABIT),
+    "a small first letter": (r"\A\p{Ll}\w*", HABIT),
+    "a full stop at the end": (r"[.。]\s*\Z", HABIT),
+    "no punctuation at the end": (r"\b\w++\s*+\Z", HABIT),
     "emoji": (r"\p{Emoji_Presentation}+", EXPRESSIVE),
     "exclamation marks": (r"[!！]+", EXPRESSIVE),
     "question marks": (r"[?？؟]+", EXPRESSIVE),
@@ -74,5 +73,5 @@ def find(sample: Sample) -> Iterator[Candidate]:
         best = max(bands, key=lambda band: links(band).bits.max())
         if links(best).z.max() >= LEAST_Z:
             # Overlap's link is seldom sharp, but models are known to lean on it.
-            unfairness = 2 * UNFAIRNESS if measure == "overlap" else UNFAIRNESS
+            unfairness = MECHANICAL if measure == "overlap" else HABIT
             yield Candidate(best, "format", name, best.describe(len(sample.segments) == 2), unfairness=unfairness)

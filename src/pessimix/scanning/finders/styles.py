@@ -56,5 +56,4 @@ def _exists_within_labels(sample: Sample, cut: Cut) -> bool:
         sample.within_labels(matrix @ (cut.weights[:, None] * half), ~sample.finding) for half in (halves, ~halves)
     )
     coherence = (first * second).sum() / np.sqrt((first**2).sum() * (second**2).sum() + 1e-12)
-    print('   [coherence', round(coherence,2), words_of_each_side(sample, matrix @ cut.weights > cut.threshold)[0][:4], ']')
     return bool(coherence > max(LEAST_COHERENCE, LEAST_Z / np.sqrt(len(first))))

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import regex
 
 from pessimix.cues.kinds import AnyWord
 from pessimix.cues.views import View
 from pessimix.names import shorten
 from pessimix.scanning.companions import companions
-from pessimix.scanning.fairness import Fairness
+from pessimix.scanning.fairness import SAME_MEANING, Fairness
 from pessimix.scanning.finders.base import Candidate
 from pessimix.scanning.links import Link
 from pessimix.scanning.sample import Sample
@@ -19,15 +20,15 @@ LEAST_Z, LEAST_LOG_ODDS = 3.0, 1.1
 PAIR_LOG_ODDS, PAIR_SHARE, PAIR_ROWS = 2.0, 0.005, 10
 MOST_LEADS, MOST_FAIR = 40, 12  # of unexplained words in all, and of explained ones for each label
 BOILERPLATE_WORDS = 4
-SAME_MEANING = 0.7
+BOILERPLATE = 1.7  # how unfair it looks: more than any format that it may bring with it
 MEMBER_Z = 1.0
 LONGEST_NAME = 40
-LEFT_TO_FORMATS = set("!?.,\"“”‘’'@#()[]…")
+_WORD = regex.compile(r"[\p{L}\p{N}\p{So}\p{Sc}]")  # punctuation is left to the formats
 
 
 def find(sample: Sample) -> Iterator[Candidate]:
     for segment in sample.segments:
-        words = [word for word in View.of_words(sample.texts, segment, MOST_WORDS).words if word not in LEFT_TO_FORMATS]
+        words = [word for word in View.of_words(sample.texts, segment, MOST_WORDS).words if _WORD.search(word)]
         pairs = _common_pairs(sample, segment)
         if not words:
             continue
@@ -45,7 +46,7 @@ def find(sample: Sample) -> Iterator[Candidate]:
                 cue = AnyWord(companions(sample, lead, segment), segment)
                 if sum(word[0].isalnum() for word in cue.vocabulary) >= BOILERPLATE_WORDS:
                     taken |= cue.vocabulary
-                    yield _candidate(sample, cue, segment, is_boilerplate=True)
+                    yield _candidate(sample, cue, segment, unfairness=BOILERPLATE, is_boilerplate=True)
                 else:
                     groups[lead] = cue.words
         if sample.meaning:
