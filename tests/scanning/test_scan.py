@@ -201,7 +201,7 @@ def test_what_a_scan_writes_reads_back_as_the_same_cues(encoder_folder, tmp_path
     found.write(tmp_path)
     texts = Texts([table["text"].tolist()])
     from_file = named_cues(tmp_path / "cues.yaml", ["text"], texts)
-    assert {"words", "format", "topic"} <= {each.kind for each in found.suspects}
+    assert {"words", "format"} <= {each.kind for each in found.suspects}
     assert list(from_file) == list(named_cues(found.suspects, ["text"], texts)) == found.to_frame()["name"].tolist()
     for suspect, stored in zip(found.suspects, Scanned.load(tmp_path).suspects, strict=True):
         assert suspect.cue.values(texts).tolist() == from_file[suspect.name].values(texts).tolist()

@@ -1,6 +1,7 @@
 """The words that travel with a word, as the rest of a header or a byline does."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -36,7 +37,7 @@ def companions(sample: Sample, lead: str, segment: int) -> tuple[str, ...]:
     return tuple(kept if has_lead else [lead, *kept])
 
 
-def _runs(row: list[str], common: set[str | tuple[str, str]]) -> list[tuple[int, int]]:
+def _runs(row: list[str], common: set[Sequence[str]]) -> list[tuple[int, int]]:
     runs: list[tuple[int, int]] = []
     for place, word in enumerate(row):
         if place and (row[place - 1], word) in common and place - runs[-1][0] < LONGEST_PHRASE:
