@@ -14,6 +14,7 @@ from pessimix.cues.texts import Texts
 from pessimix.cues.views import View, shapes_of
 from pessimix.errors import PessimixError
 from pessimix.model import meaning
+from pessimix.model.cue_model import CueModel
 
 SUBJECTS = [
     ["waiter", "queue", "staff", "rude", "slow"],
@@ -47,6 +48,7 @@ def knows_subjects(monkeypatch):
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
     monkeypatch.setattr(meaning, "embed", embed)
+    monkeypatch.setattr(meaning, "check_encoder", lambda *_: None)
 
 
 def test_style_is_short_words_signs_and_shapes():
@@ -130,3 +132,9 @@ def test_a_real_encoder_is_chosen_by_a_key_and_one_that_is_gone_is_an_obstacle(e
     moved = cue_from_json({"cue": cue.entry() | {"encoder": str(tmp_path)}})
     assert usable_cues({"cats": moved}, texts, "test.csv") == {}
     assert "Cannot open" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("entry", [{"column": "source"}, {"like": ["Rude."], "encoder": "someone/else"}])
+def test_a_saved_subtraction_needs_no_column_and_opens_no_encoder(entry):
+    with pytest.raises(ValueError, match="more than a row's text"):
+        CueModel.from_json({"cues": [{"cue": entry}], "weights": [[0, 1]], "bias": [0, 0]})

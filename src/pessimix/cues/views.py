@@ -49,6 +49,12 @@ class View:
     def read(self, texts: Texts) -> Sequence[str]:
         return list(map(" ".join, texts.rows)) if self.segment is None else texts.segments[self.segment]
 
+    def check(self, texts: Texts, name: str) -> None:
+        """Warn if its encoder cannot read these rows well."""
+        from pessimix.model.meaning import check_encoder
+
+        check_encoder(str(self.encoder), self.read(texts), name)
+
     def matrix(self, texts: Texts) -> Any:
         """(rows, features): an array if the view has an encoder, and otherwise a sparse one."""
         from scipy import sparse

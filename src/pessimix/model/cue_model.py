@@ -23,6 +23,8 @@ class CueModel:
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> CueModel:
         cues = list(map(cue_from_json, fields["cues"]))
+        if not all(cue.can_be_subtracted for cue in cues):
+            raise ValueError("it subtracts a cue that needs more than a row's text")
         return cls(cues, *weights_and_bias(fields, len(cues)))
 
     def to_json(self) -> dict[str, Any]:

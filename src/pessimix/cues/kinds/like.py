@@ -37,6 +37,7 @@ class Like(Cue):
         if len(texts) < LEAST_ROWS:
             raise PessimixError(f"A cue by examples needs {LEAST_ROWS} rows to fit, and there are {len(texts)}.")
         view = replace(View.of_style(texts, self.segment), encoder=self.encoder)
+        view.check(texts, f"The cue like “{shorten(self.like[0])}”")
         cue = replace(fit_likeness(view, texts, self.like, self.unlike), origin=fingerprint(self.entry()))
         scores = cue.scores(texts)[:, 1]
         marks = ", ".join(f"“{word}”" for word in _telling_words(texts, scores > 0, self.segment))
