@@ -66,6 +66,12 @@ def searched(table, text=("text",)):
     return search(Sample.of(texts, gold, *names, meaning), texts, gold)
 
 
+def test_a_cluster_of_words_that_mean_the_label_is_no_suspect_though_it_varies_within_labels():
+    table = rows(agreement=0.85, meant=0).drop(columns="source")
+    table["text"] = table["text"].str.replace("forumword", "badish").str.replace("shopword", "goodish")
+    assert searched(table)[0] == []
+
+
 def test_a_column_that_the_text_reveals_comes_first_and_its_symptoms_are_folded():
     table = rows(agreement=0.85)
     (suspect,), fair, _ = searched(table)
@@ -147,6 +153,14 @@ def test_a_format_is_named(addition, name):
     first = suspects_in(*arguments(planted(rows(), addition, share=0.6)))[0]
     assert (first.name, first.kind, first.label) == (name, "format", "bad")
     assert first.alone == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_format_whose_links_cancel_out_over_the_sources_is_named_with_one_of_them():
+    table = rows(agreement=0.5)
+    table.loc[(table["source"] == "forum") == (table["label"] == "bad"), "text"] += "\nso"
+    (suspect,) = suspects_in(*arguments(table))
+    assert suspect.name == "line breaks"
+    assert f"source “{'forum' if suspect.label == 'bad' else 'shop'}”" in suspect.sentence
 
 
 def test_the_text_of_a_pair_that_predicts_alone_is_named_and_so_is_overlap():

@@ -11,7 +11,7 @@ from pessimix.cues.texts import Texts
 from pessimix.names import distinct_names, shorten
 from pessimix.scanning.finders.base import Candidate
 from pessimix.scanning.links import Link
-from pessimix.scanning.ranking import Tested
+from pessimix.scanning.ranking import Tested, rows_among
 from pessimix.scanning.sample import cross_counts
 from pessimix.scanning.suspects import Example, Suspect
 
@@ -48,7 +48,8 @@ def _suspect(tested: Tested, name: str, texts: Texts, gold: np.ndarray) -> Suspe
     subject = candidate.subject
     if cue.needed_column:
         subject = f"{quoted(telling, VALUES_NAMED)} in the column “{candidate.name}”"
-    repairable, repair = _repair(held, gold, tested, subject)
+    scope, has_label = rows_among(candidate.among, texts), gold == tested.label
+    repairable, repair = _repair(held[scope], has_label[scope], tested, subject)
     return Suspect(
         name=name,
         kind=candidate.kind,
@@ -56,7 +57,7 @@ def _suspect(tested: Tested, name: str, texts: Texts, gold: np.ndarray) -> Suspe
         words=list(candidate.words),
         alone=round(tested.alone, 4),
         cue=cue,
-        sentence=_sentence(tested, subject, Link.of(held, gold == tested.label)),
+        sentence=_sentence(tested, subject, Link.of(held[scope], has_label[scope])),
         counts={
             cue.value_names[value]: dict(zip(labels, counts[value].tolist(), strict=True))
             for value in commonest[:VALUES_COUNTED]
@@ -65,7 +66,7 @@ def _suspect(tested: Tested, name: str, texts: Texts, gold: np.ndarray) -> Suspe
         repair=repair,
         examples=[
             Example(labels[gold[row]], cue.value_names[values[row]], _pieces(texts.rows[row], cue))
-            for row in _typical_rows(held, gold == tested.label, texts)
+            for row in _typical_rows(held, has_label, scope, texts)
         ],
         other_words=list(candidate.other_words),
         symptoms=tested.symptoms,
@@ -76,20 +77,21 @@ def _sentence(tested: Tested, subject: str, link: Link) -> str:
     candidate, label = tested.candidate, f"“{tested.sample.labels[tested.label]}”"
     if candidate.kind == "part":
         return (
-            f"The {candidate.name} gives the label away, without the other text: {label}, for one, by words such as "
-            f"{quoted(candidate.words)}."
+            f"The {candidate.name} gives the label away, without the other text. It points to {label} by words "
+            f"such as {quoted(candidate.words)}."
         )
     elsewhere = (link.labelled - link.both) / max(link.rows - link.holders, 1)
+    start = f"Take the rows with {candidate.among.describe(False)}. Of" if candidate.among else "Of"
     return (
-        f"Of the {link.holders:,} rows with {subject}, {link.both / max(link.holders, 1):.0%} are {label}, against "
+        f"{start} the {link.holders:,} rows with {subject}, {link.both / max(link.holders, 1):.0%} are {label}, against "
         f"{elsewhere:.0%} of the rest."
     )
 
 
 def _repair(
-    held: np.ndarray, gold: np.ndarray, tested: Tested, subject: str
+    held: np.ndarray, has_label: np.ndarray, tested: Tested, subject: str
 ) -> tuple[Literal["yes", "partly", "no"], str]:
-    labels, has_label = tested.sample.labels, gold == tested.label
+    labels = tested.sample.labels
     label = f"“{labels[tested.label]}”"
     against = {
         f"rows with {subject} that are not {label}": held & ~has_label,
@@ -99,7 +101,7 @@ def _repair(
     count = sum(int(which.sum()) for which in against.values())
     if not scarce:
         return "yes", f"These rows can repair it: {count:,} of them go against the link."
-    if tested.candidate.cue.can_edit:
+    if tested.candidate.cue.fitted_to(tested.sample.texts).can_edit:
         return "yes", "These rows can repair it: few go against the link, but it can be taken out of a text or put in."
     collect = f"Collect {', and '.join(scarce)}."
     if len(scarce) == len(against) and len(labels) == 2:
@@ -107,11 +109,11 @@ def _repair(
     return "partly", f"These rows can repair it only in part, as few go against the link. {collect}"
 
 
-def _typical_rows(held: np.ndarray, has_label: np.ndarray, texts: Texts) -> Iterator[int]:
+def _typical_rows(held: np.ndarray, has_label: np.ndarray, scope: np.ndarray, texts: Texts) -> Iterator[int]:
     """Rows of middling length from each side, and then one that goes against the link."""
     sides = (held & has_label, EXAMPLES_A_SIDE), (~held & ~has_label, EXAMPLES_A_SIDE), (held & ~has_label, 1)
     for side, count in sides:
-        rows = np.flatnonzero(side)
+        rows = np.flatnonzero(side & scope)
         distinct = {texts.rows[row]: row for row in rows[:: 1 + len(rows) // ROWS_TRIED].tolist()}
         ordered = [distinct[row] for row in sorted(distinct, key=lambda row: sum(map(len, row)))]
         yield from ordered[max(0, len(ordered) - count) // 2 :][:count]

@@ -12,12 +12,17 @@ from pessimix.scanning.links import Link
 from pessimix.scanning.sample import Sample
 
 PENALTY, HALF_WEIGHT_ROWS = 1.0, 20
-EXPLAINED, NAMES_THE_LABEL = 1.8, 4.0  # standard deviations among all the words
+EXPLAINED, NAMES_THE_LABEL = 1.8, 3.5  # standard deviations among all the words
 SAME_MEANING, LEAST_Z = 0.5, 3.0
 # The names of groups explain each other's link, and would pass as fair. A multilingual encoder needs no translation.
 GROUPS = (
     "muslims", "jews", "christians", "hindus", "blacks", "whites", "asians", "africans", "arabs", "mexicans", "chinese",
     "immigrants", "refugees", "women", "men", "gays", "lesbians", "transgender", "disabled",
+)  # fmt: skip
+# Praise and blame are what most labels are about, and a label's name, such as 0 or "non-hateful", seldom says so.
+JUDGEMENTS = (
+    "good", "great", "excellent", "nice", "love", "happy", "beautiful", "thanks",
+    "bad", "terrible", "mediocre", "disappointing", "hate", "sad", "stupid", "disgusting", "fucking",
 )  # fmt: skip
 
 
@@ -26,31 +31,35 @@ class Fairness:
     """Each array but the first is (words, labels)."""
 
     vectors: np.ndarray
-    unexplained: np.ndarray  # from a half to 1
+    unexplained: np.ndarray  # from 0 to 1
+    means_label: np.ndarray  # plainly, whatever these rows show
     is_fair: np.ndarray
     names_a_group: np.ndarray
 
     @classmethod
     def of(cls, sample: Sample, words: Sequence[str], marks: csr_array) -> Self:
-        assert sample.meaning
-        vectors = sample.meaning(words)
-        centre = vectors.mean(0)  # common words lie near it, and would otherwise be like everything
-        names = [label.replace("_", " ") for label in sample.labels]
-        vectors, of_labels, of_groups = (
-            normalize(each - centre) for each in (vectors, sample.meaning(names), sample.meaning(GROUPS))
-        )
+        meaning = sample.meaning
+        assert meaning
+        centre = meaning(words).mean(0)  # common words lie near it, and would otherwise be like everything
+        vectors = normalize(meaning(words) - centre)
+
+        def likeness(others: Sequence[str]) -> np.ndarray:
+            return vectors @ normalize(meaning(others) - centre).T
+
         links = Link.of_each(marks.T @ sample.is_label, sample.is_label.sum(0))
         weights = links.holders / (links.holders + HALF_WEIGHT_ROWS)
         expected = _standardised(left_out_predictions(vectors, links.log_odds, weights))
-        likeness = _standardised(vectors @ of_labels.T) * [any(map(str.isalpha, name)) for name in names]
-        explained = np.maximum(expected, (expected + likeness) / np.sqrt(2))
-        means_label = likeness >= NAMES_THE_LABEL
+        names = [label.replace("_", " ") for label in sample.labels]
+        like_label = _standardised(likeness(names)) * [any(map(str.isalpha, name)) for name in names]
+        explained = np.maximum(expected, (expected + like_label) / np.sqrt(2))
+        is_group, judges = (likeness(each).max(1, keepdims=True) >= SAME_MEANING for each in (GROUPS, JUDGEMENTS))
+        means_label = (like_label >= NAMES_THE_LABEL) | judges
         is_fair = means_label | (explained >= EXPLAINED)
-        is_linked = links.z >= LEAST_Z
-        for label, is_plain in enumerate((is_fair & is_linked).T):
+        for label, is_plain in enumerate((is_fair & (links.z >= LEAST_Z)).T):
             is_fair[:, label] |= (vectors @ vectors[is_plain].T).max(1, initial=0) >= SAME_MEANING
-        is_group = (vectors @ of_groups.T).max(1, keepdims=True) >= SAME_MEANING
-        return cls(vectors, 1 - explained.clip(0, EXPLAINED) / (2 * EXPLAINED), is_fair, is_group & ~means_label)
+        return cls(
+            vectors, 1 - (explained / EXPLAINED).clip(0, 1) ** 2 / 3, means_label, is_fair, is_group & ~means_label
+        )
 
 
 def _standardised(columns: np.ndarray) -> np.ndarray:

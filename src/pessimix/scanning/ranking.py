@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import false_discovery_control
 
+from pessimix.cues.cue import Cue
 from pessimix.cues.texts import Texts
 from pessimix.scanning.finders.base import Candidate
 from pessimix.scanning.links import Link, pooled
@@ -31,9 +32,15 @@ class Tested:
         return self.candidate.cue.values(self.sample.texts).astype(np.int16)
 
     @cached_property
+    def scope(self) -> np.ndarray:
+        return rows_among(self.candidate.among, self.sample.texts)
+
+    @cached_property
     def giveaway(self) -> tuple[int, np.ndarray]:
         """The label that it gives away most, and the values that do so."""
-        return giveaway(self.sample.counts(self.values, self.sample.finding), self.candidate.cue.many_valued)
+        return giveaway(
+            self.sample.counts(self.values, self.sample.finding & self.scope), self.candidate.cue.many_valued
+        )
 
     @property
     def label(self) -> int:
@@ -43,7 +50,8 @@ class Tested:
     def held(self) -> np.ndarray:
         return np.isin(self.values, self.giveaway[1])
 
-    def link(self, rows: np.ndarray | slice) -> Link:
+    def link(self, rows: np.ndarray | bool = True) -> Link:
+        rows = self.scope & rows
         return Link.of(self.held[rows], self.sample.gold[rows] == self.label)
 
     @cached_property
@@ -51,10 +59,11 @@ class Tested:
         """What is at stake, times how unfair it looks."""
         # A fitted cue flatters itself on the rows that it was fitted to.
         is_fitted = self.candidate.kind in ("style", "topic", "part")
-        link = self.link(~self.sample.finding if is_fitted else slice(None))
+        link = self.link(~self.sample.finding if is_fitted else True)
         # No column or part is fair at any strength, while a weak link with a word or a style is what language is like.
         strength = 1 if self.candidate.kind in ("column", "part") else np.clip(link.log_odds / DECISIVE_LOG_ODDS, 0, 1)
-        share = min(1, FEW_CLASSES / len(self.sample.labels))  # one class of many is little of the task
+        # One class of many is little of the task.
+        share = self.scope.mean() * min(1, FEW_CLASSES / len(self.sample.labels))
         return float(np.sqrt(link.bits * share) * strength**1.5 * self.candidate.unfairness)
 
     @property
@@ -79,7 +88,7 @@ class Tested:
             return False
         if self.candidate.is_boilerplate:
             left = Link.of(other.candidate.cue.values(self.stripped) > 0, has_label[:ROWS_STRIPPED])
-            if left.bits < other.link(slice(ROWS_STRIPPED)).bits / 2:
+            if left.bits < Link.of(other.held[:ROWS_STRIPPED], has_label[:ROWS_STRIPPED]).bits / 2:
                 return True
         # Two things that each go with the label go with each other, so only their link within labels ties them.
         if abs(pooled(self.held, other.held, gold)[1]) < CLEAR_Z:
@@ -89,8 +98,12 @@ class Tested:
         return other.says_little_given(self.values)
 
     def says_little_given(self, values: np.ndarray) -> bool:
-        left, _ = pooled(self.held, self.sample.gold == self.label, values)
-        return bool(left < LEFT_OF_A_SYMPTOM * self.link(slice(None)).log_odds)
+        left, _ = pooled(*(each[self.scope] for each in (self.held, self.sample.gold == self.label, values)))
+        return bool(left < LEFT_OF_A_SYMPTOM * self.link().log_odds)
+
+
+def rows_among(among: Cue | None, texts: Texts) -> np.ndarray:
+    return among.values(texts) > 0 if among else np.ones(len(texts), bool)
 
 
 def giveaway(counts: np.ndarray, many_valued: bool) -> tuple[int, np.ndarray]:
@@ -107,7 +120,10 @@ def confirmed(candidates: Sequence[Candidate], sample: Sample) -> list[Tested]:
     tested = [Tested(candidate, sample) for candidate in candidates]
     rates = false_discovery_control([each.link(~sample.finding).p_value for each in tested])
     kept = [each for each, rate in zip(tested, rates, strict=True) if rate <= FALSE_DISCOVERY_RATE]
-    return sorted((each for each in kept if each.suspicion >= LEAST_SUSPICION), key=lambda each: -each.suspicion)
+    return sorted(
+        (each for each in kept if each.candidate.is_fair or each.suspicion >= LEAST_SUSPICION),
+        key=lambda each: -each.suspicion,
+    )
 
 
 def folded(tested: Sequence[Tested], most: int) -> tuple[list[Tested], list[Tested]]:

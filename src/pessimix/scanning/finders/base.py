@@ -19,6 +19,7 @@ class Candidate:
     unfairness: float = 1.0  # how unfair it looks, whatever is at stake
     is_fair: bool = False
     is_boilerplate: bool = False  # several words that stand in rows as one block
+    among: Cue | None = None  # a column's value, if the link holds only in its rows
 
 
 Finder = Callable[[Sample], Iterable[Candidate | SetAside]]

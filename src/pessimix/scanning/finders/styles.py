@@ -8,16 +8,18 @@ import pandas as pd
 from pessimix.cues.kinds import Fitted
 from pessimix.scanning.clustering import COMPONENTS, Cut, cuts
 from pessimix.scanning.describing import quoted
+from pessimix.scanning.fairness import Fairness
 from pessimix.scanning.finders.base import Candidate
 from pessimix.scanning.links import Link
 from pessimix.scanning.sample import Sample
 from pessimix.scanning.suspects import Kind
-from pessimix.scanning.vocabulary import as_written, words_of_each_side
+from pessimix.scanning.vocabulary import as_written, common_words, words_of_each_side
 
 UNFAIRNESS = 0.85
 FEWEST_ROWS, MOST_ROWS = 100, 6_000
 LEAST_BITS, SAME_CUT = 0.05, 0.5
-LEAST_COHERENCE, LEAST_Z, HALVINGS = 0.15, 2.0, 8
+CLEAR_COHERENCE, LEAST_Z, HALVINGS = 0.15, 2.0, 8
+LABEL_WORDS = 3
 WORDS_IN_A_NAME = 3
 
 
@@ -33,13 +35,17 @@ def find(sample: Sample) -> Iterator[Candidate]:
         if bits.max() < LEAST_BITS or any(abs(np.corrcoef(high, other)[0, 1]) > SAME_CUT for other in kept):
             continue
         kept.append(high)
-        if not _exists_within_labels(sample, cut):
-            continue
         sign = 1 if high.mean() <= 0.5 else -1  # the smaller side is the one with something to name
         words, other_words = words_of_each_side(sample, high == (sign > 0))
-        if not words:
-            continue
         kind: Kind = "style" if 2 * len(set(words) & set(view.shapes)) > len(words) else "topic"
+        # Without meaning, a topic can be told from the label only by being far from it.
+        least = CLEAR_COHERENCE if kind == "topic" and not sample.meaning else 0
+        if (
+            not words
+            or not _exists_within_labels(sample, cut, least)
+            or _means_label(sample, high, words + other_words)
+        ):
+            continue
         about = f"the {kind} of {quoted(words)}"
         weights, bias = np.outer(cut.weights, [0, sign]), np.array([0, -sign * cut.threshold])
         name = f"{kind}: {' '.join(words[:WORDS_IN_A_NAME])}"
@@ -47,7 +53,7 @@ def find(sample: Sample) -> Iterator[Candidate]:
         yield Candidate(Fitted.of(view, weights, bias, about), kind, name, subject, words, other_words, UNFAIRNESS)
 
 
-def _exists_within_labels(sample: Sample, cut: Cut) -> bool:
+def _exists_within_labels(sample: Sample, cut: Cut, least: float) -> bool:
     """Whether one half of its words predicts the other among new rows of one label. The label's own words do not."""
     view, matrix = as_written(sample)
     tokens = pd.factorize(pd.Series(view.shapes + view.words).str.lower())[0]  # a short word is in both blocks
@@ -56,4 +62,15 @@ def _exists_within_labels(sample: Sample, cut: Cut) -> bool:
         sample.within_labels(matrix @ (cut.weights[:, None] * half), ~sample.finding) for half in (halves, ~halves)
     )
     coherence = (first * second).sum() / np.sqrt((first**2).sum() * (second**2).sum() + 1e-12)
-    return bool(coherence > max(LEAST_COHERENCE, LEAST_Z / np.sqrt(len(first))))
+    return bool(coherence > max(least, LEAST_Z / np.sqrt(len(first))))
+
+
+def _means_label(sample: Sample, high: np.ndarray, known_by: list[str]) -> bool:
+    """Mixed and mild reviews make praise a group within each label too. Only its words show that it is the label."""
+    if not sample.meaning:
+        return False
+    words, marks = common_words(sample)
+    counts = sample.counts(high, sample.finding)
+    favoured = Link.of_each(counts, counts.sum(0)).z.argmax(1)  # by each side
+    means_label = sample.texts.remembered("fairness", lambda: Fairness.of(sample, words, marks)).means_label
+    return bool(means_label[np.isin(words, known_by)][:, favoured].any(1).sum() >= LABEL_WORDS)

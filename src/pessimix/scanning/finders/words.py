@@ -18,6 +18,7 @@ from pessimix.scanning.vocabulary import marks_of
 MOST_WORDS, MOST_PAIRS = 4_000, 2_000
 LEAST_Z, LEAST_LOG_ODDS = 3.0, 1.1
 PAIR_LOG_ODDS, PAIR_SHARE, PAIR_ROWS = 2.0, 0.005, 10
+GRAMMAR_SHARE, GRAMMAR_LOG_ODDS = 0.05, 0.8  # a word that other labels' rows often hold needs a stronger link
 MOST_LEADS, MOST_FAIR = 40, 12  # of unexplained words in all, and of explained ones for each label
 BOILERPLATE_WORDS = 4
 BOILERPLATE = 1.7  # how unfair it looks: more than any format that it may bring with it
@@ -101,12 +102,13 @@ def _common_pairs(sample: Sample, segment: int) -> list[str]:
 
 
 def _links(sample: Sample, phrases: Sequence[str], segment: int) -> tuple[np.ndarray, np.ndarray]:
-    """(phrases, labels) twice: each link's z, and its log odds ratio less what longer rows alone would give."""
+    """(phrases, labels) twice: each link's z, and its log odds ratio less what length and grammar would give."""
     marks, is_label = marks_of(sample, phrases, segment)[sample.finding], sample.is_label[sample.finding]
     counts = marks.T @ is_label
     links = Link.of_each(counts, is_label.sum(0))
     own, other = Link(counts.sum(0), counts.sum(), links.labelled, links.rows).rates
-    return links.z, links.log_odds - np.log((own + 1) / (other + 1)).clip(min=0)
+    log_odds = links.log_odds - np.log((own + 1) / (other + 1)).clip(min=0)
+    return links.z, log_odds - GRAMMAR_LOG_ODDS * (links.rates[1] > GRAMMAR_SHARE)
 
 
 def _candidate(
