@@ -13,6 +13,7 @@ from pessimix.commands.fix import fix
 from pessimix.commands.init import init
 from pessimix.commands.predict import predict
 from pessimix.commands.repair import repair
+from pessimix.commands.scan import scan
 from pessimix.commands.sweep import sweep
 from pessimix.commands.threshold import threshold
 from pessimix.commands.train import train
@@ -44,7 +45,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (validate, train, threshold, predict, evaluate, audit, fix, repair, compare, export, init, sweep):
+for command in (validate, scan, train, threshold, predict, evaluate, audit, fix, repair, compare, export, init, sweep):
     app.command(cls=Command)(command)
 
 

@@ -17,9 +17,8 @@ from pessimix.errors import PessimixError, argument
 from pessimix.limits import MAX_SEED
 from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.names import column_key, listed
-from pessimix.result_folder import result_folder
+from pessimix.report.scan_page import write_scan
 from pessimix.scanning import DEFAULT_ENCODER
-from pessimix.scanning.cue_file import FILE_NAME, cue_file
 from pessimix.scanning.sample import Sample
 from pessimix.scanning.search import FEWEST_ROWS, can_be_searched, search
 from pessimix.scanning.suspects import Scanned, SetAside
@@ -35,9 +34,7 @@ class Scan(Scanned):
 
     def write(self, folder: str | Path) -> None:
         """Write report.html, suspects.json and cues.yaml. Nothing that you wrote or edited in the folder is lost."""
-        with result_folder(Path(folder), "scan", editable=[FILE_NAME]) as scratch:
-            self.save(scratch)
-            (scratch / FILE_NAME).write_text(cue_file(self), encoding="utf-8")
+        write_scan(self, Path(folder))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each suspect."""

@@ -27,6 +27,7 @@ from pessimix.model.manifest import choose_columns
 from pessimix.model.pretrained import revision_of
 from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.predictors.classifier import Classifier
+from pessimix.scanning.finders.columns import telling_column
 from pessimix.training.checkpoints import Checkpoints
 from pessimix.training.fitting import Plan, fit_classifier
 from pessimix.training.methods.base import Method
@@ -88,6 +89,8 @@ def train(
     plan.method.check(training)
     columns, label = choose_columns(None, text, label)
     sets = training_sets(table, dev, columns, label, seed, max_rows)
+    if sentence := telling_column(sets.tables["train"]):
+        warn(f"{sentence} The model may learn that in place of the task: see what `pessimix scan` finds.")
 
     announce(hardware)
     table_encoder, examples, about = TableEncoder(plan.encoder, hardware), {}, {}

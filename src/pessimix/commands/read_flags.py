@@ -43,3 +43,12 @@ def with_read_flags(command: Callable[..., None]) -> Callable[..., None]:
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper
+
+
+def as_flags(reading: ReadOptions) -> list[str]:
+    """What another command needs to read the same file."""
+    given = {name: value for name in FLAGS if (value := getattr(reading, name)) != getattr(ReadOptions, name)}
+    flags = []
+    for name, value in given.items():
+        flags += [f"--{name.replace('_', '-')}", *([] if value is True else ["tab" if value == "\t" else str(value)])]
+    return flags

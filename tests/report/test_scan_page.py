@@ -1,0 +1,114 @@
+"""From one table to a proof, by way of the scan's page."""
+
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from browsing import BROKEN_WORDS, TOO_WIDE, UNSEEN
+
+import pessimix
+
+COLUMN, BODY, FILE = "it's $(true) <img src=x>", "the body", "-my rows.csv"
+VOICES = {"w" * 90: ["the", "a", "film", "is"], '</script>"chat": #1': ["cat", "dog", "was", "very"]}
+LABELS = np.array(["contradiction", "entailment"])
+
+
+def merged(count, seed, skew):
+    """Synthetic rows from two sources. With `skew` over a half, the source and a link each give the label away."""
+    generator = np.random.default_rng(seed)
+    truth = generator.integers(2, size=count)
+    source, link, word = (truth ^ (generator.random(count) > share) for share in (skew, skew, 0.5 + 0.4 * (skew > 0.5)))
+    names, texts = np.array(list(VOICES))[source], []
+    for row, name in enumerate(names):
+        own = [*generator.choice(VOICES[name], 9), ["bad", "good"][word[row]], *["http://t.co/x"] * link[row]]
+        texts.append(" ".join(generator.permutation(own)))
+    return pd.DataFrame({"id": range(count), BODY: texts, "label": LABELS[truth], COLUMN: names})
+
+
+@pytest.fixture
+def scanned(run, encoder_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def scanned(table):
+        table.to_csv(FILE, index=False, sep=";", encoding="utf-16")
+        flags = ["--text", BODY, "--label", "label", "--encoding", "utf-16", "--encoder", encoder_folder]
+        result = run("scan", tmp_path / FILE, *flags, "--out", "scan")
+        assert result.status == 0, result.err
+        return result
+
+    return scanned
+
+
+@pytest.fixture
+def page(browser):
+    page, errors = browser.new_page(viewport={"width": 390, "height": 844}), []
+    page.on("pageerror", errors.append)
+    page.on("request", lambda request: request.url.endswith("report.html") or errors.append(request.url))
+    yield page
+    page.context.close()
+    assert errors == []
+
+
+def test_two_ticked_suspects_are_saved_and_the_pages_commands_lead_to_a_comparison(scanned, page, run, tmp_path):
+    scanned(merged(500, 0, 0.85))
+    merged(200, 1, 0.5).to_csv("TEST", index=False, encoding="utf-16")
+    page.goto((tmp_path / "scan/report.html").as_uri())
+    assert str(tmp_path) not in page.content() and page.locator("img").count() == 0
+    save = page.get_by_role("button", name="Save")
+    assert not save.is_visible()
+
+    names = [suspect["name"] for suspect in json.loads(Path("scan/suspects.json").read_bytes())["suspects"]]
+    ticked = [COLUMN, next(name for name in names if name != COLUMN)]
+    for name in names:
+        page.get_by_label(f"{names.index(name) + 1}. {name}").check()
+    for name in set(names) - set(ticked):
+        page.get_by_label(f"{names.index(name) + 1}. {name}").uncheck()
+    with page.expect_download() as download:
+        save.click()
+    download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+    chosen = yaml.safe_load(saved.read_text("utf-8"))
+    assert set(chosen) == set(ticked) and chosen[COLUMN]["column"] == COLUMN
+    assert chosen.items() <= yaml.safe_load((tmp_path / "scan/cues.yaml").read_text("utf-8")).items()
+
+    lines = "\n".join(page.locator("pre").all_inner_texts()).splitlines()
+    commands = {words[1]: words[1:] for words in map(shlex.split, lines)}
+    commands["train"] += ["--lr", "0.01", "--epochs", "6"]  # the encoder is random
+    results = {verb: run(*commands[verb]) for verb in ("train", "audit", "fix", "compare", "repair")}
+    assert {verb: result.err for verb, result in results.items() if result.status} == {}
+    assert [line for line in results["train"].err.splitlines() if COLUMN in line and "pessimix scan" in line]
+    assert pd.read_parquet("repaired.parquet")["weight"].nunique() > 1
+
+    page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
+    assert page.evaluate(TOO_WIDE) == page.evaluate(BROKEN_WORDS) == []
+    page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = false)")
+    page.emulate_media(media="print")
+    assert page.evaluate(UNSEEN) == [] and not save.is_visible()
+
+    page.goto((tmp_path / "proof/report.html").as_uri())
+    for name in chosen:
+        assert page.get_by_role("heading", name=name).count()
+
+
+def test_a_table_with_nothing_wrong_gets_a_short_page(scanned, page, tmp_path):
+    scanned(merged(300, 0, 0.5))
+    page.goto((tmp_path / "scan/report.html").as_uri())
+    assert page.locator("input, pre").count() == 0
+    assert page.evaluate("document.body.scrollHeight <= innerHeight")
+
+
+def test_a_second_scan_keeps_an_edited_cues_file(scanned, tmp_path):
+    table, cues = merged(300, 0, 0.85), tmp_path / "scan/cues.yaml"
+    scanned(table)
+    written = cues.read_text("utf-8")
+    cues.write_text("mine: [film]\n")
+    assert "cues.new.yaml" in scanned(table).err
+    assert (cues.read_text(), cues.with_name("cues.new.yaml").read_text("utf-8")) == ("mine: [film]\n", written)
+
+
+def test_train_is_silent_about_a_column_that_says_nothing(encoder_folder, capsys):
+    pessimix.train(merged(200, 0, 0.5), text=BODY, label="label", encoder=encoder_folder, epochs=1, method="erm")
+    assert "scan" not in capsys.readouterr().err
