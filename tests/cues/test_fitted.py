@@ -38,6 +38,8 @@ def knows_subjects(monkeypatch):
         for word in words
     }
 
+    vectors |= {"good": 0.4 * np.eye(24)[-1], "bad": -0.4 * np.eye(24)[-1]}  # too little for likeness alone
+
     def embed(encoder, texts, static=False):
         sums = np.array(
             [
@@ -104,6 +106,13 @@ def test_a_topic_is_found_in_one_clause_and_a_wrong_row_can_be_put_right(knows_s
     )
     cues = named_cues({"first": entry, "mended": entry | {"unlike": ["queue queue."]}}, ["text"], texts)
     assert [cue.values(later).tolist() for cue in cues.values()] == [[1, 0, 1], [1, 0, 0]]
+
+
+def test_examples_that_all_blame_take_no_row_that_praises(knows_subjects):
+    rows = [f"{('good', 'bad')[number % 2]} {row[:-1].split()[0]}." for number, row in enumerate(drawn(300, 0)[0])]
+    texts = Texts([rows])
+    cue = named_cues({"poor": {"like": ["Bad waiter.", "Bad staff.", "Bad queue."]}}, ["text"], texts)["poor"]
+    assert cue.rows(texts).tolist() == list(range(3, 300, 6))
 
 
 def test_like_finds_a_style_that_meaning_does_not_show(knows_subjects):

@@ -17,6 +17,8 @@ from pessimix.cues.views import View
 ROWS_FITTED, ROWS_FOR_THE_MEAN = 3_000, 300
 TOPIC_COSINE = 0.12  # between examples, about the table's mean. Those of one source have up to 0.07
 NEAR_ENOUGH = 0.6  # of the score that an example gets from the others
+SLANTS = ("good", "great", "excellent", "pleasant", "wonderful"), ("bad", "terrible", "poor", "unpleasant", "awful")
+LEAST_LEAN, SLANT_WEIGHT = 0.5, 0.5  # in standard deviations of the clauses, and beside 1 for the topic
 ROUNDS, ANCHOR = 10, 0.4  # how hard the examples pull a split towards them, where the rows pull with 1
 EXAMPLE_WEIGHT, INVERSE_PENALTY = 20.0, 30.0
 
@@ -37,15 +39,29 @@ def _topic(view: View, texts: Texts, like: Sequence[str], unlike: Sequence[str])
     examples, example_starts = clauses_of(as_rows([*like, *unlike], view), view)
     parts, mean = np.split(view.matrix(examples), example_starts[1:]), features.mean(0)
     means = np.array([part.mean(0) for part in parts]) - mean
-    direction = _unit(_direction(means[: len(like)], means[len(like) :]))
+    liked, unliked = np.split(means, [len(like)])
+    slant = SLANT_WEIGHT * _slant(view, features - mean, liked)
+    direction = _unit(_unit(_direction(liked, unliked)) + slant)
     scores = (features - mean) @ direction
     cut = _best_cut(np.maximum.reduceat(scores, starts))
     if len(like) > 1:  # a rare topic is no half of the table, and its examples show how close its rows lie
-        others = (_direction(np.delete(means[: len(like)], n, 0), means[len(like) :]) for n in range(len(like)))
+        others = (_unit(_direction(np.delete(liked, n, 0), unliked)) + slant for n in range(len(like)))
         held_out = [((part - mean) @ _unit(other)).max() for part, other in zip(parts, others, strict=False)]
         cut = max(cut, NEAR_ENOUGH * float(np.mean(held_out)))
     best = np.array([part[(part @ direction).argmax()] for part in parts])
     return replace(_learned(view, features, scores > cut, best, len(like)), by_clause=True)
+
+
+def _slant(view: View, clauses: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    """The way from blame to praise or back, if the examples all lean that way, and otherwise 0. All are centred.
+
+    An encoder puts "the waiter was rude" next to "the waiter was kind", so likeness alone would take both.
+    """
+    praise, blame = (view.matrix(as_rows([f"It was {word}." for word in side], view)).mean(0) for side in SLANTS)
+    axis = _unit(praise - blame)
+    axis *= np.sign((examples @ axis).mean())
+    leans = examples @ axis / ((clauses @ axis).std() + 1e-9)
+    return axis * (leans.mean() > LEAST_LEAN and leans.min() > -LEAST_LEAN / 2)
 
 
 def _split(view: View, texts: Texts, like: Sequence[str], unlike: Sequence[str]) -> Fitted | None:
