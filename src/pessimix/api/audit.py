@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pessimix.api.audit_sets import AuditSet, column_predictor, set_aside, with_repeats
+from pessimix.api.audit_suspects import scanned_suspects
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.config.cues import GivenCues, named_cues
 from pessimix.config.settings import DeviceSettings
@@ -168,7 +169,8 @@ def audit(
 
     # Answers come first, so that a mistaken label map is reported before the slow part.
     answered = [sets[role].answered_by(predictor, others, folder) for role in ("iid", "ood") if role in sets]
-    mined = mine(Search(predictor, answered[0], spare, named, mining, folder))
+    suspects = scanned_suspects(answered, columns, list(filter(None, (predictions, cluster))), named, mining)
+    mined = mine(Search(predictor, answered[0], spare, named, mining, folder, suspects))
     found = judge(mined, answered, scoring, columns)
     for reason in untested(found, answered):
         warn(reason)

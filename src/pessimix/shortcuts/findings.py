@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import TypeAdapter
 
 from pessimix.config.audit import MiningSettings, ScoringSettings
-from pessimix.cues.kinds import Cue, cue_from_json
+from pessimix.config.stored_cue import StoredCue
 from pessimix.cues.texts import Texts
 from pessimix.files import read_json, write_json
 from pessimix.shortcuts.sides import rows_with
@@ -19,7 +19,6 @@ from pessimix.terminal import printable
 VERDICTS = ("shortcut", "relied on", "no evidence", "undecided")
 KINDS = ("suspects", "patterns", "features", "cues")
 
-StoredCue = Annotated[Cue, PlainValidator(cue_from_json), PlainSerializer(lambda cue: cue.to_json())]
 Piece = tuple[str, float, bool]  # some of a text, its attribution from -1 to 1, and whether it is in the cue
 
 

@@ -75,7 +75,7 @@ class _Sorted:
         return bool(shared and np.count_nonzero(self.values[other.rows]) >= SAME_ROWS * len(other.rows) > 0)
 
     def accounts_for(self, other: "_Sorted") -> bool:
-        """Whether the other marks the values on which the model gives its label, twice as well as the label itself."""
+        """Whether the other marks the values on which the model gives its label, better than that label itself."""
         iid, values, count = self.iid, self.values, self.values.max() + 1
         cells, given = 2 * values + (iid.gold == iid.class_of[other.label]), iid.answers == other.label
         # (holders of the other and all rows, values, without its label and with it)
@@ -87,7 +87,7 @@ class _Sorted:
         of_side, of_label = _difference(by_side), _difference(table)
         if not (of_side and of_label):  # the values are all but the label itself, so only the same rows are a symptom
             return bool(table[0, side].sum() >= SAME_ROWS * max(len(other.rows), table[1, side].sum(), 1))
-        return of_side[0] > max(Z * of_side[1], 2 * of_label[0])
+        return of_side[0] > max(Z * of_side[1], of_label[0])
 
 
 def _difference(table: np.ndarray) -> tuple[float, float] | None:

@@ -38,7 +38,7 @@ def weigh_evidence(findings: list[Finding], settings: ScoringSettings) -> None:
     spurious = np.array([finding.spuriousness.p_value if finding.spuriousness else 1.0 for finding in findings])
     # Beside a claim that always holds, nothing is filtered, which leaves plain Benjamini-Hochberg.
     q_values = both_claims_q_values(relies, np.zeros_like(relies)), both_claims_q_values(relies, spurious)
-    cut_off = relies[q_values[0] <= settings.false_discovery_rate].max(initial=-1)
+    cut_off = settings.false_discovery_rate * np.mean(q_values[0] <= settings.false_discovery_rate)
     for finding, relied_on_q, shortcut_q in zip(findings, *(q.tolist() for q in q_values), strict=True):
         tests = tests_of(finding)
         passed = [test for test in tests if test.p_value * len(tests) * finding.labels_tried <= cut_off]
