@@ -11,6 +11,8 @@ import yaml
 from browsing import BROKEN_WORDS, TOO_WIDE, UNSEEN
 
 import pessimix
+from pessimix.commands.read_flags import as_flags
+from pessimix.data.rows import ReadOptions
 
 COLUMN, BODY, FILE = "it's $(true) <img src=x>", "the body", "-my rows.csv"
 VOICES = {"w" * 90: ["the", "a", "film", "is"], '</script>"chat": #1': ["cat", "dog", "was", "very"]}
@@ -112,3 +114,20 @@ def test_a_second_scan_keeps_an_edited_cues_file(scanned, tmp_path):
 def test_train_is_silent_about_a_column_that_says_nothing(encoder_folder, capsys):
     pessimix.train(merged(200, 0, 0.5), text=BODY, label="label", encoder=encoder_folder, epochs=1, method="erm")
     assert "scan" not in capsys.readouterr().err
+
+
+def test_a_scan_from_python_writes_the_page_and_adds_up_many_labels(encoder_folder, page, tmp_path):
+    table = merged(400, 0, 0.9)
+    table["label"] = table["label"].where(table["label"] == LABELS[0], table["id"].mod(5).astype(str))
+    pessimix.scan(table, text=BODY, label="label", encoder=encoder_folder).write(tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator("pre").first.inner_text().startswith("pessimix fix MODEL TABLE --cues")
+    card = page.locator(".card", has=page.get_by_label(COLUMN))
+    assert card.locator("th").count() == 3
+    assert sum(map(int, card.locator("td + td").all_text_contents())) == 400
+
+
+def test_the_next_commands_read_the_file_as_the_scan_did():
+    assert as_flags(ReadOptions()) == []
+    flags = as_flags(ReadOptions(delimiter="tab", header_row=1, drop_empty=True))
+    assert flags == ["--delimiter", "tab", "--header-row", "1", "--drop-empty"]
