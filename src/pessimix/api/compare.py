@@ -109,8 +109,11 @@ def compare(
         )
     maps = [each.label_maps(predictors, map or {}) for each in sets]  # so that a mistake comes before the slow part
     paired = [each.answered_by(predictors, some) for each, some in zip(sets, maps, strict=True)]
-    recorded = {cue.key: own for cue, own in removed.values() if own}
-    cue_labels = {name: recorded[cue.key] for name, cue in named.items() if cue.key in recorded}
+    cue_labels: dict[str, str] = {}
+    for fixed, own in removed.values():
+        for name in [name for name, cue in named.items() if cue.key == fixed.key and fixed.can_be_saved]:
+            named[name] = fixed  # as it was fitted for the fix, and not anew on these rows
+            cue_labels |= {name: own} if own else {}
     strength = (fix_record_of(after) or {}).get("strength", 1.0)
     found = compare_sets(paired, named, cue_labels, None if positive is None else str(positive), tolerance, strength)
     changed = pd.concat([each.changed_rows(answers) for each, answers in zip(sets, paired, strict=True)])

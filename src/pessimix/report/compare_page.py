@@ -69,11 +69,10 @@ def _rankings(subsets: Sequence[SubsetRanking]) -> list[SubsetRanking]:
 def _examples(changed: pd.DataFrame, cues: Mapping[str, Cue]) -> list[dict[str, Any]]:
     """For each outcome, rows spread evenly over the file, with the cues' words marked."""
     columns, found = [column for column in SEGMENT_COLUMNS if column in changed], []
-    phrases = [[phrase for cue in cues.values() for phrase in cue.phrases(number)] for number in range(len(columns))]
     for outcome in ("now wrong", "now right", "still wrong"):
         if len(rows := changed[changed["outcome"] == outcome]):
             shown = rows.iloc[:: max(1, len(rows) // ROWS_SHOWN)].head(ROWS_SHOWN).to_dict("records")
             for row in shown:
-                row["segments"] = [marked_pieces(row[name], some) for name, some in zip(columns, phrases, strict=True)]
+                row["segments"] = [marked_pieces(row[name], number, cues.values()) for number, name in enumerate(columns)]
             found.append({"outcome": outcome, "count": len(rows), "rows": shown})
     return found

@@ -7,7 +7,6 @@ from itertools import islice
 import numpy as np
 
 from pessimix.cues.kinds import Cue
-from pessimix.cues.words import occurrences
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import SearchedRow
 from pessimix.shortcuts.findings import Excerpt, Piece
@@ -57,14 +56,12 @@ def _holding(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue) -> Itera
 
 def _excerpt(answered: AnsweredSet, row: int, cue: Cue) -> Excerpt:
     names, texts = answered.label_map, answered.texts.rows[row]
-    segments = [
-        _pieces(text, [(*span, 0, True) for span in cue.spans(text, number)]) for number, text in enumerate(texts)
-    ]
+    segments = [marked_pieces(text, number, [cue]) for number, text in enumerate(texts)]
     return Excerpt(answered.name, names.labels[answered.gold[row]], names.model_labels[answered.answers[row]], segments)
 
 
-def marked_pieces(text: str, phrases: Iterable[str]) -> list[Piece]:
-    return _pieces(text, [(*span, 0, True) for span in occurrences(text, phrases)])
+def marked_pieces(text: str, segment: int, cues: Iterable[Cue]) -> list[Piece]:
+    return _pieces(text, sorted((*span, 0, True) for cue in cues for span in cue.spans(text, segment)))
 
 
 def _pieces(text: str, marks: Iterable[tuple[int, int, float, bool]]) -> list[Piece]:
