@@ -76,7 +76,13 @@ def test_the_first_screen_says_what_the_fix_removed_gained_and_cost(task, tmp_pa
     assert "against March confirmed no shortcut" in first_screen(replace(task, diagnosis=diagnosis), tmp_path)
 
     cues = [{"name": "<b>names", "description": "any of 3 words"}, {"name": "so", "description": "“so”"}]
-    fix = Fix("models/f", "mixture", {"cues": cues, "summary": ["It is gone."], "tried": {}}, ["<b>names"], task.audits)
+    fix = Fix(
+        "models/f",
+        "mixture",
+        {"cues": cues, "summary": ["It is gone."], "remedy": "subtract"},
+        ["<b>names"],
+        task.audits,
+    )
     html, markdown = pages([replace(task_results(more=["fixed"]), diagnosis=diagnosis, fix=fix)], tmp_path)
     for words in ("is models/f.", "March confirmed them: “so”.", "- It is gone.", "25% of the rows", "(+45.0 points"):
         assert words in markdown.partition("###")[0]
@@ -91,7 +97,7 @@ def test_the_first_screen_says_what_the_fix_removed_gained_and_cost(task, tmp_pa
 
 
 def test_cues_that_the_card_names_get_the_fixed_model_unless_the_fix_failed(task, tmp_path):
-    record = {"cues": [{"name": "so", "description": ""}], "summary": [], "tried": {}}
+    record = {"cues": [{"name": "so", "description": ""}], "summary": [], "remedy": "subtract"}
     named = replace(task_results("fixed", more=["fixed"]), fix=Fix("models/f", "mixture", record, ["so"], task.audits))
     named.evaluation["recommendation"] |= {"evidence": "card", "benefit": None}
     screen = first_screen(named, tmp_path)

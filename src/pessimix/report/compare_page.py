@@ -73,6 +73,8 @@ def _examples(changed: pd.DataFrame, cues: Mapping[str, Cue]) -> list[dict[str, 
         if len(rows := changed[changed["outcome"] == outcome]):
             shown = rows.iloc[:: max(1, len(rows) // ROWS_SHOWN)].head(ROWS_SHOWN).to_dict("records")
             for row in shown:
-                row["segments"] = [marked_pieces(row[name], number, cues.values()) for number, name in enumerate(columns)]
+                row["segments"] = [
+                    marked_pieces(row[name], number, cues.values()) for number, name in enumerate(columns)
+                ]
             found.append({"outcome": outcome, "count": len(rows), "rows": shown})
     return found
