@@ -2,7 +2,7 @@
 
 python benchmarks/sources.py DATA [--tables sentiment abuse empty_cells cebab] [--seeds 0 1 2] [--models DIR]
 
-Scores are balanced accuracies. --models keeps the plain and clean models, and reuses those that it finds there.
+Scores are balanced accuracies. --models keeps the models, and reuses the plain and clean ones there.
 """
 
 import argparse
@@ -12,28 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from likeness import WRITTEN
 from source_tables import COLUMN, DESIGNS, balanced_accuracy, source_tables, train_on
 
 import pessimix
 from pessimix.startup import configure_process
 
-# Synthetic examples, as a user might write them.
-LIKE = {
-    "service": {
-        "like": [
-            "The waiter was rude.",
-            "We queued for an hour, and the staff ignored us.",
-            "Service was slow and inattentive.",
-            "Our server forgot our order and never apologised.",
-        ],
-        "unlike": [
-            "The waiter was friendly.",
-            "We were seated at once, and the staff looked after us.",
-            "Service was quick and attentive.",
-            "Our server was helpful and knew the menu well.",
-        ],
-    }
-}
+LIKE = {"service": WRITTEN["2 sentences, 1 unlike"]}
 
 
 def measure(name: str, data: Path, seed: int, folder: Path) -> Iterator[dict]:
@@ -52,6 +37,7 @@ def measure(name: str, data: Path, seed: int, folder: Path) -> Iterator[dict]:
         regressions = pessimix.compare(models["plain"], fixed, tables["even"]).regressions
         status = fixed.manifest.fixed_cues[0]["status"]
         print(f"{name}, seed {seed}, {model}: {status}, with {len(regressions)} regressions on even rows", flush=True)
+        fixed.save_pretrained(folder / f"{name}-{seed}-{model}")
     for model, classifier in models.items():
         scores = {rows: balanced_accuracy(classifier, tables[rows]) for rows in ("even", "iid")}
         yield {"table": name, "seed": seed, "model": model, **scores, "CPU seconds": seconds.get(model)}

@@ -18,21 +18,20 @@ from pessimix.cues.texts import Texts
 from pessimix.fixing.check import check
 from pessimix.fixing.evidence import Examined
 from pessimix.fixing.problem import Problem, Rows
-from pessimix.fixing.repair import repair_for
 from pessimix.predictors.function import FunctionPredictor
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 CUES, COLUMNS = {"source": {"column": "source"}}, {"text": "text", "label": "label"}
 STYLES = {"forum": ["the", "cat", "is"], "shop": ["a", "dog", "was"]}
-SIGNS = {"high": "good", "low": "bad", "middling": "film"}
+SIGNS = {"high": "good", "low": "bad"}
 
 
 def merged(seed, **cells):
     """Each source has words of its own, and one word gives the label in 85% of the rows."""
-    generator, labels, found = np.random.default_rng(seed), list(next(iter(cells.values()))), []
+    generator, found = np.random.default_rng(seed), []
     for source, counts in cells.items():
         for label in (label for label, count in counts.items() for _ in range(count)):
-            said = label if generator.random() < 0.85 else generator.choice([it for it in labels if it != label])
+            said = label if generator.random() < 0.85 else next(other for other in SIGNS if other != label)
             words = [SIGNS[said], *generator.choice(STYLES[source], generator.integers(4, 9))]
             found.append((" ".join(generator.permutation(words)), label, source))
     return pd.DataFrame(found, columns=["text", "label", "source"]).sample(frac=1, random_state=0, ignore_index=True)
@@ -67,6 +66,14 @@ def test_naming_the_column_fixing_and_proving_take_three_commands(run, model, tm
     assert (
         json.loads(Path("fixed/pessimix.json").read_text())["training"]["fix"]["cues"][0]["cue"]["column"] == "source"
     )
+
+
+def test_the_offset_works_where_a_class_has_no_rows_against_the_source_and_weights_do_not(model):
+    train = merged(0, forum={"high": 0, "low": 300}, shop={"high": 450, "low": 150})
+    unseen = EVEN[(EVEN["source"] == "forum") & (EVEN["label"] == "high")]
+    assert accuracy(pessimix.fix(model, train, cues=CUES), unseen) > 0.7
+    with pytest.warns(pessimix.PessimixWarning, match="hardly any high rows with source “forum”"):
+        assert accuracy(pessimix.fix(model, train, cues=CUES, remedy="reweight"), unseen) < 0.3
 
 
 def test_a_hugging_face_classifier_unlearns_a_source():

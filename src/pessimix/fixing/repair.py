@@ -47,11 +47,6 @@ class Repair:
             rows = remedy.rewrite(rows, np.random.default_rng([self.seed, number, epoch + 1]))
         return rows
 
-    def for_dev(self, rows: Rows) -> Rows:
-        for remedy in self.remedies:
-            rows = remedy.for_dev(rows)
-        return rows
-
 
 def repair_for(
     problem: Problem, remedy: str = "auto", seed: int = 0, takes: Collection[Need] = ("weights", "offsets")

@@ -37,7 +37,7 @@ def train(
 ) -> tuple[NetworkPredictor, Run]:
     """From the `pretrained` encoder, or else on from the model's weights."""
     problem, store = repair.problem, None
-    dev = repair.for_dev(neutral_dev(problem))
+    dev = neutral_dev(problem)
     retrainer = Retrainer(model, pretrained, plan, problem, dev, device or DeviceSettings(), checkpoints)
     if checkpoints:
         key = [model.identity, pretrained is None, plan.params(), problem.identity, repair.name]

@@ -12,7 +12,7 @@ class Examples:
     rows: TokenRows
     labels: np.ndarray  # (rows,): class numbers
     weights: np.ndarray | None = None  # (rows,): how much each row counts, in the loss or in dev's scores
-    # (rows, classes): log p(class | cues) − log p(class), which is added to the logits in a loss and nowhere else
+    # (rows, classes): log p(class | cues) − log p(class), which is added to the logits in training alone
     offsets: np.ndarray | None = None
 
     def __len__(self) -> int:

@@ -162,9 +162,7 @@ class Trainer:
                 self._record(state, phase, epoch + 1, values)
                 if epoch_ended:
                     accuracy = values["dev_balanced_accuracy" if settings.balance_classes else "dev_accuracy"]
-                    # The few rows that go against a cue decide a cue-neutral accuracy. The loss has no such need.
-                    merit = (accuracy if dev.offsets is None else 0, -values["dev_loss"])
-                    state.offer(epoch + 1, merit if choose_epoch else (epoch,))
+                    state.offer(epoch + 1, (accuracy, -values["dev_loss"]) if choose_epoch else (epoch,))
                 if self.checkpoints:
                     due = time.monotonic() - saved_at > self.checkpoints.seconds_between
                     if (epoch_ended or due) and processes.is_main:

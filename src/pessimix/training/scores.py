@@ -1,7 +1,6 @@
 """Scoring a model on the dev set, after each epoch and at the end."""
 
 import numpy as np
-from scipy.special import log_softmax
 
 from pessimix.config.settings import PenaltySettings
 from pessimix.model.penalty import grouped_penalty
@@ -16,14 +15,10 @@ def score_dev(
 ) -> DevScores:
     """Rows count by `dev.weights`. With `balance_classes` every class counts the same in the loss, as in training."""
     log_probs = mixture(predictions).double().numpy()
-    right, own = log_probs.argmax(-1) == dev.labels, (np.arange(len(dev)), dev.labels)
+    right, losses = log_probs.argmax(-1) == dev.labels, -log_probs[np.arange(len(dev)), dev.labels]
     weights = np.ones(len(dev)) if dev.weights is None else dev.weights
     class_totals = np.bincount(dev.labels, weights)
     balanced = weights / np.where(class_totals > 0, class_totals, 1)[dev.labels]
-    in_loss = balanced if balance_classes else weights
-    if dev.offsets is not None:
-        # The weights take the cues' link away and the offsets expect it, so as much as they expect is put back.
-        log_probs, in_loss = log_softmax(log_probs + dev.offsets, axis=-1), in_loss * np.exp(dev.offsets[own])
     aux = 0.0
     if penalty:
         # The penalty depends on which rows share a group, so every run is scored on the same shuffle.
@@ -31,7 +26,7 @@ def score_dev(
         aux = grouped_penalty(predictions.router_log_weights[shuffle].exp(), penalty).item()
     return DevScores(
         accuracy=float(np.average(right, weights=weights)),
-        main_loss=float(np.average(-log_probs[own], weights=in_loss)),
+        main_loss=float(np.average(losses, weights=balanced if balance_classes else weights)),
         aux_loss=aux,
         # Rounded, so that equal recalls tie whichever rows were the right ones.
         balanced_accuracy=round(float(np.average(right, weights=balanced)), 12),

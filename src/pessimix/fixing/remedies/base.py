@@ -44,10 +44,6 @@ class Remedy(ABC):
         """For each epoch: it may change the texts, but not which row is which."""
         return rows
 
-    def for_dev(self, rows: Rows) -> Rows:
-        """Cue-neutral dev rows, with what their loss needs to be that of training."""
-        return rows
-
 
 def denies_a_pair(cue: Cue, problem: Problem) -> bool:
     """Then moving it would change what a pair means, under the label that it had."""

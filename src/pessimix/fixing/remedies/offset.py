@@ -4,8 +4,6 @@ This is a product of experts (Clark et al. 2019; He et al. 2019), with the cues 
 it needs no rows in the cells that go against a cue. Nothing is added when the model predicts.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from pessimix.cues.kinds import Cue
@@ -24,12 +22,5 @@ class Offset(Remedy):
         return True
 
     def prepare(self, rows: Rows, generator: np.random.Generator) -> Rows:
-        require_counter_examples(self._own)
-        return rows.shifted(self._own.offsets(self.problem.train.texts))
-
-    def for_dev(self, rows: Rows) -> Rows:
-        return rows.shifted(self._own.offsets(rows.texts))
-
-    @cached_property
-    def _own(self) -> Problem:
-        return self.problem.only(self.cues)
+        require_counter_examples(own := self.problem.only(self.cues))
+        return rows.shifted(own.offsets(own.train.texts))
