@@ -69,12 +69,12 @@ def main() -> None:
         for seed in arguments.seeds:
             tables = source_tables(name, arguments.data, seed)
             model, iid = fitted(tables["train"]), tables["iid"]
-            found, without_scan = timed_audit(model, iid, cues=COLUMN, scan_rows=0)
+            found = timed_audit(model, iid, cues=COLUMN, scan_rows=0, probe_rows=0)[0]
             stakes, (even, reverse) = found.cues[0].stakes, real_scores(model, tables)
             said = f"{shown(stakes.unlinked)} | {even:.1f} | {shown(stakes.reversed)} | {reverse:.1f}"
             print(f"{name} | {seed} | {len(iid)} | {found.cues[0].verdict} | {100 * stakes.as_is.score:.1f} | {said}")
             if seed == arguments.seeds[0]:
-                found, with_scan = timed_audit(model, iid)
+                without_scan, (found, with_scan) = timed_audit(model, iid, scan_rows=0)[1], timed_audit(model, iid)
                 print(f"  CPU seconds: {without_scan:.1f} with no scan, {with_scan:.1f} with one")
                 print(f"  nothing named, first findings (their symptoms): {first_findings(found)}")
                 found = timed_audit(model, iid.drop(columns="source"))[0]

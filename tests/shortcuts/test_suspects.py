@@ -1,11 +1,13 @@
 """The scan's suspects in an audit, the order of the findings, and their symptoms. Rows are synthetic."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from simulated import LABELS, answered, rows, weighing
 
 import pessimix
 from pessimix.api import audit_suspects
+from pessimix.data import demo
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 HEADER = ["Path", "relay", "Sender", "daemon", "Lines", "forty", "Organization", "acme", "Distribution", "world"]
@@ -88,6 +90,28 @@ def test_a_shortcut_is_not_hidden_under_a_cause_that_is_only_relied_on(merged):
     ood = merged[:1500].drop(columns="source").assign(label=np.random.default_rng(2).choice(LABELS, 1500))
     found = pessimix.audit(predictions="answer", iid=merged[1500:], ood=ood, text="text")
     assert {finding.title for finding in found.shortcuts} >= set(MARKS)
+
+
+def test_one_text_of_a_pair_does_not_hide_the_words_that_make_it_telling():
+    def follows_the_words(table):
+        answer = table["label"]
+        for cue in (*demo.PLANTED_SHORTCUTS, demo.LEGITIMATE_CUE):
+            answer = answer.mask(table["hypothesis"].str.contains(f" {cue.word} "), cue.label)
+        return table.assign(answer=answer)
+
+    iid, ood = (follows_the_words(pd.DataFrame(demo.generate(1200, holds, holds))) for holds in (True, False))
+    found = pessimix.audit(predictions="answer", iid=iid, ood=ood, text=["premise", "hypothesis"])
+    assert {finding.title for finding in found.shortcuts} == {cue.word for cue in demo.PLANTED_SHORTCUTS}
+    assert [finding.kind for finding in found.suspects if finding.symptom_of] == ["part"]
+
+
+def test_a_format_with_no_counter_example_is_tested_on_the_rows_without_it():
+    table = rows(600, 0, {})
+    is_broken = (table["label"] == "toxic") & (table.index % 3 > 0)
+    table["text"] = table["text"].mask(is_broken, table["text"].str.replace(" ", "\n", n=1))
+    found = pessimix.audit(predictions="answer", iid=table.assign(answer=np.array(LABELS)[1 * is_broken]), text="text")
+    first = found.with_verdict("relied on")[0]
+    assert (first.description, first.label, first.reliance.pull) == ("anything but line breaks", "fine", 1)
 
 
 def test_the_scan_sees_no_answers_and_not_the_rows_that_measure_a_link(merged, monkeypatch):

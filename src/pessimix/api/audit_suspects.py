@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from pessimix.config.audit import MiningSettings
-from pessimix.cues.kinds import Cue
 from pessimix.cues.texts import Texts
 from pessimix.names import column_key, distinct_names
 from pessimix.scanning.search import suspects_in
 from pessimix.shortcuts.answered import AnsweredSet, choosing_rows
+from pessimix.shortcuts.candidates import Candidate
 
 
 def scanned_suspects(
@@ -18,16 +18,19 @@ def scanned_suspects(
     ignored: Collection[str],
     taken: Collection[str],
     settings: MiningSettings,
-) -> dict[str, Cue]:
+) -> list[Candidate]:
     """Under names that are not `taken`. It looks at every other column but the `ignored`."""
     iid, ignored = sets[0], set(map(column_key, ignored))
     drawn = np.random.default_rng(settings.seed).permutation(np.flatnonzero(choosing_rows(sets)))
     if not len(rows := np.sort(drawn[: settings.scan_rows])):
-        return {}
+        return []
     texts = iid.texts.take(rows)
     texts = Texts(
         texts.segments, {name: cells for name, cells in texts.columns.items() if column_key(name) not in ignored}
     )
     found = suspects_in(texts, iid.gold[rows], iid.label_map.labels, columns, settings.seed)
     names = distinct_names([*taken, *(suspect.name for suspect in found)])[len(taken) :]
-    return {name: suspect.cue.fitted_to(iid.texts) for name, suspect in zip(names, found, strict=True)}
+    return [
+        Candidate(it.cue.fitted_to(iid.texts), suspect=name, kind=it.kind)
+        for name, it in zip(names, found, strict=True)
+    ]

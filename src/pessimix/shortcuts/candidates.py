@@ -39,6 +39,7 @@ class Candidate:
     name: str | None = None  # the user's
     part_of: str | None = None  # the name of the list that it is one word of
     suspect: str | None = None  # the scan's name for it
+    kind: str | None = None  # and the scan's kind
     values: list[str] = field(default_factory=list)  # of a cue that has many: those to set against the rest
     proposer: str = ""
     probes: dict[str, Effects] = field(default_factory=dict)

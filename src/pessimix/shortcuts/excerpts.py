@@ -9,7 +9,7 @@ import numpy as np
 from pessimix.cues.kinds import Cue
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import SearchedRow
-from pessimix.shortcuts.findings import Excerpt, Piece
+from pessimix.shortcuts.findings import Excerpt, Finding, Piece
 from pessimix.shortcuts.sides import rows_named
 
 SHOWN, SOURCES_SHOWN = 4, 2
@@ -36,15 +36,18 @@ def misled_excerpts(sets: list[AnsweredSet], rows: list[np.ndarray], cue: Cue, l
     return found or list(islice(_holding(sets, rows, cue), SHOWN))
 
 
-def sorted_excerpts(answered: AnsweredSet, cue: Cue) -> list[Excerpt]:
+def sorted_excerpts(answered: AnsweredSet, finding: Finding) -> list[Excerpt]:
     """Rows drawn at random from each of its commonest values, by which to judge what the cue took."""
+    cue = finding.cue
     values, order = cue.values(answered.texts), np.random.default_rng(0).permutation(len(answered.gold))
     counts = np.bincount(values)
     shown = (
         np.argsort(-counts, kind="stable")[: min(VALUES_SHOWN, np.count_nonzero(counts))] if cue.many_valued else [1, 0]
     )
     return [
-        replace(_excerpt(answered, row, cue), value=f"{counts[value]:,} rows {rows_named(cue, value, answered.texts)}")
+        replace(
+            _excerpt(answered, row, cue), value=f"{counts[value]:,} rows {rows_named(finding, value, answered.texts)}"
+        )
         for value in shown
         for row in order[values[order] == value][: SORTED_SHOWN // len(shown)]
     ]

@@ -116,6 +116,7 @@ class Finding:
     name: str | None = None  # of a cue that the user named
     part_of: str | None = None  # the name of the list that this is one word of
     suspect: str | None = None  # the scan's name for it
+    kind: str | None = None  # and the scan's kind
     values: list[str] = field(default_factory=list)  # of a cue that has many: those that were set against the rest
     label: str
     description: str

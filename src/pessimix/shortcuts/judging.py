@@ -10,7 +10,7 @@ from pessimix.shortcuts.answered import AnsweredSet, choosing_rows
 from pessimix.shortcuts.candidates import Candidate, Effects, Mined
 from pessimix.shortcuts.excerpts import SOURCES_SHOWN, misled_excerpts, sorted_excerpts, source_excerpt
 from pessimix.shortcuts.findings import VERDICTS, CompletenessError, Finding, Findings, Probe, Summary
-from pessimix.shortcuts.sides import described, rows_with, sides_to_try
+from pessimix.shortcuts.sides import WITHOUT, described, rows_with, sides_to_try
 from pessimix.shortcuts.stakes import stakes_of
 from pessimix.shortcuts.statistics import Z, general_retention, probe_test, spuriousness_test
 from pessimix.shortcuts.symptoms import fold_symptoms
@@ -31,7 +31,7 @@ def judge(mined: Mined, sets: list[AnsweredSet], settings: ScoringSettings, text
     tested, findings = len(findings), twins.fold_explained(findings)
     for finding in findings:
         if finding.relied_on or (finding.is_whole and not finding.part_of):
-            finding.stakes = stakes_of(finding.cue, sets[0])
+            finding.stakes = stakes_of(finding, sets[0])
     findings.sort(
         key=lambda f: (VERDICTS.index(f.verdict), -f.harm, -f.strongest_effect, -f.support, f.description, f.label)
     )
@@ -42,13 +42,13 @@ def judge(mined: Mined, sets: list[AnsweredSet], settings: ScoringSettings, text
         whole.words = [finding for finding in findings if finding.part_of == whole.name]
         share_with_list(whole)
     listed = [finding for finding in findings if not finding.part_of]
-    fold_symptoms(listed, sets[0])
+    fold_symptoms(listed, sets)
     for finding in findings:
         finding.meaning = explain(finding, sets, settings)
         if (finding.relied_on or finding.name) and not finding.part_of:
             finding.examples += misled_excerpts(sets, judging.rows(finding), finding.cue, judging.label(finding))
             if finding.is_whole and finding.stakes and not finding.cue.can_edit:
-                finding.examples += sorted_excerpts(sets[0], finding.cue)
+                finding.examples += sorted_excerpts(sets[0], finding)
     patterns = [f for f in listed if not f.is_whole and f.cue.has_words]
     features = [f for f in listed if not f.is_whole and not f.cue.has_words]
     summary = judging.summary(listed, tested, retention, text_columns)
@@ -104,6 +104,14 @@ class _Judging:
         rows, count = self.rows(candidate), len(self.labels)
         tried = [self._finding(candidate, rows, label, labels_tried=count) for label in range(count)]
         best, favoured = min(tried, key=reliance_p_value), self._favoured_labels(rows[0])
+        if favoured and not tried[favoured[0]].reliance and not candidate.cue.can_edit and len(rows[0]):
+            # No probe can stand in for the counter-examples that it lacks, but the rows without it may have some.
+            others = self.rows(side := replace(candidate, values=[WITHOUT]))
+            for label in self._favoured_labels(others[0])[:1]:
+                if reliance_p_value(other := self._finding(side, others, label, count)) < min(
+                    self.settings.false_discovery_rate, reliance_p_value(best)
+                ):
+                    return other
         # If nothing points anywhere, report the label that the data would teach.
         return tried[favoured[0]] if favoured and reliance_p_value(best) > 0.5 else best
 
@@ -180,9 +188,10 @@ class _Judging:
             name=candidate.name,
             part_of=candidate.part_of,
             suspect=candidate.suspect,
+            kind=candidate.kind,
             values=candidate.values,
             label=self.labels[label],
-            description=described(candidate.cue, candidate.values, len(sets[0].texts.segments) == 2),
+            description=described(candidate, sets[0].texts, candidate.values),
             labels_tried=labels_tried,
             proposed_by=[candidate.proposer],
             found_in=int(candidate.source is not None),

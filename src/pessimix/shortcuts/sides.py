@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pessimix.cues.kinds import Cue
+from pessimix.cues.cue import WITHOUT_AND_WITH, Cue
 from pessimix.cues.texts import Texts
 
 if TYPE_CHECKING:
     from pessimix.shortcuts.answered import AnsweredSet
+    from pessimix.shortcuts.candidates import Candidate
+    from pessimix.shortcuts.findings import Finding
 
 WAYS = 3  # to choose the values, each of which gets that share of the error rate
 VALUES_NAMED = 3
+WITHOUT = WITHOUT_AND_WITH[0]
 
 
 def rows_with(cue: Cue, values: Sequence[str], texts: Texts) -> np.ndarray:
@@ -24,17 +27,22 @@ def rows_with(cue: Cue, values: Sequence[str], texts: Texts) -> np.ndarray:
     return np.flatnonzero(np.isin(cue.value_names, values)[cue.values(texts)]) if values else cue.rows(texts)
 
 
-def described(cue: Cue, values: Sequence[str], pairs: bool) -> str:
-    named = [side.describe(pairs) for side, name in zip(cue.sides(), cue.value_names, strict=False) if name in values]
+def described(of: Candidate | Finding, texts: Texts, values: Sequence[str]) -> str:
+    """Words for some of its values, or for the cue itself, which can follow "rows with"."""
+    cue, pairs = of.cue, len(texts.segments) == 2
+    if not cue.many_valued or not values:
+        # A format's pattern would tell a reader little.
+        return "anything but " * (WITHOUT in values) + (str(of.suspect) if of.kind == "format" else cue.describe(pairs))
+    named = [side.describe(pairs) for side, name in zip(cue.sides(), cue.value_names, strict=True) if name in values]
     if len(named) > VALUES_NAMED + 1:
         named[VALUES_NAMED:] = [f"one of {len(named) - VALUES_NAMED} other values"]
-    return " or ".join(named) or cue.describe(pairs)
+    return " or ".join(named)
 
 
-def rows_named(cue: Cue, value: int, texts: Texts) -> str:
+def rows_named(of: Finding, value: int, texts: Texts) -> str:
     """Words for those that have one value, which can follow "rows"."""
-    side = cue.sides()[value if cue.many_valued else 0]
-    return f"{'with' if value or cue.many_valued else 'without'} {side.describe(len(texts.segments) == 2)}"
+    name = of.cue.value_names[value]
+    return f"with {described(of, texts, [name])}" if of.cue.many_valued else f"{name} {described(of, texts, ())}"
 
 
 def sides_to_try(cue: Cue, iid: AnsweredSet, choosing: np.ndarray) -> Iterator[tuple[list[str], int, int]]:

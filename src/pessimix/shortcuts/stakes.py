@@ -9,10 +9,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc
 
-from pessimix.cues.kinds import Cue
 from pessimix.evaluation.neutral import neutral_cells
 from pessimix.shortcuts.answered import AnsweredSet
-from pessimix.shortcuts.findings import Cell, Score, Stakes
+from pessimix.shortcuts.findings import Cell, Finding, Score, Stakes
 from pessimix.shortcuts.sides import rows_named
 from pessimix.shortcuts.stakes_wording import what_is_at_stake
 from pessimix.shortcuts.statistics import Z, wilson
@@ -24,9 +23,9 @@ CELLS_LISTED = 6
 FITTING_ROUNDS = 100
 
 
-def stakes_of(cue: Cue, answered: AnsweredSet) -> Stakes | None:
+def stakes_of(finding: Finding, answered: AnsweredSet) -> Stakes | None:
     """None if the rows all have one value, or one class."""
-    if cue.obstacle(answered.texts):
+    if (cue := finding.cue).obstacle(answered.texts):
         return None
     present = np.flatnonzero(np.bincount(values := cue.values(answered.texts)))
     shape = len(present), len(answered.label_map.labels)
@@ -52,7 +51,7 @@ def stakes_of(cue: Cue, answered: AnsweredSet) -> Stakes | None:
         value, gold = divmod(int(place), shape[1])
         rows, recall = int(counts[value, gold]), float(recalls[value, gold])
         return Cell(
-            rows_named(cue, present[value], answered.texts),
+            rows_named(finding, present[value], answered.texts),
             answered.label_map.labels[gold],
             rows,
             recall if rows else None,

@@ -15,14 +15,18 @@ ROWS_READ = 200  # of those that hold a cause, for the words that it matches
 FEWEST_PAIRS = 3  # of rows that differ in one thing and not the other, to tell the two apart
 
 
-def fold_symptoms(findings: Sequence[Finding], iid: AnsweredSet) -> None:
+def fold_symptoms(findings: Sequence[Finding], sets: list[AnsweredSet]) -> None:
     """A symptom keeps its verdict, and goes only under a cause whose verdict is as bad.
 
     Causes are the named cues and the scan's suspects. A word is one only of a style that it accounts for.
     """
-    flagged = [_Sorted(it, iid) for it in findings if it.relied_on and not it.by_words_alone]
+    flagged = [_Sorted(it, sets[0]) for it in findings if it.relied_on and not it.by_words_alone]
     # A named cue or a column comes before what it gives rise to. Of the others, the cause has more at stake.
     flagged.sort(key=lambda it: (not it.finding.name, not it.finding.cue.needed_column, -it.finding.harm))
+    # One text of a pair, read by a model of the labels, is made of the telling words. So it is never their cause.
+    for part in [it for it in flagged if it.finding.kind == "part"]:
+        flagged.remove(part)
+        part.fold_under(part.made_of([it for it in flagged if it.finding.cue.can_edit], sets))
     wholes = [it for it in flagged if it.finding.is_whole]
     for each in flagged:
         if not each.finding.is_whole:
@@ -34,9 +38,10 @@ def fold_symptoms(findings: Sequence[Finding], iid: AnsweredSet) -> None:
             is_style = found.is_whole and not found.cue.can_edit
             each.fold_under([it for it in kept if (it.finding.is_whole or is_style) and it.accounts_for(each)])
         kept += [each] * (not found.symptom_of)
-    causes = {it.finding.title: it.finding.symptom_of for it in wholes}
-    for each in flagged:  # the words of a suspect that was itself folded
-        each.finding.symptom_of = causes.get(each.finding.symptom_of or "") or each.finding.symptom_of
+    standing = {it.finding.title for it in kept}
+    causes = {it.title: it.symptom_of for it in findings if it.symptom_of and it.title not in standing}
+    for finding in findings:  # the symptoms of what was itself folded
+        finding.symptom_of = causes.get(finding.symptom_of or "", finding.symptom_of)
 
 
 class _Sorted:
@@ -44,6 +49,7 @@ class _Sorted:
 
     def __init__(self, finding: Finding, iid: AnsweredSet) -> None:
         self.finding, self.iid = finding, iid
+        self.rank = VERDICTS.index(finding.verdict)
         self.label = list(iid.label_map.model_labels).index(finding.label)
 
     @cached_property
@@ -64,10 +70,17 @@ class _Sorted:
         return {*cue.vocabulary, *words(" ".join(pieces))}
 
     def fold_under(self, causes: Sequence["_Sorted"]) -> None:
-        bad = (
-            it.finding for it in causes if VERDICTS.index(it.finding.verdict) <= VERDICTS.index(self.finding.verdict)
-        )
-        self.finding.symptom_of = next((cause.title for cause in bad), None)
+        self.finding.symptom_of = next((it.finding.title for it in causes if it.rank <= self.rank), None)
+
+    def made_of(self, others: Sequence["_Sorted"], sets: list[AnsweredSet]) -> list["_Sorted"]:
+        """Those with as bad a verdict, if between them they hold most of the rows on which it misleads the model."""
+        bad, misled, covered = [it for it in others if it.rank <= self.rank and it.label == self.label], 0, 0
+        for each in sets:
+            counter = each.counter_examples(self.finding.held_in(each.texts), self.label)
+            wrong = counter[each.answers[counter] == self.label]
+            held = [it.finding.held_in(each.texts) for it in bad]
+            misled, covered = misled + len(wrong), covered + np.isin(wrong, np.concatenate([[], *held])).sum()
+        return bad if 2 * covered > misled else []
 
     def has_words_of(self, other: "_Sorted") -> bool:
         """Whether to take this out of the rows would take the other out too."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pessimix.config.audit import ScoringSettings
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.findings import Finding, Findings
+from pessimix.shortcuts.stakes_wording import what_is_at_stake
 
 EVIDENCE = {
     "counter-examples": "its counter-examples",
@@ -41,12 +42,12 @@ def headline(found: Findings, limit: int = 3) -> list[str]:
         f"and {summary.untestable:,} could not be tested."
     )
     worst = [finding for finding in (shortcuts if summary.ood else relied_on) if not finding.name][:limit]
-    untestable = [finding for finding in found.suspects if finding.verdict == "undecided"][:limit]
+    if untestable := ", ".join(f"“{finding.title}”" for finding in found.suspects if finding.verdict == "undecided"):
+        first += f" Among those is what the scan suspects of giving the label away: {untestable}."
     return [
         first,
         *(f"{it.name}: {'cleared' if it.cleared else it.verdict}. {it.meaning}{_stakes(it)}" for it in found.cues),
         *(_what_it_does(it) + _stakes(it) for it in worst),
-        *(f"{it.title} gives the label away, but these rows cannot test it.{_stakes(it)}" for it in untestable),
     ]
 
 
@@ -136,7 +137,8 @@ def _missing_classes(sets: list[AnsweredSet], labels: Iterable[str]) -> str:
 
 
 def _stakes(finding: Finding) -> str:
-    return f" {finding.stakes.meaning}" if finding.stakes else ""
+    """A mined word's worst cell is seldom more than the model's worst class."""
+    return f" {what_is_at_stake(finding.stakes, finding.is_whole)}" if finding.stakes else ""
 
 
 def _what_it_does(finding: Finding) -> str:

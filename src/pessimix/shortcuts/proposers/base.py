@@ -1,6 +1,6 @@
 """What a way to find candidates is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,7 +23,7 @@ class Search:
     named: Mapping[str, Cue]
     settings: MiningSettings
     cache: Path | None = None
-    suspects: Mapping[str, Cue] = field(default_factory=dict)  # the scan's, which read only the `choosing_rows`
+    suspects: Sequence[Candidate] = ()  # from a scan of the `choosing_rows`
 
 
 @dataclass(frozen=True)
