@@ -85,6 +85,20 @@ def test_a_hugging_face_classifier_unlearns_a_source():
     assert accuracy(plain) < 0.6 and accuracy(fixed) > 0.8
 
 
+def test_a_function_has_a_source_subtracted_and_then_predicts_without_the_column():
+    def function(texts):
+        high = expit(
+            [
+                1.7 * (-1) ** ("bad" in text) + 2.6 * (-1) ** ({*text.split()} & {*STYLES["shop"]} == set())
+                for text in texts
+            ]
+        )
+        return np.column_stack([high, 1 - high])
+
+    assert np.mean(np.array(list(SIGNS))[function(EVEN["text"]).argmax(1)] == EVEN["label"]) == 0.5
+    assert accuracy(pessimix.fix(function, TRAIN, cues=CUES, labels=list(SIGNS), **COLUMNS)) > 0.8
+
+
 @pytest.mark.parametrize("remedy", ["auto", "reweight"])
 def test_a_source_that_coincides_with_the_label_is_refused_with_the_rows_to_collect(model, remedy):
     table = merged(0, forum={"high": 2, "low": 200}, shop={"high": 200, "low": 0})

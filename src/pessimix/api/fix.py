@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from pessimix.fixing.evidence import Examined
 from pessimix.fixing.problem import Problem
 from pessimix.fixing.record import Applied, How, fix_record
 from pessimix.fixing.remedies import subtract
+from pessimix.fixing.stand_ins import with_stand_ins
 from pessimix.limits import MAX_SEED
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
@@ -109,15 +111,16 @@ def fix(
         training = fixed.manifest.training | {"fix": record}
         return Attempt(replace(fixed, manifest=replace(fixed.manifest, training=training)), checked)
 
-    def by_subtracting(strength: float) -> Attempt:
-        at_strength = replace(problem, strength=strength)
+    def by_subtracting(to_subtract: Problem, strength: float) -> Attempt:
         applied = Applied(subtract.NAME, dict.fromkeys(named, How(subtract.NAME, subtract.HOW, strength)))
-        fixed = subtract.subtracted(before, manifest, at_strength.only([*subtracted, *named]))
-        return finished(fixed, applied, at_strength)
+        fixed = subtract.subtracted(before, manifest, replace(to_subtract, strength=strength))
+        return finished(fixed, applied, replace(problem, strength=strength))
 
     if not (network or estimator) or remedy == subtract.NAME:
         require_counter_examples(problem.only(named))
-        return subtracting(by_subtracting, problem.strength, may_weaken=remedy == "auto")
+        to_subtract = problem.only([*subtracted, *named])
+        to_subtract = to_subtract if network or estimator else with_stand_ins(to_subtract)
+        return subtracting(partial(by_subtracting, to_subtract), problem.strength, may_weaken=remedy == "auto")
 
     trained = problem.only(name for name in problem.cues if name not in subtracted)
     if network:
