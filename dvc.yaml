@@ -141,18 +141,20 @@ stages:
   audit:
     foreach: ${tasks}
     do:
-      desc: Extract the patterns that the model relies on, before and after the fix, and test which are shortcuts.
+      desc: Scan the training rows, and test which of the model's patterns are shortcuts, before and after the fix.
       cmd: python stages/audit.py ${item}
-      params: [mining, scoring, seeds, export.method, compute.precision, overrides]
+      params: [mining, scoring, seeds, encoder.name, export.method, compute.precision, overrides]
       deps:
         - stages/audit.py
         - ${library}
+        - data/raw/encoder/${item}.json
         - data/tasks/${item}.yaml
         - data/iid/${item}
         - data/ood/${item}
         - models/${item}/runs
         - models/${item}/fixed
       outs:
+        - results/${item}/scan
         - results/${item}/audits
 
   report:

@@ -52,6 +52,7 @@ mining:
   min_rows: 10
   probed: 150
   probe_rows: 40
+  scan_rows: 5000
   seed: 0
 
 scoring:

@@ -1,4 +1,4 @@
-"""Find the first seed's shortcuts, before and after the fix: python stages/audit.py TASK"""
+"""Scan the training rows, and find the first seed's shortcuts before and after the fix: python stages/audit.py TASK"""
 
 import math
 import sys
@@ -8,6 +8,7 @@ from pessimix import pipeline
 
 with pipeline.stage():
     task = pipeline.Task.open(sys.argv[1])
+    pipeline.scan(task)
     mining = task.params.mining
     settings = {task.audited_method: mining}
     if task.is_fixed:

@@ -44,6 +44,7 @@ def fix_with(monkeypatch, failures):
 
 def test_with_no_cues_there_is_no_fixed_model(built):
     assert not list(built.root.glob("models/tiny/fixed/**/*.safetensors"))
+    assert "What gives the label away" in (built.root / "reports/report.md").read_text()
     keys = {"chosen", "erm", "mos", "control", "shortcuts", "recommended"}
     assert built.read("reports/metrics.json")["tiny"].keys() == keys
     assert "fixed" not in (built.root / "reports/report.md").read_text().lower()
@@ -82,6 +83,20 @@ def test_cues_lead_to_a_reported_and_tracked_model_that_no_ood_set_can_change(pr
     (project.root / "data/shifted.csv").unlink()
     assert len(project.rerun("sweep", "train", "fix", "recommend").trained) == 4
     assert project.files("models") == before
+
+
+def test_a_card_s_column_is_found_and_fixed_though_an_ood_set_lacks_it(project, monkeypatch):
+    fix_with(monkeypatch, [])
+    parts = {
+        name: {"demo": {"rows": 600, "seed": seed}, "take": dict(zip(PLANTED.values(), counts, strict=True))}
+        for seed, (name, counts) in enumerate({"mail": (130, 50, 20), "chat": (20, 50, 130)}.items(), start=5)
+    }
+    project.set_card(train={"merge": parts}, cues={"origin": {"column": "source"}})
+    project.set_params(sweep={"experts": [2], "alphas": [0]}, fix={"strength": 0.5}, export=AUTO)
+    project.rerun(*(name for name in project.read("dvc.yaml")["stages"] if name != "publish"))
+    record = project.read("models/tiny/chosen/pessimix.json")["training"]["fix"]
+    assert (record["remedy"], record["strength"], record["cues"][0]["name"]) == ("offset", 0.5, "origin")
+    assert "| source | column |" in (project.root / "reports/report.md").read_text()
 
 
 def test_a_failed_fix_leaves_the_report_and_is_never_shipped(project, monkeypatch):

@@ -10,6 +10,7 @@ _NAMES = {
     "tables": ("describe_encoder", "download", "validate"),
     "training": ("Recipe", "train"),
     "auditing": ("audit", "diagnose"),
+    "scanning": ("scan",),
     "fixing": ("fix",),
     "predicting": ("predict",),
     "recommending": ("export", "recommend"),

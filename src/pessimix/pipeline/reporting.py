@@ -11,6 +11,7 @@ from pessimix.pipeline.task import FIXED, REPORTS, Task
 from pessimix.report.build import write_report
 from pessimix.report.metrics_file import task_metrics
 from pessimix.report.results import Diagnosis, Fix, TaskResults
+from pessimix.scanning.suspects import FILE_NAME, Scanned
 from pessimix.shortcuts.findings import Findings
 
 
@@ -37,6 +38,7 @@ def _gather(task: Task) -> TaskResults:
         audits=_audits(task, task.audited_method, ood),
         diagnosis=_diagnosis(task, iid, ood) if task.is_diagnosed else None,
         fix=_fix(task, ood) if task.is_fixed else None,
+        scan=Scanned.load(task.scanned) if (task.scanned / FILE_NAME).exists() else None,
     )
 
 

@@ -88,6 +88,10 @@ class Task:
         return Path("results", self.name)
 
     @property
+    def scanned(self) -> Path:
+        return self.results / "scan"
+
+    @property
     def exported(self) -> Path:
         return self.models / "chosen"
 

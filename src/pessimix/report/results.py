@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from pessimix.data.dataset import Check, Dataset, SetInfo
 from pessimix.evaluation.against_plain import AgainstPlain
 from pessimix.evaluation.gates import Gate
+from pessimix.scanning.suspects import Scanned
 from pessimix.shortcuts.findings import Findings
 
 RULE_MEANINGS = {
@@ -63,6 +64,7 @@ class TaskResults:
     audited_method: str = "mos"
     diagnosis: Diagnosis | None = None
     fix: Fix | None = None
+    scan: Scanned | None = None  # of the training rows
     gates: Sequence[Gate] = ()
 
     @cached_property

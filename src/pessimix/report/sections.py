@@ -11,6 +11,7 @@ from pessimix.report.blocks import Block, Folded, Gallery, Patterns, Table, Text
 from pessimix.report.fix_commands import CardFix
 from pessimix.report.pages import points
 from pessimix.report.results import RULE_MEANINGS, TaskResults
+from pessimix.report.scanned import about_the_scan
 from pessimix.shortcuts.wording import headline
 from pessimix.training.selection import DevScores, choose, decided_by_penalty
 
@@ -21,7 +22,7 @@ METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced", "macro_f1": 
 def sections(task: TaskResults) -> Iterator[Block]:
     if task.description:
         yield Text("caption", task.description)
-    for section in (_shortcuts, _slices, _methods, _rules, _ablation, _selection, _router, _data):
+    for section in (about_the_scan, _shortcuts, _slices, _methods, _rules, _ablation, _selection, _router, _data):
         yield from section(task)
 
 
