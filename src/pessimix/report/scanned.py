@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pessimix.report.blocks import Block, Table, Text
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
+from pessimix.scanning.describing import quoted
+from pessimix.scanning.suspects import Suspect
 from pessimix.scanning.wording import headline
 
 
@@ -15,10 +17,7 @@ def about_the_scan(task: TaskResults) -> Iterator[Block]:
     yield Text("paragraph", " ".join([*headline(scan), *scan.notes]))
     if not scan.suspects:
         return
-    rows = [
-        [each.name, each.kind, each.sentence + f" {each.repair}" * (each.repairable != "yes"), points(each.alone)]
-        for each in scan.suspects
-    ]
+    rows = [[each.name, each.kind, _described(each), points(each.alone)] for each in scan.suspects]
     yield Table(["Suspect", "Kind", "What it is", "Alone"], rows, text_columns=3)
     yield Text(
         "caption",
@@ -26,3 +25,8 @@ def about_the_scan(task: TaskResults) -> Iterator[Block]:
         f"results/{task.name}/scan has examples in report.html, and a line for each suspect in cues.yaml. To have one "
         f"removed, put its line under `cues` in data/tasks/{task.name}.yaml, and run `dvc repro`.",
     )
+
+
+def _described(suspect: Suspect) -> str:
+    symptoms = f" It accounts for {quoted(suspect.symptoms)}." * bool(suspect.symptoms)
+    return suspect.sentence + f" {suspect.repair}" * (suspect.repairable != "yes") + symptoms
