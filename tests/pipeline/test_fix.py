@@ -85,7 +85,7 @@ def test_cues_lead_to_a_reported_and_tracked_model_that_no_ood_set_can_change(pr
     assert project.files("models") == before
 
 
-def test_a_card_s_column_is_found_and_fixed_though_an_ood_set_lacks_it(project, monkeypatch):
+def test_a_card_s_column_is_fixed_though_an_ood_set_lacks_it(project, monkeypatch):
     fix_with(monkeypatch, [])
     parts = {
         name: {"demo": {"rows": 600, "seed": seed}, "take": dict(zip(PLANTED.values(), counts, strict=True))}
@@ -96,7 +96,7 @@ def test_a_card_s_column_is_found_and_fixed_though_an_ood_set_lacks_it(project, 
     project.rerun(*(name for name in project.read("dvc.yaml")["stages"] if name != "publish"))
     record = project.read("models/tiny/chosen/pessimix.json")["training"]["fix"]
     assert (record["remedy"], record["strength"], record["cues"][0]["name"]) == ("offset", 0.5, "origin")
-    assert "| source | column |" in (project.root / "reports/report.md").read_text()
+    assert "| hypothesis alone | part |" in (project.root / "reports/report.md").read_text()
 
 
 def test_a_failed_fix_leaves_the_report_and_is_never_shipped(project, monkeypatch):
