@@ -1,6 +1,6 @@
 """What `pessimix.scan` finds in real rows, with and without a shortcut drawn or planted in them.
 
-python benchmarks/scan.py DATA [WORK ...] [--seeds 3] [--trials 40]
+python benchmarks/scan.py DATA [WORK ...] [--seeds 3] [--trials 40] [--models DIR]
 
 DATA is the folder of sets that source_tables.py reads. The works are the functions that WORKS lists.
 """
@@ -59,7 +59,7 @@ def sources(data, seeds, **_):
             print(name, seed, f"first: {first}", f"dropped: place {place}, {agreement:.0%} of even rows, {suspect}")
 
 
-def nothing(data, seeds, trials):
+def nothing(data, seeds, trials, **_):
     """Each trial has a column, and links and words that a source gives rise to."""
     pools = [source_tables(name, data, 0)["train"] for name in TABLES]
     alarms = 0
@@ -76,6 +76,7 @@ def nothing(data, seeds, trials):
 def hc3(data, seeds, **_):
     for seed in seeds:
         print("HC3", seed, names(scanned(read(data, "hc3/long"), seed).suspects))
+    print("HC3 without its column", names(scanned(read(data, "hc3/long"), ignore="source").suspects))
 
 
 def planted(data, seeds, **_):
@@ -118,18 +119,21 @@ def speed(data, **_):
             print(f"{rows:,} rows: {seconds:.1f} CPU seconds, {after.ru_maxrss / 1e6:.2f} GB")
 
 
-def fixed(data, seeds, **_):
+def fixed(data, seeds, models, **_):
     for name in TABLES:
         for seed in seeds:
             tables = source_tables(name, data, seed)
-            plain = train_on(tables["train"], tables["dev"], seed)
-            clean = train_on(tables["clean"], tables["clean_dev"], seed)
-            train, dev = (tables[part].drop(columns="source") for part in ("train", "dev"))
-            mended = pessimix.fix(plain, train, dev=dev, cues=[found_source(tables, seed)[1]], seed=seed)
-            low, score, high = (balanced_accuracy(model, tables["even"]) for model in (plain, mended, clean))
-            print(
-                name, seed, f"plain {low:.1f}, fixed {score:.1f}, clean {high:.1f}: {(score - low) / (high - low):.0%}"
+            plain, clean = (
+                pessimix.load(saved)
+                if models and (saved := models / f"{name}-{seed}{suffix}").exists()
+                else train_on(tables[train], tables[dev], seed)
+                for train, dev, suffix in (("train", "dev", ""), ("clean", "clean_dev", "-clean"))
             )
+            train, dev = (tables[part].drop(columns="source") for part in ("train", "dev"))
+            mended = pessimix.fix(plain, train, dev=dev, cues=[found_source(tables, seed)[1]])
+            low, score, high = (balanced_accuracy(model, tables["even"]) for model in (plain, mended, clean))
+            way = (score - low) / (high - low)
+            print(name, seed, f"plain {low:.1f}, fixed {score:.1f}, clean {high:.1f}: {way:.0%} of the way", flush=True)
 
 
 WORKS = {work.__name__: work for work in (sources, nothing, hc3, planted, header, pairs, speed, fixed)}
@@ -141,10 +145,11 @@ def main():
     parser.add_argument("works", nargs="*", choices=list(WORKS))
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--trials", type=int, default=40)
+    parser.add_argument("--models", type=Path, metavar="DIR", help="the plain and clean models that sources.py kept")
     arguments = parser.parse_args()
     configure_process()
     for name in arguments.works or WORKS:
-        WORKS[name](arguments.data, seeds=range(arguments.seeds), trials=arguments.trials)
+        WORKS[name](arguments.data, seeds=range(arguments.seeds), trials=arguments.trials, models=arguments.models)
 
 
 if __name__ == "__main__":

@@ -80,12 +80,9 @@ def _sentence(tested: Tested, subject: str, link: Link) -> str:
             f"The {candidate.name} gives the label away, without the other text. It points to {label} by words "
             f"such as {quoted(candidate.words)}."
         )
-    elsewhere = (link.labelled - link.both) / max(link.rows - link.holders, 1)
+    own, other = Link(link.both, link.labelled, link.holders, link.rows).rates
     start = f"Take the rows with {candidate.among.describe(False)}. Of" if candidate.among else "Of"
-    return (
-        f"{start} the {link.holders:,} rows with {subject}, {link.both / max(link.holders, 1):.0%} are {label}, against "
-        f"{elsewhere:.0%} of the rest."
-    )
+    return f"{start} the {link.holders:,} rows with {subject}, {own:.0%} are {label}, against {other:.0%} of the rest."
 
 
 def _repair(

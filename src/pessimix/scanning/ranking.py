@@ -144,7 +144,7 @@ def folded(tested: Sequence[Tested], most: int) -> tuple[list[Tested], list[Test
 
 def _follows_fair_words(each: Tested, tested: Sequence[Tested]) -> bool:
     """As "sharing" goes with gratitude only through "thanks for sharing"."""
-    if each.candidate.is_fair or each.candidate.is_boilerplate or each.candidate.kind != "words":
+    if each.candidate.is_fair or each.candidate.kind != "words":
         return False
     fair = [other.held for other in tested if other.candidate.is_fair and other.label == each.label]
     return bool(fair) and each.says_little_given(np.any(fair, axis=0).astype(int))

@@ -1,9 +1,12 @@
 """Words whose link with the label their meaning does not explain."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import regex
+from scipy.sparse import csr_array
 
 from pessimix.cues.kinds import AnyWord
 from pessimix.cues.views import View
@@ -30,66 +33,55 @@ _WORD = regex.compile(r"[\p{L}\p{N}\p{So}\p{Sc}]")  # punctuation is left to the
 def find(sample: Sample) -> Iterator[Candidate]:
     for segment in sample.segments:
         words = [word for word in View.of_words(sample.texts, segment, MOST_WORDS).words if _WORD.search(word)]
-        pairs = _common_pairs(sample, segment)
         if not words:
             continue
-        z, log_odds = _links(sample, words + pairs, segment)
-        labels, best = z.argmax(1), z.max(1)
-        least = np.repeat([LEAST_LOG_ODDS, PAIR_LOG_ODDS], [len(words), len(pairs)])
-        is_linked = (best >= LEAST_Z) & (np.take_along_axis(log_odds, labels[:, None], 1)[:, 0] >= least)
-        leads = [place for place in np.argsort(-best, kind="stable").tolist() if is_linked[place]]
-
-        taken: set[str] = set()
-        groups = {}
-        for place in leads[:MOST_LEADS]:
-            lead = (words + pairs)[place]
-            if taken.isdisjoint(lead.split()):
-                cue = AnyWord(companions(sample, lead, segment), segment)
-                if sum(word[0].isalnum() for word in cue.vocabulary) >= BOILERPLATE_WORDS:
-                    taken |= cue.vocabulary
-                    yield _candidate(sample, cue, segment, unfairness=BOILERPLATE, is_boilerplate=True)
-                else:
-                    groups[lead] = cue.words
+        phrases = words + _common_pairs(sample, segment)
+        marks = marks_of(sample, phrases, segment)
+        z, log_odds = _links(sample, marks)
+        log_odds = np.take_along_axis(log_odds, z.argmax(1, keepdims=True), 1)[:, 0]
+        is_word = np.arange(len(phrases)) < len(words)
+        is_lead = (z.max(1) >= LEAST_Z) & (log_odds >= np.where(is_word, LEAST_LOG_ODDS, PAIR_LOG_ODDS))
+        sharpest = np.argsort(-z.max(1) * log_odds, kind="stable")
+        for place in islice((place for place in sharpest if is_lead[place]), MOST_LEADS):
+            cue = AnyWord(companions(sample, phrases[place], segment), segment)
+            if sum(word[0].isalnum() for word in cue.vocabulary) >= BOILERPLATE_WORDS:
+                # What stands mostly in these rows is spoken for, while "thanks" may be common elsewhere too.
+                is_inside = marks[cue.rows(sample.texts)].sum(0) > marks.sum(0) / 2
+                is_lead &= ~(is_inside & [cue.vocabulary.issuperset(phrase.split()) for phrase in phrases])
+                yield _candidate(sample, cue, segment, BOILERPLATE, is_boilerplate=True)
         if sample.meaning:
-            lone = [place for place in leads if place < len(words) and words[place] not in taken]
-            fairness = Fairness.of(sample, words, marks_of(sample, words, segment))
-            yield from _by_meaning(sample, segment, words, z[: len(words)], lone, fairness, groups)
+            fairness = Fairness.of(sample, words, marks[:, is_word])
+            yield from _by_meaning(sample, segment, np.array(words, object), z[is_word], is_lead[is_word], fairness)
 
 
 def _by_meaning(
-    sample: Sample,
-    segment: int,
-    words: Sequence[str],
-    z: np.ndarray,
-    leads: list[int],
-    fairness: Fairness,
-    groups: dict[str, tuple[str, ...]],
+    sample: Sample, segment: int, words: np.ndarray, z: np.ndarray, is_lead: np.ndarray, fairness: Fairness
 ) -> Iterator[Candidate]:
-    labels = z.argmax(1)
-    taken = np.zeros(len(words), bool)
+    labels, z = z.argmax(1), z.max(1)
+    own = np.arange(len(words)), labels
+    is_fair, unexplained, is_lead = fairness.is_fair[own], fairness.unexplained[own], is_lead.copy()
+
+    def clearest(chosen: np.ndarray, weights: np.ndarray = z) -> np.ndarray:
+        return np.flatnonzero(chosen)[np.argsort(-weights[chosen], kind="stable")]
+
     for label in range(len(sample.labels)):
-        names = np.flatnonzero(fairness.names_a_group[:, label] & (labels == label) & (z[:, label] >= MEMBER_Z))
-        if len(names) > 1 and set(names) & set(leads):
-            taken[names] = True
-            cue = AnyWord(tuple(words[place] for place in names[np.argsort(-z[names, label])]), segment)
-            yield _candidate(sample, cue, segment, name="names of groups")
-    unexplained = fairness.unexplained[np.arange(len(words)), labels]
-    is_fair = fairness.is_fair[np.arange(len(words)), labels]
-    for label in range(len(sample.labels)):
-        for place in [each for each in leads if is_fair[each] and labels[each] == label and not taken[each]][
-            :MOST_FAIR
-        ]:
-            yield _candidate(sample, AnyWord((words[place],), segment), segment, is_fair=True)
-    unfair = sorted((place for place in leads if not is_fair[place]), key=lambda at: -z[at].max() * unexplained[at])
-    for lead in unfair[:MOST_LEADS]:
-        if taken[lead]:
-            continue
+        names = clearest(fairness.names_a_group[own] & (labels == label) & (z >= MEMBER_Z))
+        if len(names) > 1 and is_lead[names].any():
+            is_lead[names] = False
+            groups = _candidate(sample, AnyWord(tuple(words[names]), segment), segment)
+            yield replace(groups, name=f"names of groups{sample.inside(segment)}")
+        for place in clearest(is_lead & is_fair & (labels == label))[:MOST_FAIR]:
+            fair = _candidate(sample, AnyWord((words[place],), segment), segment)
+            # Words that plainly mean the label are listed first.
+            yield replace(fair, is_fair=True, unfairness=1 if fairness.means_label[place, label] else 0.5)
+    is_lead &= ~is_fair
+    for lead in islice((place for place in clearest(is_lead, z * unexplained) if is_lead[place]), MOST_LEADS):
         is_alike = fairness.vectors @ fairness.vectors[lead] >= SAME_MEANING
-        family = [place for place in unfair if is_alike[place] and labels[place] == labels[lead] and not taken[place]]
-        phrases = [phrase for place in family for phrase in groups.get(words[place], [words[place]])]
-        cue = AnyWord.of(phrases or [words[lead]], segment)
-        taken |= np.isin(words, list(cue.vocabulary))
-        yield _candidate(sample, cue, segment, unfairness=float(unexplained[lead]))
+        synonyms = words[clearest(is_lead & is_alike & (labels == labels[lead]))]
+        phrases = companions(sample, words[lead], segment)
+        cue = AnyWord.of([*phrases, *(word for word in synonyms if word not in AnyWord(phrases).vocabulary)], segment)
+        is_lead &= [word not in cue.vocabulary for word in words]
+        yield _candidate(sample, cue, segment, unexplained[lead])
 
 
 def _common_pairs(sample: Sample, segment: int) -> list[str]:
@@ -101,9 +93,9 @@ def _common_pairs(sample: Sample, segment: int) -> list[str]:
     return list(map(" ".join, pairs))
 
 
-def _links(sample: Sample, phrases: Sequence[str], segment: int) -> tuple[np.ndarray, np.ndarray]:
+def _links(sample: Sample, marks: csr_array) -> tuple[np.ndarray, np.ndarray]:
     """(phrases, labels) twice: each link's z, and its log odds ratio less what length and grammar would give."""
-    marks, is_label = marks_of(sample, phrases, segment)[sample.finding], sample.is_label[sample.finding]
+    marks, is_label = marks[sample.finding], sample.is_label[sample.finding]
     counts = marks.T @ is_label
     links = Link.of_each(counts, is_label.sum(0))
     own, other = Link(counts.sum(0), counts.sum(), links.labelled, links.rows).rates
@@ -112,16 +104,11 @@ def _links(sample: Sample, phrases: Sequence[str], segment: int) -> tuple[np.nda
 
 
 def _candidate(
-    sample: Sample,
-    cue: AnyWord,
-    segment: int,
-    name: str = "",
-    unfairness: float = 1.0,
-    is_fair: bool = False,
-    is_boilerplate: bool = False,
+    sample: Sample, cue: AnyWord, segment: int, unfairness: float = 1, is_boilerplate: bool = False
 ) -> Candidate:
     words = list(dict.fromkeys(word for phrase in cue.words for word in phrase.lower().split()))
-    name = name or shorten(", ".join(cue.words), LONGEST_NAME)
-    inside = sample.inside(segment)
-    subject = AnyWord(tuple(shorten(phrase, 2 * LONGEST_NAME) for phrase in cue.words)).describe(False) + inside
-    return Candidate(cue, "words", name + inside, subject, words, (), unfairness, is_fair, is_boilerplate)
+    name, inside = shorten(", ".join(cue.words), LONGEST_NAME), sample.inside(segment)
+    subject = AnyWord(tuple(shorten(phrase, 2 * LONGEST_NAME) for phrase in cue.words)).describe(False)
+    return Candidate(
+        cue, "words", name + inside, subject + inside, words, unfairness=unfairness, is_boilerplate=is_boilerplate
+    )
