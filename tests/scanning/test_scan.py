@@ -83,6 +83,13 @@ def test_a_column_that_the_text_reveals_comes_first_and_its_symptoms_are_folded(
     assert [set(each.words) <= set(MEANT[number]) for number, each in enumerate(fair)] == [True, True]
 
 
+def test_of_two_columns_that_say_the_same_the_simpler_leads():
+    table = rows(agreement=0.85)
+    table.insert(0, "round", np.where(table["source"] == "shop", table.index % 2, ""))
+    (suspect,) = suspects_in(*arguments(table))
+    assert (suspect.name, suspect.symptoms[0]) == ("source", "round")
+
+
 def test_a_source_with_no_column_is_found_and_sorts_new_rows_that_go_against_it():
     suspect = searched(rows(agreement=0.85).drop(columns="source"))[0][0]
     even = rows(seed=1, agreement=0.5)

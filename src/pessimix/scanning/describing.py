@@ -17,7 +17,7 @@ from pessimix.scanning.suspects import Example, Suspect
 
 ENOUGH_ROWS = 20  # against a link, for weights to rest on
 EXAMPLES_A_SIDE, ROWS_TRIED, VALUES_NAMED, WORDS_NAMED, VALUES_COUNTED = 2, 50, 3, 5, 20
-CONTEXT, MOST_MARKS = 120, 6  # characters on each side of a mark
+CONTEXT, MOST_MARKS = 50, 2  # characters on each side of a mark
 
 
 def described(tested: Sequence[Tested], texts: Texts, gold: np.ndarray) -> list[Suspect]:
@@ -41,14 +41,14 @@ def quoted(words: Sequence[str], most: int = WORDS_NAMED) -> str:
 def _suspect(tested: Tested, name: str, texts: Texts, gold: np.ndarray) -> Suspect:
     candidate, labels = tested.candidate, tested.sample.labels
     cue, values = candidate.cue, candidate.cue.values(texts)
-    counts = cross_counts(values, gold, len(cue.value_names), len(labels))
+    scope, has_label = rows_among(candidate.among, texts), gold == tested.label
+    counts = cross_counts(values[scope], gold[scope], len(cue.value_names), len(labels))
     held = np.isin(values, tested.giveaway[1])
     commonest = [value for value in np.argsort(-counts.sum(1), kind="stable") if counts[value].any()]
     telling = [cue.value_names[value] for value in commonest if value in tested.giveaway[1]]
     subject = candidate.subject
     if cue.needed_column:
         subject = f"{quoted(telling, VALUES_NAMED)} in the column “{candidate.name}”"
-    scope, has_label = rows_among(candidate.among, texts), gold == tested.label
     repairable, repair = _repair(held[scope], has_label[scope], tested, subject)
     return Suspect(
         name=name,
@@ -63,7 +63,9 @@ def _suspect(tested: Tested, name: str, texts: Texts, gold: np.ndarray) -> Suspe
             for value in commonest[:VALUES_COUNTED]
         },
         repairable=repairable,
-        repair=repair,
+        repair=repair + f" That is among the rows with {candidate.among.describe(False)}."
+        if candidate.among
+        else repair,
         examples=[
             Example(labels[gold[row]], cue.value_names[values[row]], _pieces(texts.rows[row], cue))
             for row in _typical_rows(held, has_label, scope, texts)
@@ -78,7 +80,7 @@ def _sentence(tested: Tested, subject: str, link: Link) -> str:
     if candidate.kind == "part":
         return (
             f"The {candidate.name} gives the label away, without the other text. It points to {label} by words "
-            f"such as {quoted(candidate.words)}."
+            f"such as {quoted(candidate.words[:WORDS_NAMED])}."
         )
     own, other = Link(link.both, link.labelled, link.holders, link.rows).rates
     start = f"Take the rows with {candidate.among.describe(False)}. Of" if candidate.among else "Of"
@@ -92,7 +94,7 @@ def _repair(
     label = f"“{labels[tested.label]}”"
     against = {
         f"rows with {subject} that are not {label}": held & ~has_label,
-        f"{label} rows without": ~held & has_label,
+        f"{label} rows that lack it": ~held & has_label,
     }
     scarce = [rows for rows, which in against.items() if which.sum() < ENOUGH_ROWS]
     count = sum(int(which.sum()) for which in against.values())
@@ -128,4 +130,7 @@ def _pieces(row: Sequence[str], cue: Cue) -> list[list[tuple[str, bool]]]:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= 3 * CONTEXT else f"{text[:CONTEXT]} […] {text[-CONTEXT:]}"
+    """At spaces, in a script that has them."""
+    if len(text) <= 4 * CONTEXT:
+        return text
+    return f"{text[: 2 * CONTEXT].rsplit(' ', 1)[0]} […] {text[-CONTEXT:].split(' ', 1)[-1]}"

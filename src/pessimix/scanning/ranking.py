@@ -84,9 +84,7 @@ class Tested:
     def explains(self, other: "Tested") -> bool:
         """Whether the other is this one over again, comes with its words, or says little once this one is known."""
         gold, has_label = self.sample.gold, self.sample.gold == other.label
-        if other.candidate.cue.needed_column and not self.candidate.cue.needed_column:
-            return False
-        if self.candidate.is_boilerplate:
+        if self.candidate.is_boilerplate or self.candidate.kind == other.candidate.kind == "format":
             left = Link.of(other.candidate.cue.values(self.stripped) > 0, has_label[:ROWS_STRIPPED])
             if left.bits < Link.of(other.held[:ROWS_STRIPPED], has_label[:ROWS_STRIPPED]).bits / 2:
                 return True
@@ -130,16 +128,18 @@ def folded(tested: Sequence[Tested], most: int) -> tuple[list[Tested], list[Test
     """The suspects and the probably fair, without those that a greater suspect explains."""
     suspects: list[Tested] = []
     fair: list[Tested] = []
-    for each in sorted(tested, key=lambda each: each.candidate.is_fair):
+    room = most + sum(each.candidate.kind == "column" for each in tested)
+    # Columns go first, since a source's words may give the label away even better than the source does.
+    for each in sorted(tested, key=lambda each: (each.candidate.is_fair, each.candidate.kind != "column")):
         if _follows_fair_words(each, tested):
             continue
         if cause := next((suspect for suspect in suspects if suspect.explains(each)), None):
             cause.symptoms.append(each.candidate.name)
         elif each.candidate.is_fair:
             fair.append(each)
-        elif len(suspects) < most:
+        elif len(suspects) < room:
             suspects.append(each)
-    return suspects, fair
+    return sorted(suspects, key=lambda each: -each.suspicion)[:most], fair
 
 
 def _follows_fair_words(each: Tested, tested: Sequence[Tested]) -> bool:

@@ -31,7 +31,7 @@ def summary(found: Scanned) -> list[str]:
         if suspect.repairable != "yes":
             lines.append(f"    {suspect.repair}")
         if suspect.symptoms:
-            lines.append(f"    It accounts for {quoted(suspect.symptoms)}.")
+            lines.append(f"    Its symptoms: {quoted(suspect.symptoms)}")
     rest = [f"Probably fair for “{each.label}”: {quoted(each.words, 8)}" for each in found.probably_fair]
     if len(rest) > LABELS_SHOWN + 1:
         rest[LABELS_SHOWN:] = [f"{len(rest) - LABELS_SHOWN} more labels have words that are probably fair."]

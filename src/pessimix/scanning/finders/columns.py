@@ -32,7 +32,8 @@ def find(sample: Sample) -> Iterator[Candidate | SetAside]:
         elif _text_reveals(sample, found.held):
             own, other = words_of_each_side(sample, found.held)
             cue, name = found.candidate.cue, found.candidate.name
-            yield Candidate(cue, "column", name, name, own, other, UNFAIRNESS)
+            # Of two columns that say the same, the one with fewer values is the likelier cause.
+            yield Candidate(cue, "column", name, name, own, other, UNFAIRNESS / len(cue.value_names) ** 0.02)
         else:
             yield SetAside(found.candidate.name, "goes with the label, but the text does not reveal it")
 
