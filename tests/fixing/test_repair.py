@@ -145,7 +145,7 @@ def test_each_cue_gets_the_remedy_that_suits_it_and_the_trainer():
         assert name(problem, takes=["weights"]) == "scramble+contrast+reweight"
     with pytest.raises(pessimix.PessimixError, match='scramble cannot remove the cue "overlap"'):
         repair_for(problem, "scramble")
-    with pytest.raises(pessimix.PessimixError, match=r'"long", since .* takes no offsets or weights'):
+    with pytest.raises(pessimix.PessimixError, match=r'"long", since .* takes no scores or offsets or weights'):
         repair_for(problem, takes=[])
 
 

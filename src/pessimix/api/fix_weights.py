@@ -7,9 +7,11 @@ from typing import Any, cast
 from pessimix.api.monitor import ProgressMonitor
 from pessimix.api.training_sets import TrainingSets
 from pessimix.config.settings import DeviceSettings
+from pessimix.fixing.distilling import distil
 from pessimix.fixing.problem import Problem
 from pessimix.fixing.record import Applied
 from pessimix.fixing.remedies.base import Need
+from pessimix.fixing.remedies.distil import Distil
 from pessimix.fixing.repair import repair_for
 from pessimix.fixing.train import plan_for, pretrained_start, train
 from pessimix.model.manifest import Manifest
@@ -33,9 +35,19 @@ def fix_weights(
 ) -> tuple[Model, Applied]:
     plan = plan_for(manifest, **settings)
     takes: dict[Need, bool] = {"weights": plan.method.uses_row_weights, "offsets": plan.method.takes_offsets}
+    takes["scores"] = True
     repair = repair_for(problem, remedy, plan.seed, [need for need in takes if takes[need]])
-    pretrained = pretrained_start(start, model, manifest, plan, len(problem.train.gold))
-    new, run = train(model, repair, plan, pretrained, device, ProgressMonitor(), checkpoints)
+    applied, named = Applied.of(repair), [name for name in problem.cues if name not in problem.earlier_strengths]
+    if start != "encoder" and all(applied.how[name].remedy == Distil.name for name in named):
+        # The weights that it goes on from lack an earlier fix's cues already.
+        repair, pretrained, new = repair_for(problem.only(named), Distil.name, plan.seed, ["scores"]), None, model
+    else:
+        pretrained = pretrained_start(start, model, manifest, plan, len(problem.train.gold))
+        new, run = train(model, repair, plan, pretrained, device, ProgressMonitor(), checkpoints)
+    if distilled := [each for each in repair.remedies if isinstance(each, Distil)]:
+        new, run = distil(
+            new, distilled, plan, settings["learning_rate"] is not None, device, ProgressMonitor(), checkpoints
+        )
 
     applied = Applied.of(repair, "encoder" if pretrained else "model")
     about = {name: sets.about(name) for name in sets.tables}

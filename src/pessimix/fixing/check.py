@@ -7,6 +7,7 @@ import numpy as np
 from pessimix.data.label_map import LabelMap
 from pessimix.evaluation.paired_set import MappedAnswers, PairedSet
 from pessimix.evaluation.ruin import ruins
+from pessimix.fixing.control import Control, control_of
 from pessimix.fixing.evidence import Examined
 from pessimix.fixing.neutral import neutral_dev
 from pessimix.fixing.outcomes import Outcome, outcome_of
@@ -21,6 +22,7 @@ class Check:
     accuracy: dict[str, list[float]]  # before and after, on dev and on neutral_dev
     collapses: list[str]
     outcomes: dict[str, Outcome]
+    control: Control | None
 
     @property
     def failures(self) -> list[str]:
@@ -54,7 +56,7 @@ def check(problem: Problem, old: Examined, after: Predictor) -> Check:
     outcomes = {name: outcome_of(cue, old, new) for name, cue in problem.cues.items()}
     if collapses:  # a model that ignores everything ignores the cues too
         outcomes = {name: replace(outcome, status="collapsed") for name, outcome in outcomes.items()}
-    return Check(problem, accuracy, collapses, outcomes)
+    return Check(problem, accuracy, collapses, outcomes, control_of(problem, on_dev, neutral, on_neutral[0]))
 
 
 def _collapses(problem: Problem, rows: Rows, answers: list[Answers], name: str) -> list[str]:

@@ -47,7 +47,7 @@ def _cost_of(name: str, problem: Problem, predictor: Predictor, on_dev: Answers)
         return Cost(max(0.0, round(100 * float(right.mean() - (neutral * right).mean()), 1)), False, None, False)
     if not cue.can_edit:
         scores, logits = scores_of(on_dev), problem.only([name]).offsets(dev.texts)
-        used = problem.strength_of(name) * _share_used(scores, logits, dev.gold)
+        used = problem.strength_of(name) * share_used(scores, logits, dev.gold)
         answers, without = scores.argmax(-1), (scores - used * logits).argmax(-1)
     elif len(rows):
         held = dev.texts.take(rows)
@@ -71,11 +71,12 @@ def _cost_of(name: str, problem: Problem, predictor: Predictor, on_dev: Answers)
     )
 
 
-def _share_used(scores: np.ndarray, logits: np.ndarray, gold: np.ndarray) -> float:
+def share_used(scores: np.ndarray, logits: np.ndarray, gold: np.ndarray, standard_errors: float = 0) -> float:
     """How far the scores follow what the cue says, among rows of one label. To subtract more would turn it round."""
-    within = pd.DataFrame(logits - logits.mean(1, keepdims=True))
-    within = (within - within.groupby(gold).transform("mean")).to_numpy()
-    return max(0.0, float((within * scores).sum() / ((within**2).sum() + 1e-9)))
+    centred = (pd.DataFrame(each - each.mean(1, keepdims=True)) for each in (scores, logits))
+    moved, expected = ((each - each.groupby(gold).transform("mean")).to_numpy() for each in centred)
+    spread, noise = (expected**2).sum() + 1e-9, moved.var(1, ddof=1).mean()
+    return max(0.0, float((expected * moved).sum() / spread + standard_errors * (noise / spread) ** 0.5))
 
 
 def _errors_by_class(answers: np.ndarray, gold: np.ndarray, classes: int) -> np.ndarray:

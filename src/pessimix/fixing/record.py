@@ -1,12 +1,13 @@
 """What a fixed model keeps of its fix: for its card, for `compare`, and for a later fix."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from pessimix.fixing.check import Check
 from pessimix.fixing.costs import Cost
 from pessimix.fixing.evidence import Evidence
+from pessimix.fixing.remedies import subtract
 from pessimix.fixing.repair import Repair
 from pessimix.predictors.opening import FIX_FORMAT_VERSION
 
@@ -40,6 +41,8 @@ def fix_record(applied: Applied, costs: Mapping[str, Cost], checked: Check) -> d
         "label.",
     ]
     summary, cues = [" ".join(opening)], []
+    control = None if applied.remedy == subtract.NAME or checked.collapses else checked.control
+    summary += [" ".join(control.sentences())] if control else []
     for name, cue in problem.cues.items():
         outcome, cost = checked.outcomes[name], costs[name]
         summary += filter(None, [*checked.about(name), cost.caution(name)])
@@ -60,6 +63,7 @@ def fix_record(applied: Applied, costs: Mapping[str, Cost], checked: Check) -> d
         "failures": checked.failures,
         "cues": cues,
         "accuracy": checked.accuracy,
+        "control": asdict(control) if control else None,
     }
 
 

@@ -8,16 +8,18 @@ import numpy as np
 
 from pessimix.cues.kinds import Cue
 from pessimix.errors import PessimixError, argument
+from pessimix.fixing.company import keeps_company
 from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.base import Need, Remedy
 from pessimix.fixing.remedies.contrast import Contrast
+from pessimix.fixing.remedies.distil import Distil
 from pessimix.fixing.remedies.mirror import Mirror
 from pessimix.fixing.remedies.offset import Offset
 from pessimix.fixing.remedies.reweight import Reweight
 from pessimix.fixing.remedies.scramble import Scramble
 
 # Unless the user names a remedy, a cue gets the first of these that is meant for it.
-REMEDIES: tuple[type[Remedy], ...] = (Mirror, Scramble, Contrast, Offset, Reweight)
+REMEDIES: tuple[type[Remedy], ...] = (Mirror, Scramble, Distil, Contrast, Offset, Reweight)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,10 @@ def repair_for(
     shared: dict[tuple[type[Remedy], float], dict[str, Cue]] = {}
     for name, cue in problem.cues.items():
         willing = (kind for kind in kinds if (kind.is_meant_for if remedy == "auto" else kind.suits)(cue, problem))
-        if not (kind := next(willing, None)):
+        kind = next(willing, None)
+        if remedy == "auto" and kind is Scramble and keeps_company(cue, problem):
+            kind = next(willing, kind)
+        if not kind:
             raise PessimixError(_cannot_remove(name, remedy, takes))
         shared.setdefault((kind, problem.strength_of(name)), {})[name] = cue
     in_order = sorted(shared, key=lambda key: REMEDIES.index(key[0]))

@@ -93,7 +93,7 @@ class Subtracted(Adjusted):
         if isinstance(self.cue_model, CueModel) and by_rule[self.rule].truncated.any():
             texts = self.wrapped.read(texts)
         logits = self.cue_model.logits(texts)
-        return {rule: _less(answers, logits, self.cut) for rule, answers in by_rule.items()}
+        return {rule: less(answers, logits, self.cut) for rule, answers in by_rule.items()}
 
     def _settings(self) -> Any:
         return [self.cue_model.to_json(), self.cut] if self.cue_model.can_be_saved else None
@@ -111,7 +111,7 @@ class Budgeted(Adjusted):
 
     def _adjust(self, by_rule: dict[str, Answers], texts: Texts) -> dict[str, Answers]:
         plain = by_rule.get(DEFAULT_RULE) or by_rule[self.wrapped.rule]
-        return by_rule | {BUDGETED: _less(plain, self.discount.logits(texts))}
+        return by_rule | {BUDGETED: less(plain, self.discount.logits(texts))}
 
     def _settings(self) -> Any:
         return self.discount.to_json()
@@ -145,7 +145,7 @@ def scores_of(answers: Answers) -> np.ndarray:
     return answers.log_probs
 
 
-def _less(answers: Answers, logits: np.ndarray, cut: float = 0) -> Answers:
+def less(answers: Answers, logits: np.ndarray, cut: float = 0) -> Answers:
     log_probs = log_softmax(scores_of(answers) - logits, axis=-1)
     shift = cut * (np.arange(log_probs.shape[1]) == 1)
     return replace(answers, chosen=(log_probs - shift).argmax(-1), log_probs=log_probs)

@@ -42,16 +42,20 @@ def with_subtraction(predictor: Predictor, manifest: Manifest, cue_model: CueMod
         from pessimix.predictors.classifier import Classifier  # which needs PyTorch
 
         return Classifier(network.network, network.tokenizer, manifest)
-    return SubtractedModel(Subtracted(plain, cue_model, _own_cut(dev)), manifest)
+    if len(manifest.labels) > 2 and not _answers_highest(dev):
+        warn("This model does not always answer with its highest score. After the subtraction, it does.")
+    return SubtractedModel(Subtracted(plain, cue_model, own_cut(dev)), manifest)
 
 
-def _own_cut(answers: Answers) -> float:
+def own_cut(answers: Answers) -> float:
     """The log odds at which a two-class model would give its second label as often as it did."""
     log_probs = scores_of(answers)
-    if (log_probs[np.arange(len(log_probs)), answers.chosen] == log_probs.max(-1)).all():
-        return 0
-    if log_probs.shape[1] > 2:
-        warn("This model does not always answer with its highest score. After the subtraction, it does.")
+    if log_probs.shape[1] > 2 or _answers_highest(answers):
         return 0
     odds, below = np.sort(log_probs[:, 1] - log_probs[:, 0]), (answers.chosen == 0).sum()
     return float(np.concatenate([odds[:1] - 1, odds, odds[-1:] + 1])[below : below + 2].mean())
+
+
+def _answers_highest(answers: Answers) -> bool:
+    log_probs = scores_of(answers)
+    return bool((log_probs[np.arange(len(log_probs)), answers.chosen] == log_probs.max(-1)).all())

@@ -10,7 +10,7 @@ import numpy as np
 from pessimix.cues.kinds import Cue
 from pessimix.fixing.problem import Problem, Rows
 
-Need = Literal["weights", "offsets"]  # what a trainer may be able to take for each row
+Need = Literal["weights", "offsets", "scores"]  # what a trainer may be able to take for each row
 
 # A list, because asking the model fails: a weak one is as lost without its shortcut as without "not".
 DENIALS = {"not", "no", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor", "cannot", "without"}

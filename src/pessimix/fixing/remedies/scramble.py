@@ -43,6 +43,10 @@ class Scramble(Remedy):
             edited[row] = edits.add(edited[row], addition, generator.random)
         return replace(rows, texts=rows.texts.with_rows(edited))
 
+    def left_of(self, texts: Texts) -> list[Row]:
+        """What stays in each row when the cues are moved."""
+        return self._take_out(texts, np.ones(len(texts), bool))[0]
+
     def _take_out(self, texts: Texts, is_moved: np.ndarray) -> tuple[list[Row], list[edits.Addition]]:
         """The rows, the marked ones without the cues, and what each row lost, as it was spelled there."""
         segments = [list(part) for part in texts.segments]
