@@ -28,12 +28,15 @@ def fitted(table: pd.DataFrame) -> Any:
     return make_pipeline(TfidfVectorizer(min_df=2), LogisticRegression(C=5)).fit(table["text"], table["label"])
 
 
-def real_scores(model: Any, tables: dict[str, pd.DataFrame]) -> list[float]:
-    """On rows that the audit did not see: as many from each cell, and then with the two sources' counts exchanged."""
-    rows = tables["even"][~tables["even"]["text"].isin(tables["iid"]["text"])]
+def real_scores(model: Any, tables: dict[str, pd.DataFrame], more: pd.DataFrame) -> list[float]:
+    """On rows that neither model nor audit saw: as many from each cell, then with the sources' counts exchanged."""
+    rows = pd.concat([tables["even"], more]).drop_duplicates("text")
+    rows = rows[~rows["text"].isin(pd.concat([tables["train"], tables["iid"]])["text"])]
     rows = rows.assign(answer=model.predict(rows["text"]))
     counts = pd.crosstab(tables["iid"]["source"], tables["iid"]["label"])
     cells, scores = rows.groupby(["source", "label"]), []
+    if len(cells) < counts.size:
+        raise ValueError("A cell has no unseen rows.")
     for wanted in (counts * 0 + 1, counts.iloc[::-1].set_axis(counts.index)):
         shares = wanted / wanted.to_numpy().sum()
         drawn = pd.concat(
@@ -70,7 +73,9 @@ def main() -> None:
             tables = source_tables(name, arguments.data, seed)
             model, iid = fitted(tables["train"]), tables["iid"]
             found = timed_audit(model, iid, cues=COLUMN, scan_rows=0, probe_rows=0)[0]
-            stakes, (even, reverse) = found.cues[0].stakes, real_scores(model, tables)
+            # In some tables, iid takes all of a cell's even rows.
+            more = source_tables(name, arguments.data, seed + 100)["even"]
+            stakes, (even, reverse) = found.cues[0].stakes, real_scores(model, tables, more)
             said = f"{shown(stakes.unlinked)} | {even:.1f} | {shown(stakes.reversed)} | {reverse:.1f}"
             print(f"{name} | {seed} | {len(iid)} | {found.cues[0].verdict} | {100 * stakes.as_is.score:.1f} | {said}")
             if seed == arguments.seeds[0]:

@@ -97,6 +97,12 @@ def test_rows_with_an_empty_cell_say_what_they_cannot_show():
     assert np.ptp(cue.stakes.unlinked.interval) > 4 / 9 / 2  # the weight of that cell
 
 
+def test_a_small_cell_that_is_all_wrong_is_the_worst():
+    cells = {("a", "toxic"): (300, 1), ("b", "toxic"): (130, 0.7), ("a", "fine"): (7, 0), ("b", "fine"): (400, 0.9)}
+    worst = audit(answers(cells)).cues[0].stakes.worst
+    assert (worst.label, worst.rows, worst.recall) == ("fine", 7, 0)
+
+
 def test_a_column_that_is_the_label_is_neither_convicted_nor_cleared(table):
     (cue,) = audit(table.assign(source=table["label"])).cues
     assert (cue.verdict, cue.cleared, cue.stakes.unlinked.score) == ("undecided", False, None)

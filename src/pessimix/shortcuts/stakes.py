@@ -18,7 +18,7 @@ from pessimix.shortcuts.statistics import Z, wilson
 
 MOST_UNSEEN = 0.01  # of a score's weight, on cells that the file has nothing like
 WIDEST_MARGIN = 0.15
-FEWEST_ROWS = 10  # of a cell, to be called the worst
+FEWEST_ROWS, ENOUGH_ROWS = 3, 10  # of a cell: to be called the worst, and not to be called scarce
 CELLS_LISTED = 6
 FITTING_ROUNDS = 100
 
@@ -60,7 +60,7 @@ def stakes_of(finding: Finding, answered: AnsweredSet) -> Stakes | None:
     neutral = neutral_cells(counts)
     is_linked = chdtrc(np.prod(np.subtract(shape, 1)), ((counts - neutral) ** 2 / neutral).sum()) < 0.05
     reverse = _reversed(counts) if is_linked else neutral
-    scarce = np.flatnonzero((counts < FEWEST_ROWS) & (np.maximum(neutral, reverse) > counts))
+    scarce = np.flatnonzero((counts < ENOUGH_ROWS) & (np.maximum(neutral, reverse) > counts))
     scarce = scarce[np.argsort(-(reverse / (counts + 1)).flat[scarce], kind="stable")]
     # By the top of its interval, or among many cells the worst would be a small one that had bad luck.
     full = np.flatnonzero(counts >= FEWEST_ROWS)
