@@ -217,7 +217,7 @@ def test_rows_with_nothing_to_read_give_no_suspect(texts):
 
 
 def test_what_a_scan_writes_reads_back_as_the_same_cues(encoder_folder, tmp_path):
-    table = planted(planted(rows(agreement=0.85), f"{HEADER} ", share=0.1), "so\n", "good", 0.1)
+    table = planted(planted(rows(agreement=0.85), f"{HEADER} ", share=0.1), "so\n", "good", 0.3)
     found = pessimix.scan(table, text="text", label="label", ignore="Source", encoder=encoder_folder)
     found.write(tmp_path)
     texts = Texts([table["text"].tolist()])
