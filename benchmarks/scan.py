@@ -7,13 +7,12 @@ DATA is the folder of sets that source_tables.py reads. The works are the functi
 
 import argparse
 import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import cpu_seconds
 from planted_tweets import PLANTED, planted_tables
 from source_tables import balanced_accuracy, source_tables, train_on
 
@@ -111,12 +110,9 @@ def speed(data, **_):
     with tempfile.TemporaryDirectory() as folder:
         for rows in (10_000, 100_000):
             table.sample(rows, random_state=0).to_csv(file := Path(folder, "rows.csv"), index=False)
-            before = resource.getrusage(resource.RUSAGE_CHILDREN)
-            flags = ["--text", "text", "--label", "label", "--out", Path(folder, str(rows))]
-            subprocess.run([sys.executable, "-m", "pessimix", "scan", file, *flags], check=True, capture_output=True)
-            after = resource.getrusage(resource.RUSAGE_CHILDREN)
-            seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-            print(f"{rows:,} rows: {seconds:.1f} CPU seconds, {after.ru_maxrss / 1e6:.2f} GB")
+            seconds = cpu_seconds("scan", file, "--text", "text", "--label", "label", "--out", Path(folder, str(rows)))
+            peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
+            print(f"{rows:,} rows: {seconds:.1f} CPU seconds, {peak:.2f} GB")
 
 
 def fixed(data, seeds, models, **_):

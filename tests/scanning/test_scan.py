@@ -187,6 +187,12 @@ def test_alone_is_measured_on_the_rows_that_were_not_searched():
     assert search(sample, texts, gold)[0][0].alone == pytest.approx(expected, abs=1e-4)
 
 
+def test_a_class_of_one_row_is_not_the_guess_for_its_value():
+    texts, gold, labels, columns = arguments(rows(agreement=0.9))
+    gold = np.append(2, gold[1:])
+    assert suspects_in(texts, gold, [*labels, "rare"], columns)[0].alone > 0.8
+
+
 def test_the_statistics_agree_with_the_libraries():
     generator = np.random.default_rng(0)
     has_label = np.arange(200) < 100

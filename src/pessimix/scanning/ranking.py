@@ -18,6 +18,7 @@ LEAST_SUSPICION = 0.05
 DECISIVE_LOG_ODDS = 3.0  # a cue that is right 19 times in 20 is all that a model needs
 LEFT_OF_A_SYMPTOM, CLEAR_Z, SAME_ROWS = 0.55, 2.0, 0.8
 FEW_CLASSES = 3
+UNSEEN_ROWS = 5  # of each label, or a class of one row would be the guess for whatever value that row has
 ROWS_STRIPPED = 4_000
 
 
@@ -71,7 +72,7 @@ class Tested:
         """The guess for a value is the label whose finding rows most often have it."""
         sample = self.sample
         counts = sample.counts(self.values, sample.finding)
-        guesses = (counts / counts.sum(0).clip(min=1)).argmax(1)[self.values]
+        guesses = (counts / (counts.sum(0) + UNSEEN_ROWS)).argmax(1)[self.values]
         wrong, *_ = counts = sample.counts(guesses == sample.gold, ~sample.finding)
         sizes = counts.sum(0)
         return float(1 - np.mean(wrong[sizes > 0] / sizes[sizes > 0]))

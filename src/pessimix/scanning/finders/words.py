@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from pessimix.cues.kinds import AnyWord
 from pessimix.cues.views import View
+from pessimix.cues.words import UNSPACED
 from pessimix.names import shorten
 from pessimix.scanning.companions import companions
 from pessimix.scanning.fairness import SAME_MEANING, Fairness
@@ -44,7 +45,7 @@ def find(sample: Sample) -> Iterator[Candidate]:
         sharpest = np.argsort(-z.max(1) * log_odds, kind="stable")
         for place in islice((place for place in sharpest if is_lead[place]), MOST_LEADS):
             cue = AnyWord(companions(sample, phrases[place], segment), segment)
-            if sum(word[0].isalnum() for word in cue.vocabulary) >= BOILERPLATE_WORDS:
+            if _length(cue) >= BOILERPLATE_WORDS:
                 # What stands mostly in these rows is spoken for, while "thanks" may be common elsewhere too.
                 is_inside = marks[cue.rows(sample.texts)].sum(0) > marks.sum(0) / 2
                 is_lead &= ~(is_inside & [cue.vocabulary.issuperset(phrase.split()) for phrase in phrases])
@@ -82,6 +83,11 @@ def _by_meaning(
         cue = AnyWord.of([*phrases, *(word for word in synonyms if word not in AnyWord(phrases).vocabulary)], segment)
         is_lead &= [word not in cue.vocabulary for word in words]
         yield _candidate(sample, cue, segment, unexplained[lead])
+
+
+def _length(cue: AnyWord) -> float:
+    """In words. A script with no spaces is cut into characters, and about three of them make a word."""
+    return sum(1 / 3 if regex.match(f"[{UNSPACED}]", word) else word[0].isalnum() for word in cue.vocabulary)
 
 
 def _common_pairs(sample: Sample, segment: int) -> list[str]:
