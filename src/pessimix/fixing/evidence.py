@@ -35,7 +35,8 @@ class Effect(NamedTuple):
     def averaged(self, other: "Effect") -> "Effect":
         """With one that was measured on other rows."""
         mean = (self.value + other.value) / 2
-        below, above = (math.hypot(self[end] - self.value, other[end] - other.value) / 2 for end in (1, 2))
+        below = math.hypot(self.value - self.low, other.value - other.low) / 2
+        above = math.hypot(self.high - self.value, other.high - other.value) / 2
         return Effect(mean, mean - below, mean + above)
 
 
