@@ -80,7 +80,7 @@ export:
 
 # Removes the card's cues, and the shortcuts that its diagnosis set confirms.
 fix:
-  remedy: scramble # auto would also try reweight, which trains a second time
+  remedy: scramble # or auto, another that docs/fix.md names, or none
   strength: 1.0 # how much of each cue's link with the label to take away
   epochs: null
   learning_rate: null
