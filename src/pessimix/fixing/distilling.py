@@ -46,7 +46,7 @@ def distil(
     """On every training row that holds a cue, and as many that do not."""
     problem = remedies[0].problem
     on_dev, train = scores_of(model.answer(problem.dev.texts)), problem.train
-    holds = np.hstack([remedy.held(train.texts) for remedy in remedies]).any(1)
+    holds = np.hstack([remedy.held(train.texts) for remedy in remedies]).sum(1) > 0
     others = np.random.default_rng(plan.seed).permutation(np.flatnonzero(~holds))
     used = np.append(np.flatnonzero(holds), others[: max(holds.sum(), int(LEAST_SHARE_WITHOUT * len(holds)))])
     settings = plan.training
