@@ -85,7 +85,7 @@ def test_no_more_is_taken_than_the_model_uses(used, strength, taken):
     problem = problem_of(posts(5000, 2), "cat")
     holds = problem.cues["cue"].values(problem.dev.texts) > 0
     scores = np.outer(used * LINK * holds + 3 * problem.dev.gold, [0, 1])
-    odds = np.diff(Distil(problem, problem.cues, strength).logits(scores))[:, 0]
+    odds = np.diff(Distil(problem, problem.cues, strength).logits(problem.dev.texts, scores))[:, 0]
     assert odds[holds].mean() - odds[~holds].mean() == pytest.approx(taken * LINK, abs=0.1)
 
 

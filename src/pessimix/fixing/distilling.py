@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from pessimix.config.settings import RULES, DeviceSettings
+from pessimix.cues.texts import Texts
 from pessimix.errors import inform
 from pessimix.files import fingerprint
 from pessimix.fixing.neutral import neutral_dev
@@ -43,20 +44,23 @@ def distil(
     monitor: Monitor,
     checkpoints: Path | None,
 ) -> tuple[NetworkPredictor, Run]:
-    """On every training row that holds a cue, and as many that do not."""
+    """On every training row that holds a cue, as many that do not, and their twins."""
     problem = remedies[0].problem
     on_dev, train = scores_of(model.answer(problem.dev.texts)), problem.train
     holds = np.hstack([remedy.held(train.texts) for remedy in remedies]).sum(1) > 0
-    others = np.random.default_rng(plan.seed).permutation(np.flatnonzero(~holds))
+    others = (generator := np.random.default_rng(plan.seed)).permutation(np.flatnonzero(~holds))
     used = np.append(np.flatnonzero(holds), others[: max(holds.sum(), int(LEAST_SHARE_WITHOUT * len(holds)))])
+    real = Rows(train.texts.take(used.tolist()), train.gold[used])
+    parts = [real, *(remedy.twins(real, generator) for remedy in remedies)]
+    rows = Rows(Texts.joined([part.texts for part in parts]), np.concatenate([part.gold for part in parts]))
     settings = plan.training
     rows_seen = max(SHARE_OF_STEPS * settings.epochs * len(holds), LEAST_STEPS * settings.batch_size)
     if not is_rate_given:
         width = model.network.encoder.transformer.config.get_text_config().hidden_size
         settings = replace(settings, learning_rate=max(settings.learning_rate, RATE_BY_WIDTH / width))
-    settings = replace(settings, epochs=round(rows_seen / len(used)) or 1)
-    method = Imitation(np.sum([remedy.logits(on_dev) for remedy in remedies], axis=0)[used])
-    lesson = replace(problem, train=Rows(train.texts.take(used.tolist()), train.gold[used]))
+    settings = replace(settings, epochs=round(rows_seen / len(rows.gold)) or 1)
+    method = Imitation(np.sum([remedy.logits(rows.texts, on_dev) for remedy in remedies], axis=0))
+    lesson = replace(problem, train=rows)
     as_erm = replace(plan, method_name="erm", method=method, training=settings)  # which keeps any head
     retrainer = Retrainer(model, None, as_erm, lesson, neutral_dev(problem), device, checkpoints)
     key = [model.identity, plan.params(), str(settings), lesson.identity] if checkpoints else None

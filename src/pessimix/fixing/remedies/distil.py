@@ -6,6 +6,7 @@ better, and once it is learned it goes wherever the weights go. This remedy chan
 
 import numpy as np
 
+from pessimix.cues.edits import Addition
 from pessimix.cues.kinds import Cue
 from pessimix.cues.texts import Texts
 from pessimix.evaluation.neutral import CueLink
@@ -42,8 +43,8 @@ class Distil(Remedy):
                 parts.setdefault((name, self.problem.favoured_label(word)), np.zeros(len(texts)))[word.rows(texts)] = 1
         return np.column_stack(list(parts.values()))
 
-    def logits(self, scores_on_dev: np.ndarray) -> np.ndarray:
-        """(training rows, labels): what to take from the log scores of a model that gives these on dev."""
+    def logits(self, texts: Texts, scores_on_dev: np.ndarray) -> np.ndarray:
+        """(rows, labels): what to take from the log scores of a model that gives these on dev."""
         train, dev = self.problem.train, self.problem.dev
         held = self.held(train.texts)
         weights = CueLink.fit(held, train.gold, len(self.problem.labels)).weights
@@ -51,4 +52,17 @@ class Distil(Remedy):
             # With few such rows on dev the error is large, and so the whole link is taken.
             used = share_used(scores_on_dev, np.outer(on_dev, part), dev.gold, standard_errors=1)
             part *= self.strength * min(1, used)
-        return (held - held.mean(0)) @ weights
+        return (self.held(texts) - held.mean(0)) @ weights
+
+    def twins(self, rows: Rows, generator: np.random.Generator) -> Rows:
+        """Those that change if the words are moved among them. They show that the words count, not their company."""
+        editable = {name: cue for name, cue in self.cues.items() if cue.can_edit}
+        moved = _Moving(self.problem, editable).rewrite(rows, generator).texts
+        changed = [place for place, row in enumerate(moved.rows) if row != rows.texts.rows[place]]
+        return Rows(moved.take(changed), rows.gold[changed])
+
+
+class _Moving(Scramble):
+    def _further(self, texts: Texts) -> list[Addition]:
+        """A word that the model never learned has nothing to be taken from it."""
+        return []
