@@ -150,7 +150,7 @@ def test_a_hugging_face_classifier_is_whole_in_plain_transformers(tmp_path):
         return model.eval()(**inputs).logits.softmax(-1).detach().numpy()
 
     before = plain_scores(stock, tokenizer)
-    fixed = pessimix.fix((stock, tokenizer), TRAIN, dev=DEV, text="text", label="label", cues=CUES)
+    fixed = pessimix.fix((stock, tokenizer), TRAIN, dev=DEV, text="text", label="label", cues=CUES, epochs=20)
     fixed.save_pretrained(tmp_path)
     loaded = AutoModelForSequenceClassification.from_pretrained(tmp_path)
     after = plain_scores(loaded, AutoTokenizer.from_pretrained(tmp_path))
