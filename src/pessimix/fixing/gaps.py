@@ -15,23 +15,36 @@ SAYS_LITTLE = 0.1  # the most that a neighbour may move a label's share
 Gap = tuple[str, str]  # the words before and after it, with "" at an end of the text
 
 
-class Gaps:
-    """Which neighbours must be deleted with a cue's words, learned from one segment of the training rows."""
+class Usage:
+    """How often some texts have each gap, and how many of each label's hold each word."""
 
-    def __init__(self, texts: Sequence[str], gold: np.ndarray, spans: Mapping[int, list[Span]]) -> None:
-        others = [row for row in range(len(texts)) if not spans.get(row)]
-        self._label_rows = np.bincount(gold[others])
-        self._holders: list[Counter[str]] = [Counter() for _ in self._label_rows]
-        natural: Counter[Gap] = Counter()
-        for row in others:
-            found = words(texts[row])
-            self._holders[gold[row]].update(set(found))
-            natural.update(pairwise(["", *found, ""]))
+    def __init__(self, texts: Sequence[str], gold: np.ndarray, labels: int) -> None:
+        self.rows = np.bincount(gold, minlength=labels)
+        self.gaps: Counter[Gap] = Counter()
+        self._holders: list[Counter[str]] = [Counter() for _ in range(labels)]
+        for found, label in zip(map(words, texts), gold.tolist(), strict=True):
+            self._holders[label].update(set(found))
+            self.gaps.update(pairwise(["", *found, ""]))
+
+    def holders(self, word: str) -> np.ndarray:
+        return np.array([counts[word] for counts in self._holders])
+
+
+class Gaps:
+    """Which neighbours must be deleted with a cue's words, learned from one segment of the training rows.
+
+    `usage` is that of all these texts, which every cue shares. The rows without the cue are the yardstick.
+    """
+
+    def __init__(self, texts: Sequence[str], gold: np.ndarray, spans: Mapping[int, list[Span]], usage: Usage) -> None:
+        held = [row for row, found in spans.items() if found]
+        self._all, self._own = usage, Usage([texts[row] for row in held], gold[held], len(usage.rows))
         self._taken_side: dict[Gap, int] = {}
         for _ in range(MOST_NEIGHBOURS):
             left = Counter(
                 _gap(texts[row], span)[0] for row, found in spans.items() for span in self.widen(texts[row], found)
             )
+            natural = {gap: self._all.gaps[gap] - self._own.gaps[gap] for gap in left}
             for gap in (gap for gap, count in left.items() if count >= max(LEAST_ROWS, natural[gap])):
                 if sides := [side for side, word in enumerate(gap) if self._says_little(word)]:
                     self._taken_side[gap] = sides[0]
@@ -48,10 +61,10 @@ class Gaps:
 
     def _says_little(self, word: str) -> bool:
         """A word that tells of the label by itself may be a fair cue, so it stays in its row."""
-        holders = np.array([counts[word] for counts in self._holders])
+        holders, rows = self._all.holders(word) - self._own.holders(word), self._all.rows - self._own.rows
         if not word.isalpha() or holders.sum() < LEAST_ROWS:
             return False
-        return bool(np.abs(holders / holders.sum() - self._label_rows / self._label_rows.sum()).max() < SAYS_LITTLE)
+        return bool(np.abs(holders / holders.sum() - rows / rows.sum()).max() < SAYS_LITTLE)
 
 
 def _gap(text: str, span: Span) -> tuple[Gap, list[Span]]:

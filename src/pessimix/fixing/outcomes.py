@@ -147,7 +147,8 @@ def _counts_against(before: Evidence, after: Evidence) -> bool:
         first, second = evidence.added, evidence.added_to_own
         return first.averaged(second) if first and second else None
 
-    return bool(after.added and after.added.value < 0) and _fell_below_zero(average(before), average(after), SMALL)
+    now = average(after) if after.added and after.added.value < 0 else None
+    return bool(now and now.high < -SMALL) and _fell_below_zero(average(before), now, SMALL)
 
 
 def _fell_below_zero(before: Effect | None, after: Effect | None, margin: float) -> bool:
@@ -156,11 +157,11 @@ def _fell_below_zero(before: Effect | None, after: Effect | None, margin: float)
 
 
 def _grew(word: Cue, label: int, old: Examined, new: Examined) -> bool:
-    before, after = (Evidence(model, word, label).added for model in (old, new))
-    if not before or not after:
+    after = Evidence(new, word, label).added
+    if not after or after.value <= SMALL or not (before := Evidence(old, word, label).added):
         return False
     least_growth = after.value - before.value - math.hypot(before.high - before.value, after.high - after.value)
-    return min(after.value, least_growth) > SMALL
+    return least_growth > SMALL
 
 
 def _companions(cue: Cue, problem: Problem) -> list[Cue]:

@@ -11,7 +11,7 @@ from pessimix.cues import edits
 from pessimix.cues.kinds import Cue
 from pessimix.cues.texts import Row, Texts
 from pessimix.cues.words import words
-from pessimix.fixing.gaps import Gaps
+from pessimix.fixing.gaps import Gaps, Usage
 from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.base import Remedy, denies_a_pair
 
@@ -68,7 +68,12 @@ class Scramble(Remedy):
     @cached_property
     def _gaps(self) -> list[Gaps]:
         texts, gold = self.problem.train.texts, self.problem.train.gold
-        return [Gaps(part, gold, self._spans(texts, segment)) for segment, part in enumerate(texts.segments)]
+        labels = len(self.problem.labels)
+        usages = texts.remembered((Usage, gold.tobytes()), lambda: [Usage(it, gold, labels) for it in texts.segments])
+        return [
+            Gaps(part, gold, self._spans(texts, segment), usages[segment])
+            for segment, part in enumerate(texts.segments)
+        ]
 
     def _further(self, texts: Texts) -> list[edits.Addition]:
         least = max(LEAST_ROWS, LEAST_SHARE * len(texts))
