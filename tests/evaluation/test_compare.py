@@ -106,6 +106,7 @@ def test_the_figures_are_scikit_learns():
     assert (two.positive, two.matched_recall) == ("toxic", two.recall)
     assert two.subsets[0].false_positives.after == pytest.approx(false_positives[point])
     assert cue.false_positives.after == (scores[held & ~toxic] >= thresholds[point]).mean()
+    assert f" to {cue.false_positives.after:.1%}; without the cue “planted”, from" in " ".join(repr(found).split())
 
 
 def test_the_interval_of_auc_is_as_wide_as_a_bootstraps():

@@ -7,7 +7,7 @@ from textwrap import fill
 from pessimix.errors import argument
 from pessimix.evaluation.comparison import Differences, SetComparison
 from pessimix.evaluation.slices import Slice
-from pessimix.report.slice_wording import ON_NEUTRAL_ROWS, finding, regression, signed, telling
+from pessimix.report.slice_wording import ON_NEUTRAL_ROWS, finding, regression, signed, subset_name, telling
 
 SHOWN = 3
 WORSE, GAINS, COSTS, OVERALL = "Clearly worse", "What it gains", "What it costs", "Overall"
@@ -124,9 +124,11 @@ def _overall(compared: SetComparison) -> Iterator[str]:
         + (f", and AUC from {100 * auc.before:.1f} to {100 * auc.after:.1f}." if auc else ".")
     )
     if two and compared.changed and (alarms := two.subsets[0].false_positives):
+        sides = [(each, each.false_positives) for each in two.subsets if each.kind in ("cue", "without cue")][:2]
+        parts = [f"; {subset_name(each)}, from {it.before:.1%} to {it.after:.1%}" for each, it in sides if it]
         yield (
             f"with both set to catch {two.recall:.0%} of the “{two.positive}” rows, false alarms go from "
-            f"{alarms.before:.1%} to {alarms.after:.1%}."
+            f"{alarms.before:.1%} to {alarms.after:.1%}{''.join(parts)}."
         )
     if label := compared.threshold_moved_towards:
         yield (

@@ -58,7 +58,7 @@ def finding(each: Slice) -> str:
     if judged.change < 0 and plain.change > judged.change / 2:  # its rows as they are would hide the loss
         return f"{opening} {ON_NEUTRAL_ROWS}, {_what_it_does(each, judged)} ({plain.rows:,} rows)."
     sentence = f"{opening} {_what_it_does(each, plain)} ({plain.rows:,} rows)."
-    if abs(judged.change - plain.change) >= 0.01:
+    if abs(judged.change - plain.change) >= max(0.01, abs(plain.change) / 4):
         before, after = _rates(each, judged)
         sentence += f" It goes from {before} to {after} {ON_NEUTRAL_ROWS}."
     if each.reason == "below" and (other := each.reference):
