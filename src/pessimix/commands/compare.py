@@ -34,9 +34,7 @@ def compare(
     tolerance: Annotated[
         float, Option(metavar="POINTS", help="A loss up to this is no regression.")
     ] = DEFAULT_TOLERANCE,
-    positive: Annotated[
-        str | None, Option(metavar="LABEL", help="Of two classes, the one that a model flags.")
-    ] = None,
+    positive: Annotated[str | None, Option(metavar="LABEL", help="Of two classes, the one that a model flags.")] = None,
     cluster: Annotated[str | None, Option(metavar="COL", help="A column of templates or threads.")] = None,
     text: options.TextOrDefault = None,
     label: options.LabelOrDefault = None,
