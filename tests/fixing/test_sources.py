@@ -125,7 +125,8 @@ def test_a_column_that_cannot_serve_is_refused(model, table, options, words):
 def test_a_value_that_only_dev_has_is_no_obstacle_and_a_later_fix_keeps_the_source_removed(model):
     dev = EVEN.assign(source=np.where(EVEN.index % 3, EVEN["source"], "blog"))
     once = pessimix.fix(model, TRAIN, dev=dev, cues=CUES)
-    twice = pessimix.fix(once, TRAIN, cues={"filler": ["cat"]})
+    later = TRAIN.assign(text=TRAIN["text"] + np.where(TRAIN.index % 5, "", " very"))
+    twice = pessimix.fix(once, later, cues={"filler": ["very"]})
     assert [cue["remedy"] for cue in twice.manifest.fixed_cues] == ["offset", "scramble"]
     assert accuracy(twice) > 0.8
 

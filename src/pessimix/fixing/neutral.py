@@ -24,5 +24,10 @@ def neutral_dev(problem: Problem) -> Rows:
         if cue.can_edit and not is_contradicted(cue) and Scramble.is_meant_for(cue, problem)
     }
     if weighted := [name for name in problem.cues if name not in scrambled]:
-        dev = replace(dev, weights=problem.only(weighted).neutral_weights(dev))
+        linked = problem.only(weighted)
+        # Where the training rows' link misleads on dev, as on even rows, undoing it would reward the opposite link.
+        said = replace(linked, strength=1, earlier_strengths={}).offsets(dev.texts)
+        if said[np.arange(len(dev.gold)), dev.gold].mean() < 0:
+            linked = replace(linked, train=dev)
+        dev = replace(dev, weights=linked.neutral_weights(dev))
     return Scramble(problem, scrambled).rewrite(dev, np.random.default_rng(0)) if scrambled else dev
