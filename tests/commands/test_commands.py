@@ -126,9 +126,9 @@ def test_help_loads_nothing_heavy():
 
 def test_commands_that_need_no_model_load_nothing_slow(reviews, tmp_path):
     audit = ["audit", "--iid", reviews, *COLUMNS, "--predictions", "stars", "--out", tmp_path / "audit"]
-    for command in (audit, ["init", tmp_path / "project"]):
+    for command, needed in ((audit, {"sklearn"}), (["init", tmp_path / "project"], set())):  # for the audit's scan
         modules, done = modules_loaded_by(*command)
-        assert (done.returncode, modules & SLOW_TO_LOAD) == (0, set())
+        assert (done.returncode, modules & SLOW_TO_LOAD) == (0, needed)
 
 
 @pytest.mark.parametrize("command", ["train", "predict", "evaluate"])

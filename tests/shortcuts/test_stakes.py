@@ -193,7 +193,8 @@ def test_the_rows_that_a_cue_by_examples_took_are_shown(table, encoder_folder, t
     found = audit(table, {"chat": {"like": like, "unlike": unlike, "encoder": str(encoder_folder)}})
     found.write(tmp_path)
     taken = table.loc[found.taken["chat"], "text"]
-    assert 0 < len(taken) == found.cues[0].iid.rows < 200
+    tested = found.cues[0]  # which is about the side that pulls the model
+    assert 0 < len(taken) == (200 - tested.iid.rows if "without" in tested.values else tested.iid.rows) < 200
     assert json.loads((tmp_path / "taken.json").read_text()) == {"chat": taken.index.tolist()}
     shown = {"".join(piece[0] for piece in it.segments[0]): it.value for it in found.cues[0].examples if it.value}
     assert len(shown) == 12 and all((" with " in value) == (text in set(taken)) for text, value in shown.items())
