@@ -1,5 +1,7 @@
 """Words that are partly fair, on synthetic posts: "cat" names a group, and "dog" and "film" come with it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,9 +14,12 @@ import pessimix
 from pessimix.cues.kinds import AnyWord
 from pessimix.cues.texts import Texts
 from pessimix.data.tickets import write_tickets
+from pessimix.fixing.check import check
+from pessimix.fixing.evidence import Examined
 from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.remedies.distil import Distil
 from pessimix.fixing.repair import repair_for
+from pessimix.predictors.function import FunctionPredictor
 from pessimix.serving.runner import OnnxRunner
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
@@ -41,6 +46,24 @@ def problem_of(table, *words):
     gold, labels = pd.factorize(table.iloc[:, 1], sort=True)
     rows = Rows(Texts([table.iloc[:, 0].tolist()]), gold)
     return Problem(list(labels), {"cue": AnyWord.of(words)}, rows, rows)
+
+
+@pytest.mark.parametrize(
+    ("company", "dev_rows", "status"), [(True, 150, "unclear"), (True, 3000, "gone"), (False, 150, "gone")]
+)
+def test_a_name_is_gone_only_if_enough_real_rows_rule_out_its_company(company, dev_rows, status):
+    def weighing(name):
+        def model(texts):
+            hate = 1 / (1 + np.exp([1.5 - 3 * ("bad" in text) - name * ("cat" in text) for text in texts]))
+            return np.column_stack([1 - hate, hate])
+
+        return FunctionPredictor(model, ["fine", "hate"])
+
+    problem = problem_of(posts(2000, 0, company), "cat")
+    problem = replace(problem, dev=problem_of(posts(dev_rows, 1, company), "cat").dev)
+    outcome = check(problem, Examined(weighing(3), problem, 0), weighing(0)).outcomes["cue"]
+    assert outcome.after.added.value == 0 and outcome.after.false_alarms.value < 0.1
+    assert outcome.status == status
 
 
 def log_odds(model, rule=None):

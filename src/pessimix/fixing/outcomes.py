@@ -8,6 +8,7 @@ from scipy import special
 
 from pessimix.config.audit import ScoringSettings
 from pessimix.cues.kinds import AnyWord, Cue
+from pessimix.fixing.company import keeps_company
 from pessimix.fixing.evidence import MIN_ROWS, PROBE_ROWS, Effect, Evidence, Examined
 from pessimix.fixing.problem import Problem
 from pessimix.shortcuts.statistics import Z
@@ -92,7 +93,7 @@ def _outcome(before: Evidence, after: Evidence) -> Outcome:
     elif was.value < SMALL and not any(_shown(then) for then, _ in parts):
         status = "unused"
     else:
-        status = "unclear" if after.false_alarms and after.false_alarms.value >= LARGE else "gone"
+        status = "unclear" if _may_mislead(after) else "gone"
     return Outcome(
         status,
         before,
@@ -101,6 +102,13 @@ def _outcome(before: Evidence, after: Evidence) -> Outcome:
         [now.cue.short_name() for then, now in words if _misses_real_rows(then, now) or _counts_against(then, now)],
         [word.short_name() for word in _companions(cue, problem) if _grew(word, label, old, new)],
     )
+
+
+def _may_mislead(after: Evidence) -> bool:
+    """On real rows. An edit cannot show a reliance on the company that a cue keeps, so those rows must rule it out."""
+    if not (gap := after.false_alarms) or gap.high < LARGE:
+        return False
+    return gap.value >= LARGE or (after.cue.can_edit and keeps_company(after.cue, after.model.problem))
 
 
 def _label_of(cue: Cue, model: Examined) -> int:
