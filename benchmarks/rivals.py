@@ -1,4 +1,4 @@
-"""What Pessimix is timed against. Each returns the seconds for its steps after the warm-up."""
+"""What Pessimix is timed against. Each training returns the seconds for its steps after the warm-up."""
 
 import tempfile
 from typing import Any
@@ -66,7 +66,8 @@ def stock_trainer(
             folder,
             per_device_train_batch_size=batch_size,
             num_train_epochs=1,
-            train_sampling_strategy="sequential",  # the same batches as the others get
+            train_sampling_strategy="sequential",  # the caller has sorted or shuffled them
+            optim="adamw_torch_fused",
             max_grad_norm=0,  # nobody else clips
             bf16=DEVICE.type == "cuda",
             dataloader_pin_memory=DEVICE.type == "cuda",
@@ -79,3 +80,17 @@ def stock_trainer(
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train()
     return times[max(times)] - times[warmup]
+
+
+@torch.inference_mode()
+def sorted_prediction(
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, segments: list[list[str]], max_length: int, size: int
+) -> Tensor:
+    """The stock classifier's probabilities, from one call to the tokenizer and batches of rows of like length."""
+    encoded = tokenizer(*segments, truncation=True, max_length=max_length)
+    order = torch.tensor([len(ids) for ids in encoded["input_ids"]]).argsort()
+    logits = []
+    for batch in order.split(size):
+        inputs = {name: [rows[row] for row in batch.tolist()] for name, rows in encoded.items()}
+        logits.append(model(**tokenizer.pad(inputs, return_tensors="pt").to(DEVICE)).logits)
+    return torch.cat(logits).float().softmax(-1).cpu()[order.argsort()]

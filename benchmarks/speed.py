@@ -25,6 +25,7 @@ from pessimix.training.loop import Examples, Monitor, Trainer
 from pessimix.training.methods.mos import Mos
 
 MAX_LENGTH = 128
+SORTED_TOGETHER = 50  # batches, as in transformers' LengthGroupedSampler
 ON_GPU = DEVICE.type == "cuda"
 
 
@@ -86,38 +87,53 @@ def show(title: str, rows: int, times: dict[str, float], flops: float, peak: flo
     print(f"Pessimix does {rate / 1e9:,.0f} GFLOP/s of needed products: {rate / peak:.0%} of the rate above")
 
 
+def sorted_batches(lengths: np.ndarray, size: int, count: int) -> np.ndarray:
+    """(count, size) row numbers: an even spread of the batches that sorting all these rows by length gives.
+
+    Sorting only the few rows that are timed would leave a rival more padding than it has in a whole epoch.
+    """
+    batches = np.argsort(-lengths, kind="stable").reshape(-1, size)
+    return batches[((np.arange(count) + 0.5) * len(batches) / count).astype(int)]
+
+
 def time_training(options: argparse.Namespace, peak: float) -> None:
     size, warmup = options.batch_size, options.warmup
-    segments, labels = read_rows(options.data, options.text, size * (warmup + options.steps))
+    segments, labels = read_rows(options.data, options.text, size * max(SORTED_TOGETHER, options.steps))
     config = AutoConfig.from_pretrained(options.encoder, num_labels=max(labels) + 1)
     tokenizer = load_tokenizer(options.encoder, MAX_LENGTH)
-    train = Examples(tokenize(tokenizer, segments, MAX_LENGTH)[0], np.array(labels))
-    order = np.random.default_rng([0, 0]).permutation(len(labels))  # the loop's order for seed 0, epoch 0
-    rows = [
-        {
-            **tokenizer(*(texts[row] for texts in segments), truncation=True, max_length=MAX_LENGTH),
-            "labels": labels[row],
-        }
-        for row in order
-    ]
-    pad = transformers.DataCollatorWithPadding(tokenizer, padding="max_length", max_length=MAX_LENGTH)
-    batches = [pad(rows[start : start + size]) for start in range(0, len(rows), size)]
+    pool = tokenize(tokenizer, segments, MAX_LENGTH)[0]
+    warming, timed = np.arange(size * warmup), sorted_batches(pool.lengths, size, options.steps).ravel()
+    by_length = np.concatenate([warming, timed])
+    shuffled = np.concatenate([warming, np.random.default_rng(0).permutation(timed)])
+    # Placed so that the loop's own order, for seed 0 and epoch 0, is `shuffled`.
+    placed = shuffled[np.argsort(np.random.default_rng([0, 0]).permutation(len(shuffled)))]
+    train = Examples(pool.take(placed), np.array(labels)[placed])
+
+    def rows(order: np.ndarray) -> list[dict]:
+        encode = partial(tokenizer, truncation=True, max_length=MAX_LENGTH)
+        return [{**encode(*(texts[row] for texts in segments)), "labels": labels[row]} for row in order]
+
+    def stock_trainer(order: np.ndarray) -> float:
+        model = AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)
+        return rivals.stock_trainer(model, tokenizer, rows(order), size, warmup)
+
+    def published_recipe() -> float:
+        pad = transformers.DataCollatorWithPadding(tokenizer, padding="max_length", max_length=MAX_LENGTH)
+        model = rivals.LoopedMixture(new_encoder(config), config.num_labels, options.experts)
+        return rivals.published_recipe(model, [pad(rows(batch)) for batch in shuffled.reshape(-1, size)], warmup)
+
     contenders = {
-        "(a) the published recipe": lambda: rivals.published_recipe(
-            rivals.LoopedMixture(new_encoder(config), config.num_labels, options.experts), batches, warmup
-        ),
-        "(b) Trainer, dynamic padding": lambda: rivals.stock_trainer(
-            AutoModelForSequenceClassification.from_config(config, dtype=torch.float32), tokenizer, rows, size, warmup
-        ),
         "Pessimix": partial(our_training, config, train, options),
+        "Trainer, sorted by length": partial(stock_trainer, by_length),
     }
+    if not options.strongest:
+        contenders |= {"Trainer, shuffled": partial(stock_trainer, shuffled), "the published recipe": published_recipe}
     if DEVICE.type == "cpu" and cpu_has_bf16():
         contenders["Pessimix, bf16"] = partial(our_training, config, train, options, precision="bf16")
     if options.compile:
         contenders["Pessimix, compile: true"] = partial(our_training, config, train, options, compile=True)
-    timed = train.rows.take(order[size * warmup :])
-    title = f"Training at batch {size}, {timed.lengths.mean():.1f} tokens a row"
-    flops = 3 * forward_flops(config, timed, options.experts)
+    title = f"Training at batch {size}, {pool.lengths[timed].mean():.1f} tokens a row"
+    flops = 3 * forward_flops(config, pool.take(timed), options.experts)
     show(title, len(timed), median_seconds(contenders, options.rounds), flops, peak)
 
 
@@ -133,11 +149,15 @@ def time_prediction(options: argparse.Namespace, peak: float) -> None:
     texts = list(zip(*segments, strict=True))
     named = [dict(zip(("text", "text_pair"), row, strict=False)) for row in texts]
     runs = {
-        "pipeline, batch 32, file order": lambda count: stock(
-            named[:count], batch_size=32, truncation=True, max_length=MAX_LENGTH, top_k=None
-        ),
         "Pessimix": lambda count: ours.predict(texts[:count]),
+        "stock model, sorted by length": lambda count: rivals.sorted_prediction(
+            stock.model, tokenizer, [each[:count] for each in segments], MAX_LENGTH, 256 if ON_GPU else 32
+        ),
     }
+    if not options.strongest:
+        runs["pipeline, batch 32, file order"] = lambda count: stock(
+            named[:count], batch_size=32, truncation=True, max_length=MAX_LENGTH, top_k=None
+        )
     for run in runs.values():
         run(64)
     contenders = {name: partial(seconds, partial(run, len(texts))) for name, run in runs.items()}
@@ -149,10 +169,11 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--batch-size", type=int, default=64 if ON_GPU else 32)
     arguments.add_argument("--warmup", type=int, default=20 if ON_GPU else 2)
-    arguments.add_argument("--steps", type=int, default=200 if ON_GPU else 8)
-    arguments.add_argument("--predict-rows", type=int, default=20_000 if ON_GPU else 640)
+    arguments.add_argument("--steps", type=int, default=200 if ON_GPU else 10)
+    arguments.add_argument("--predict-rows", type=int, default=20_000 if ON_GPU else 1024)
     arguments.add_argument("--rounds", type=int, default=5)
     arguments.add_argument("--compile", action="store_true", help="also time torch.compile")
+    arguments.add_argument("--strongest", action="store_true", help="time only the rivals that sort by length")
     options = arguments.parse_args()
     transformers.logging.set_verbosity_error()
     peak = matrix_product_rate()

@@ -26,7 +26,7 @@ def seed_dropout(request, monkeypatch):
 
     if request.param != "cpu":
         monkeypatch.setattr(torch.nn.functional, "dropout", dropout)
-        monkeypatch.setattr(packed, "_dropout", lambda module, inputs: module(inputs))
+        monkeypatch.setattr(packed, "dropout", lambda module, inputs: module(inputs))
         monkeypatch.setattr(torch.cpu, "get_rng_state", lambda _: generator.get_state(), raising=False)
         monkeypatch.setattr(torch.cpu, "set_rng_state", lambda state, _: generator.set_state(state), raising=False)
     return lambda: (torch.manual_seed(1), generator.manual_seed(1))
@@ -90,7 +90,7 @@ def test_the_last_layers_dropout_drops_a_tokens_value_with_its_bias(monkeypatch)
     def drop_odd_tokens(dropout, inputs):
         return inputs * (torch.arange(inputs.size(-1)) % 2 == 0) if inputs.ndim > 2 else inputs
 
-    monkeypatch.setattr(packed, "_dropout", drop_odd_tokens)
+    monkeypatch.setattr(packed, "dropout", drop_odd_tokens)
     layer, rows = tiny.transformer(dropout=0.5).encoder.layer[0], tiny.random_rows(LENGTHS)
     torch.nn.init.normal_(layer.attention.self.value.bias)
     states, layout = torch.randn(sum(LENGTHS), 16), Layout(rows, torch.device("cpu"))
@@ -137,12 +137,22 @@ def test_gradient_checkpointing_gives_the_same_gradients_and_stores_less(seed_dr
     assert stored_after < stored_before / 2
 
 
-def test_dropout_drops_at_its_rate_and_keeps_the_mean():
+@pytest.mark.parametrize("cells", [1_000_000, 5_000_000])  # one stretch of the tape, and several
+def test_dropout_drops_at_its_rate_keeps_the_mean_and_drops_other_cells_each_time(cells):
     torch.manual_seed(0)
-    output = packed._dropout(torch.nn.Dropout(0.1), torch.ones(250_001, 4)[:-1])
-    # Each column comes from its own 16 bits of a draw.
-    assert (output == 0).float().mean(0).tolist() == pytest.approx([0.1] * 4, abs=0.003)
-    assert output.mean().item() == pytest.approx(1, abs=0.002)
+    first, second = (packed.dropout(torch.nn.Dropout(0.1), torch.ones(cells)) for _ in range(2))
+    assert (first == 0).float().mean().item() == pytest.approx(0.1, abs=0.002)
+    assert first.mean().item() == pytest.approx(1, abs=0.002)
+    for one, other in ((first, second), (first[1:], first[:-1])):
+        assert ((one == 0) & (other == 0)).float().mean().item() == pytest.approx(0.01, abs=0.001)
+
+
+def test_rows_that_come_sorted_give_the_stock_outputs_with_and_without_gradients():
+    encoder, rows = Encoder(tiny.transformer(layers=3)), tiny.random_rows(sorted(LENGTHS, reverse=True), pairs=True)
+    assert_same_as_stock(encoder, rows)
+    with torch.no_grad():
+        found = encoder(rows)
+    torch.testing.assert_close(found, encoder(rows))
 
 
 def test_freezing_more_layers_than_there_are_is_refused():

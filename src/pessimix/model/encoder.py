@@ -117,7 +117,7 @@ class Encoder(nn.Module):
         return embeddings(to_device(rows.ids, self.device, torch.long))
 
     def _run(self, rows: TokenRows, words: Tensor | None, states: Tensor | None, layers: slice) -> Tensor:
-        layout = Layout(rows, self.device)
+        layout = Layout(rows, self.device, cheap_groups=self.fast_path)
         words = self.word_embeddings(rows) if words is None else words
         to_the_top = layers.stop == self.depth
         with autocast(self):

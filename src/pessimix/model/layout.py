@@ -21,8 +21,11 @@ def to_device(array: np.ndarray, device: torch.device, dtype: torch.dtype | None
 
 
 class Layout:
-    def __init__(self, rows: TokenRows, device: torch.device) -> None:
-        groups = list(groups_by_length(rows.lengths, SHORTEST_SHARE_ON_CPU if device.type == "cpu" else 0))
+    def __init__(self, rows: TokenRows, device: torch.device, cheap_groups: bool = False) -> None:
+        """With `cheap_groups`, rows that come longest first, as prediction's do, are grouped where they lie."""
+        on_cpu = device.type == "cpu"
+        self._in_place = cheap_groups and on_cpu and bool((np.diff(rows.lengths) <= 0).all())
+        groups = list(groups_by_length(rows.lengths, 1 if self._in_place else SHORTEST_SHARE_ON_CPU * on_cpu))
         masks = [np.arange(rows.lengths[group[0]]) < rows.lengths[group, None] for group in groups]
         # A padded cell repeats its row's first token, and the mask hides it.
         cells = [rows.starts[g, None] + m * np.arange(m.shape[1]) for g, m in zip(groups, masks, strict=True)]
@@ -39,12 +42,14 @@ class Layout:
 
     def pad(self, packed: Tensor) -> list[Tensor]:
         """(tokens, ...) -> (rows, longest, ...) for each group."""
-        parts = packed.index_select(0, self._token_of_cell).split([mask.numel() for mask in self.masks])
+        cells = packed if self._in_place else packed.index_select(0, self._token_of_cell)
+        parts = cells.split([mask.numel() for mask in self.masks])
         return [part.unflatten(0, mask.shape) for part, mask in zip(parts, self.masks, strict=True)]
 
     def pack(self, groups: list[Tensor]) -> Tensor:
         """The inverse of `pad`."""
-        return torch.cat([group.flatten(0, 1) for group in groups]).index_select(0, self._cell_of_token)
+        cells = torch.cat([group.flatten(0, 1) for group in groups])
+        return cells if self._in_place else cells.index_select(0, self._cell_of_token)
 
     def split_rows(self, by_row: Tensor) -> list[Tensor]:
         """(rows, ...) -> (rows, 1, ...) for each group."""

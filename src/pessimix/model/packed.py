@@ -11,7 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import PreTrainedModel
+from transformers.activations import GELUActivation
 
+from pessimix.model.dropout import dropout
 from pessimix.model.layout import Layout, to_device
 from pessimix.model.tokens import TokenRows
 
@@ -55,8 +57,14 @@ def run_layer(layer: Any, states: Tensor, layout: Layout, first_only: bool) -> T
         parts = (layout.pad(_linear(part, states)) for part in (attention.query, attention.key, attention.value))
         context = layout.pack([_attend(attention, *group) for group in zip(*parts, layout.masks, strict=True)])
     states = _add_and_norm(layer.attention.output, context, states)
-    expanded = layer.intermediate.intermediate_act_fn(_linear(layer.intermediate.dense, states))
-    return _add_and_norm(layer.output, expanded, states)
+    return _add_and_norm(layer.output, _expand(layer.intermediate, states), states)
+
+
+def _expand(block: Any, states: Tensor) -> Tensor:
+    expanded, activation = _linear(block.dense, states), block.intermediate_act_fn
+    if isinstance(activation, GELUActivation) and not expanded.requires_grad:
+        return torch.ops.aten.gelu_(expanded)  # the layer's largest tensor, so a second one would leave the cache
+    return activation(expanded)
 
 
 def _attend(attention: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
@@ -67,8 +75,9 @@ def _attend(attention: Any, query: Tensor, key: Tensor, value: Tensor, mask: Ten
     rate = attention.dropout.p if attention.training else 0.0
     if rate and query.is_cpu:  # the CPU's fused kernel has no dropout
         with _small_products():
-            scores = (query.float() * query.size(-1) ** -0.5) @ key.float().mT + torch.where(mask, 0.0, -torch.inf)
-            context = _dropout(attention.dropout, scores.softmax(-1)) @ value.float()
+            query, key, value = (part.float().contiguous() for part in (query, key, value))
+            scores = torch.where(mask, 0.0, -torch.inf).add(query @ key.mT, alpha=query.size(-1) ** -0.5)
+            context = dropout(attention.dropout, scores.softmax(-1)) @ value
     else:
         context = F.scaled_dot_product_attention(query, key, value, mask, dropout_p=rate)
     return context.transpose(1, 2).flatten(2)
@@ -92,7 +101,7 @@ def _attend_from_first(attention: Any, firsts: Tensor, tokens: list[Tensor], lay
     for group, probe, offset, mask in groups:
         with _small_products():
             scores = probe[:, 0].float() @ group.mT + offset[:, 0] + torch.where(mask[:, None], 0.0, -torch.inf)
-            weights = _dropout(attention.dropout, scores.softmax(-1))  # (rows, heads, length)
+            weights = dropout(attention.dropout, scores.softmax(-1))  # (rows, heads, length)
             sums.append((weights @ group)[:, None])
         totals.append(weights.sum(-1, keepdim=True)[:, None])  # which dropout moves off 1
     context = torch.einsum("rhd,hsd->rhs", layout.join_rows(sums), value.weight.unflatten(0, heads))
@@ -105,7 +114,7 @@ def _small_products() -> AbstractContextManager[object]:
 
 
 def _add_and_norm(block: Any, update: Tensor, states: Tensor) -> Tensor:
-    return block.LayerNorm(_dropout(block.dropout, _linear(block.dense, update)) + states)
+    return block.LayerNorm(dropout(block.dropout, _linear(block.dense, update)) + states)
 
 
 def _linear(linear: nn.Linear, inputs: Tensor) -> Tensor:
@@ -114,13 +123,3 @@ def _linear(linear: nn.Linear, inputs: Tensor) -> Tensor:
         return linear(inputs)
     image = inputs[None, :, None].permute(0, 3, 1, 2)  # a view: one column of pixels, channels last
     return F.conv2d(image, linear.weight[..., None, None], linear.bias).permute(0, 2, 3, 1)[0, :, 0]
-
-
-def _dropout(dropout: nn.Dropout, inputs: Tensor) -> Tensor:
-    """Dropout at the rate's nearest 65,536th. The CPU's generator is serial, so one draw serves four cells."""
-    if not (inputs.is_cpu and dropout.training and 0 < dropout.p < 1):
-        return dropout(inputs)
-    draws = torch.empty((inputs.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-    cells = draws.view(torch.int16)[: inputs.numel()].view(inputs.shape)
-    dropped = int(dropout.p * 2**16 + 0.5)
-    return inputs * (cells >= dropped - 2**15).to(inputs.dtype).mul_(2**16 / (2**16 - dropped))
