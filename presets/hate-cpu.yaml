@@ -1,4 +1,4 @@
-# Stormfront against HateCheck, on a 2-layer encoder. It needs DATA=folder, and the rows are offensive.
+# Stormfront against HateCheck, sized for 2 cores. It needs DATA=folder, and the rows are offensive.
 tasks: [hate] # the names of cards in data/tasks
 seeds: [0, 1, 2] # the first one also runs the sweep
 
@@ -9,14 +9,14 @@ data:
   separate_test: true
 
 encoder:
-  name: google/bert_uncased_L-2_H-128_A-2
+  name: sentence-transformers/all-MiniLM-L6-v2
   max_length: 128
   frozen_layers: 0
 
 training:
-  epochs: 3
+  epochs: 2
   batch_size: 32
-  learning_rate: 3.0e-4
+  learning_rate: 1.0e-4
   head_learning_rate: null
   weight_decay: 0.01
   warmup_fraction: 0.1
@@ -28,8 +28,8 @@ training:
 
 # K is chosen at alpha = 0, then alpha at that K, both by dev loss.
 sweep:
-  experts: [5, 10, 15]
-  alphas: [0, 0.5, 1]
+  experts: [5, 10]
+  alphas: [0, 1]
 
 penalty:
   form: reference # or paper
@@ -40,16 +40,16 @@ penalty:
 methods: {}
 
 mining:
-  examples: 300
+  examples: 100
   rule: null
   reduction: reference
   max_words: 8
   steps: 16
-  doublings: 1
+  doublings: 0
   tolerance: 0.1
-  intervention_rows: 20
+  intervention_rows: 10
   min_rows: 10
-  probed: 150
+  probed: 40
   probe_rows: 40
   scan_rows: 5000
   seed: 0
