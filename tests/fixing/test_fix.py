@@ -13,6 +13,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import pessimix
 from pessimix.api.monitor import ProgressMonitor
+from pessimix.model.encoder import Encoder
+from pessimix.model.network import with_frozen_states
+from pessimix.model.tokens import tokenize
 from pessimix.training.methods.registry import METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
@@ -207,6 +210,22 @@ def test_every_method_is_kept(encoder_folder, method):
     old, new = (each.network.encoder.state_dict() for each in (before, after))
     changed = {name for name in old if not torch.equal(old[name], new[name])}
     assert changed and all(".layer.1." in name for name in changed)
+
+
+@pytest.mark.parametrize("frozen", [1, "all"])
+def test_frozen_output_that_is_given_is_not_worked_out_again(encoder_folder, frozen, monkeypatch):
+    train, dev = SHIFTED[:120], IID[:60]
+    options = {"encoder": encoder_folder, "method": "erm", "epochs": 1, "frozen_layers": frozen}
+    before = pessimix.train(train, dev=dev, text="review", label="stars", **options)
+    expected = pessimix.fix(before, train, dev=dev, cues=CUES, remedy="offset")
+    texts = [*train["review"], *dev["review"]]
+    rows = with_frozen_states(before.network.encoder, tokenize(before.tokenizer, [texts], 64)[0])
+    known = {(text,): states for text, states in zip(texts, rows.states_by_row(), strict=True)}
+    counts, work_out = [], Encoder.frozen_output
+    monkeypatch.setattr(Encoder, "frozen_output", lambda self, rows: counts.append(len(rows)) or work_out(self, rows))
+    found = pessimix.fix(before, train, dev=dev, cues=CUES, remedy="offset", frozen_output=known)
+    assert sum(counts) <= len(dev)  # the dev rows that were edited, and none of train's
+    torch.testing.assert_close(found.network.state_dict(), expected.network.state_dict(), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert"])

@@ -57,12 +57,14 @@ def fix(
     precision: str = "auto",
     trust_remote_code: bool = False,
     checkpoints: str | Path | None = None,
+    frozen_output: Mapping[tuple[str, ...], Any] | None = None,
 ) -> Model:
     """A new model that no longer relies on these cues. The arguments are the flags of `pessimix fix`.
 
     `table` has the rows to train on. A setting that is left out is the one that the model was trained with. Print the
     result to see what was removed, what that cost and whether it worked. Given a folder as `checkpoints`, an
-    interrupted call goes on from where it was; the folder is the caller's to delete.
+    interrupted call goes on from where it was; the folder is the caller's to delete. `frozen_output` maps rows'
+    texts to what this model's frozen layers make of them, where the pipeline has that already.
 
     Raises `FixFailed`, which holds the new model, if that has collapsed or its reliance on a cue has turned round.
     """
@@ -88,6 +90,7 @@ def fix(
     every_cue = {name: each.cue for name, each in earlier.items()} | named
     sets, problem = fix_problem(manifest, rows, dev_rows, columns, label, every_cue)
     problem = replace(problem, strength=float(strength), earlier_strengths={name: how[name].strength for name in how})
+    problem = replace(problem, frozen_output=frozen_output or {})
     old = Examined(before, problem, seed)
     # Only once a Hugging Face model has answered her rows is it known whether its network alone does the same.
     network, estimator = before.differentiable, refittable(before)

@@ -66,6 +66,7 @@ class Problem:
     balance_classes: bool = False
     strength: float = 1.0  # how much of each cue's link to take away,
     earlier_strengths: Mapping[str, float] = field(default_factory=dict)  # but for the cues of an earlier fix
+    frozen_output: Mapping[Row, np.ndarray] = field(default_factory=dict)  # for the rows where it is known already
 
     def strength_of(self, name: str) -> float:
         return self.earlier_strengths.get(name, self.strength)

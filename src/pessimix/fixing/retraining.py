@@ -11,7 +11,7 @@ import numpy as np
 from torch import nn
 
 from pessimix.config.settings import DeviceSettings
-from pessimix.cues.texts import Row, Texts
+from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError, argument
 from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.repair import Repair
@@ -56,11 +56,10 @@ class Retrainer:
         self.start = self.model
         if pretrained:
             self.start = replace(self.model, network=place(Network(pretrained, self.model.network.head), device))
-        self._places: dict[Row, int] = {}
-        if plan.encoder.frozen_layers:
-            known = Texts.from_rows([*problem.train.texts.rows, *dev.texts.rows])
-            self._known: TokenRows = self._encode(known)
-            self._places = {row: place for place, row in enumerate(known.rows)}
+        self._known = dict(problem.frozen_output)
+        unknown = [row for row in (*problem.train.texts.rows, *dev.texts.rows) if row not in self._known]
+        if plan.encoder.frozen_layers and unknown:
+            self._known.update(zip(unknown, self._encode(Texts.from_rows(unknown)).states_by_row(), strict=True))
 
     def retrain(
         self, repair: Repair, monitor: Monitor, checkpoints: Checkpoints | None
@@ -111,14 +110,17 @@ class Retrainer:
         encoder = self.start.network.encoder
         kept = rows.first_tokens() if encoder.wholly_frozen else rows
         states = allocate_states("fix", self.scratch, False, (len(kept.ids), encoder.hidden_size))
-        places = np.array([self._places.get(row, -1) for row in texts.rows])
-        with progress("Frozen layers", int((places < 0).sum())) as advance:
-            for chunk in np.split(np.arange(len(rows)), range(ROWS_PER_COPY, len(rows), ROWS_PER_COPY)):
-                if len(old := chunk[places[chunk] >= 0]):
-                    states[kept.token_index(old)] = self._known.take(places[old]).states
-                if len(new := chunk[places[chunk] < 0]):
-                    states[kept.token_index(new)] = with_frozen_states(encoder, rows.take(new), advance=advance).states
-        return replace(kept, states=states)
+        encoded, new = replace(kept, states=states), []
+        for number, (row, own) in enumerate(zip(texts.rows, encoded.states_by_row(), strict=True)):
+            if row in self._known:
+                own[:] = self._known[row]
+            else:
+                new.append(number)
+        with progress("Frozen layers", len(new)) as advance:
+            for start in range(0, len(new), ROWS_PER_COPY):
+                chunk = np.array(new[start : start + ROWS_PER_COPY])
+                states[kept.token_index(chunk)] = with_frozen_states(encoder, rows.take(chunk), advance=advance).states
+        return encoded
 
 
 @dataclass

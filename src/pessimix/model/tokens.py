@@ -48,6 +48,10 @@ class TokenRows:
         states = None if self.states is None else self.states[tokens]
         return TokenRows(self.ids[tokens], self.type_ids[tokens], self.lengths[rows], states)
 
+    def states_by_row(self) -> list[np.ndarray]:
+        """Views, which copy nothing from a mapped file."""
+        return [] if self.states is None else np.split(np.asarray(self.states), self.starts[1:])
+
     def first_tokens(self) -> TokenRows:
         """The rows cut down to position 0, which is all that is read above a wholly frozen encoder."""
         return TokenRows(self.ids[self.starts], self.type_ids[self.starts], np.ones_like(self.lengths))

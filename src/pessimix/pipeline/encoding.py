@@ -13,6 +13,7 @@ from pessimix.pipeline.steps import Step, key_of
 from pessimix.pipeline.task import Task
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from pessimix.training.loop import Examples
@@ -33,6 +34,17 @@ def read_encoded(encoded: Path, name: str) -> tuple[Examples, int]:
 
     folder = encoded / name
     return Examples(read_rows(folder), np.load(folder / "labels.npy")), read_json(folder / "truncated.json")
+
+
+def frozen_output(task: Task, encoded: Path) -> dict[tuple[str, ...], np.ndarray]:
+    """That of train's and dev's rows in the step's result, by their texts."""
+    from pessimix.data.dataset import texts_of
+
+    known: dict[tuple[str, ...], np.ndarray] = {}
+    for name in ("train", "dev"):
+        states = read_encoded(encoded, name)[0].rows.states_by_row()
+        known.update(zip(texts_of(task.dataset("iid").table(name)).rows, states, strict=True))
+    return known
 
 
 def _encode(task: Task, settings: EncoderSettings, tables: Mapping[str, pd.DataFrame], out: Path, _: Path) -> None:

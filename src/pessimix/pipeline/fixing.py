@@ -9,8 +9,10 @@ from typing import Any
 import pessimix
 from pessimix.errors import FixFailed, PessimixError, warn
 from pessimix.files import write_json
+from pessimix.pipeline.encoding import frozen_output
 from pessimix.pipeline.steps import Step, complete, key_of
 from pessimix.pipeline.task import FIXED, RECORD, Run, Task
+from pessimix.pipeline.training import training_encoding
 
 
 def fix(task: Task, runs: Sequence[Run], named: Mapping[str, Any], confirmed: Mapping[str, Any]) -> None:
@@ -22,14 +24,18 @@ def fix(task: Task, runs: Sequence[Run], named: Mapping[str, Any], confirmed: Ma
         named = confirmed = {}
     write_json(task.models / FIXED / "cues.json", {"named": named, "confirmed": confirmed})
     cues, steps = {**named, **confirmed}, []
+    encoded = [training_encoding(task)] if cues and task.params.encoder.frozen_layers else []
     for run in runs if cues else ():
         key = key_of(FIXED, run.key, list(cues.items()), task.params.fix.model_dump())  # the run's key covers the rows
         out = task.run(FIXED, run.record["params"]["seed"]).folder
-        steps.append(Step(f"{task.name} {run.record['name']}: fixing", key, partial(_fix, task, run, cues, key), out))
+        work = partial(_fix, task, run, cues, key, encoded[0].result if encoded else None)
+        steps.append(Step(f"{task.name} {run.record['name']}: fixing", key, work, out, encoded))
     complete(task, steps)
 
 
-def _fix(task: Task, run: Run, cues: Mapping[str, Any], key: str, out: Path, checkpoints: Path) -> None:
+def _fix(
+    task: Task, run: Run, cues: Mapping[str, Any], key: str, encoded: Path | None, out: Path, checkpoints: Path
+) -> None:
     from pessimix.tracking.live import tracked_training
 
     iid, settings, before = task.dataset("iid"), task.params.fix, run.record
@@ -40,6 +46,7 @@ def _fix(task: Task, run: Run, cues: Mapping[str, Any], key: str, out: Path, che
             model: Any = pessimix.fix(
                 run.folder, iid.rows("train"), dev=iid.rows("dev"), label="label", cues=cues, remedy=settings.remedy,
                 strength=settings.strength, epochs=settings.epochs, lr=settings.learning_rate, checkpoints=checkpoints,
+                frozen_output=frozen_output(task, encoded) if encoded else None,
                 **asdict(task.params.compute.device_settings),
             )  # fmt: skip
         except FixFailed as failure:

@@ -37,11 +37,7 @@ class Recipe:
 
 def train(task: Task, recipes: Mapping[Run, Recipe]) -> None:
     """Give each run the model of its recipe. Equal recipes are trained once, and finished ones not again."""
-    iid, params = task.dataset("iid"), task.params
-    data = {name: {"source": iid.sets[name].source, "sha256": iid.sets[name].sha256} for name in ("train", "dev")}
-    rows = [data, iid.labels, iid.text_columns, [file_sha256(iid.folder / f"{name}.parquet") for name in data]]
-    encoder = [asdict(params.encoder), read_json(task.encoder_files), params.compute.precision]
-    encoded = encoding(task, params.encoder, {name: iid.table(name) for name in data}, [rows, encoder])
+    params, data, encoded = task.params, _sources(task), training_encoding(task)
 
     def step(recipe: Recipe, out: Path | None = None) -> Step:
         name = recipe.method
@@ -62,6 +58,19 @@ def train(task: Task, recipes: Mapping[Run, Recipe]) -> None:
         _check_methods(task)
         _estimate_disk(task, count)
     complete(task, steps)
+
+
+def training_encoding(task: Task) -> Step:
+    """The step that encodes train and dev, for every training and fix."""
+    iid, params, data = task.dataset("iid"), task.params, _sources(task)
+    rows = [data, iid.labels, iid.text_columns, [file_sha256(iid.folder / f"{name}.parquet") for name in data]]
+    encoder = [asdict(params.encoder), read_json(task.encoder_files), params.compute.precision]
+    return encoding(task, params.encoder, {name: iid.table(name) for name in data}, [rows, encoder])
+
+
+def _sources(task: Task) -> dict[str, dict[str, Any]]:
+    sets = task.dataset("iid").sets
+    return {name: {"source": sets[name].source, "sha256": sets[name].sha256} for name in ("train", "dev")}
 
 
 def _check_methods(task: Task) -> None:
