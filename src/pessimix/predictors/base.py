@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +15,7 @@ from pessimix.errors import PessimixError, argument
 
 if TYPE_CHECKING:
     from pessimix.predictors.network import NetworkPredictor
+    from pessimix.predictors.requests import Requests
 
 Advance = Callable[[int], object]  # told how many rows have just been done
 
@@ -35,6 +36,9 @@ class Answers:
     log_probs: np.ndarray | None  # (rows, labels). None for a model that gives only labels
     truncated: np.ndarray  # (rows,): whether the row was longer than the model reads
     experts: Experts | None = None  # only from a model that has several
+    # What it said in place of a label, by row number. Such a row has chosen the number one past the last label, and
+    # any scores that it has are equal.
+    replies: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
     def of_scores(cls, log_probs: np.ndarray, truncated: np.ndarray | None = None) -> Answers:
@@ -56,15 +60,24 @@ class Answers:
     def joined(cls, parts: Sequence[Answers]) -> Answers:
         """One model's answers to several chunks of rows, without its experts'."""
         scores = [part.log_probs for part in parts if part.log_probs is not None]
+        starts = np.cumsum([0, *(len(part.chosen) for part in parts)]).tolist()
         return cls(
             np.concatenate([part.chosen for part in parts]),
             np.concatenate(scores) if len(scores) == len(parts) else None,
             np.concatenate([part.truncated for part in parts]),
+            replies={starts[n] + row: reply for n, part in enumerate(parts) for row, reply in part.replies.items()},
         )
 
+    @property
+    def unanswered(self) -> np.ndarray:
+        """(rows,): whether the model said something that is no label."""
+        return np.isin(np.arange(len(self.chosen)), list(self.replies))
+
     def probabilities(self, labels: int) -> np.ndarray:
-        """(rows, labels). A model that gives no scores puts everything on its answer."""
-        return np.eye(labels)[self.chosen] if self.log_probs is None else np.exp(self.log_probs)
+        """(rows, labels). A model that gives no scores puts everything on its answer. No answer is all zeros."""
+        if self.log_probs is None:
+            return np.eye(labels + 1, labels)[self.chosen]
+        return np.exp(self.log_probs) * (self.chosen < labels)[:, None]
 
 
 class Predictor(ABC):
@@ -73,6 +86,7 @@ class Predictor(ABC):
     labels: list[str]
     rule: str = DEFAULT_RULE  # the key of its own answers in `answer_by_rule`
     takes_new_texts = True  # and so can be probed
+    requests: Requests | None = None  # only for a model that is paid for by the row: a prompt, or a function
 
     @abstractmethod
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:
