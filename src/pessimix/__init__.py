@@ -67,9 +67,11 @@ def load(
     folder: str | Path, *, device: str = "auto", precision: str = "auto", trust_remote_code: bool = False
 ) -> Classifier:
     """Open a saved model. This needs no network, and runs no code from the folder unless you trust it."""
+    from pessimix.config.prompt_paths import refuse_prompt_file
     from pessimix.model.trust import trusting_remote_code
     from pessimix.predictors.classifier import Classifier
 
+    refuse_prompt_file(folder, "load")
     with trusting_remote_code(trust_remote_code):
         return Classifier.from_pretrained(folder, device, precision)
 

@@ -6,6 +6,7 @@ MAX_CLASSES = 200
 MAX_GROUPS = 1_000  # in one column that a comparison slices by
 MAX_EXPERTS = 64
 MAX_SEED = 2**32 - 1
+MAX_CONCURRENCY = 256  # requests to a prompted model at once
 
 # A file of rows may be of any size, since it is streamed. These bound what is held in memory at once.
 MAX_ROW_CHARACTERS = 16_000_000  # with the columns that are not read

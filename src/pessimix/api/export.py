@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import logit
 from tokenizers import Tokenizer
 
+from pessimix.config.prompt_paths import refuse_prompt_file
 from pessimix.config.settings import BUDGETED, DeviceSettings
 from pessimix.cues.texts import Texts
 from pessimix.data.tables import Table, text_table
@@ -64,6 +65,7 @@ def export(
     trust_remote_code: bool = False,
 ) -> OnnxModel:
     """A Pessimix or Hugging Face classifier as ONNX, under its default rule. `rows` are for checking it."""
+    refuse_prompt_file(model, "export")
     manifest = manifest_of(model)
     columns = choose_columns(manifest, text)[0] if manifest or text or rows is not None else ["text"]
     given = [] if rows is None else list(text_table(rows, columns).itertuples(index=False, name=None))

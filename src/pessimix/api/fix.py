@@ -11,6 +11,7 @@ from pessimix.api.fix_estimator import fix_estimator, refittable
 from pessimix.api.fix_problem import fix_problem, under_model_labels
 from pessimix.api.thresholding import with_threshold_renewed
 from pessimix.config.cues import GivenCues
+from pessimix.config.prompt_paths import refuse_prompt_file
 from pessimix.config.settings import FIX_REMEDIES, FIX_STARTS, DeviceSettings, require_range
 from pessimix.data.dataset import texts_of
 from pessimix.data.tables import Table, source_of
@@ -27,8 +28,10 @@ from pessimix.fixing.stand_ins import with_stand_ins
 from pessimix.limits import MAX_SEED
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
+from pessimix.predictors.adjusted import scores_of
 from pessimix.predictors.model import Model
 from pessimix.predictors.opening import as_predictor, manifest_of
+from pessimix.predictors.paid_function import PaidFunction
 
 
 @obeys_trust_remote_code
@@ -68,6 +71,7 @@ def fix(
 
     Raises `FixFailed`, which holds the new model, if that has collapsed or its reliance on a cue has turned round.
     """
+    refuse_prompt_file(model, "fix")
     if remedy not in FIX_REMEDIES:
         raise PessimixError(f'There is no remedy "{remedy}". The remedies are {", ".join(FIX_REMEDIES)}.')
     if start not in FIX_STARTS:
@@ -77,6 +81,7 @@ def fix(
     saved, hardware = manifest_of(model), DeviceSettings(device, precision)
     columns, label = choose_columns(saved, text, label)
     before = as_predictor(model, None, hardware, labels=labels, tokenizer=tokenizer, columns=columns)
+    before = before.plain if isinstance(before, PaidFunction) else before  # the fixed model must hoard no answers
     before = before if max_length is None else before.with_max_length(max_length)
     manifest = saved.unadjusted() if saved else Manifest(before.labels, columns, 0, {}, label)
     seed = manifest.training.get("params", {}).get("seed", 0) if seed is None else seed
@@ -99,6 +104,8 @@ def fix(
             f"This model has no weights that could be trained. Leave out {argument('remedy')} to subtract the cues. To "
             "train the model in a Hugging Face pipeline that has steps of its own, pass (pipe.model, pipe.tokenizer)."
         )
+    if not (network or estimator):
+        scores_of(old.answers)  # which a subtraction needs
     manifest = replace(manifest, max_length=network.max_length if network else 0)
     costs = costs_of(problem, old)
     for caution in filter(None, (costs[name].caution(name) for name in named)):

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pessimix.api.thresholding import set_threshold
+from pessimix.config.prompt_paths import refuse_prompt_file
 from pessimix.config.settings import DeviceSettings, ThresholdTarget
 from pessimix.cues.texts import Texts
 from pessimix.data.dataset import segments
@@ -39,6 +40,7 @@ def threshold(
 
     `dev` has labelled rows that the model was not trained on. The model's scores stay as they are.
     """
+    refuse_prompt_file(model, "threshold")
     if not isinstance(model, Classifier | str | Path):
         raise PessimixError("Only a model that Pessimix trained can keep a threshold.")
     manifest = model.manifest if isinstance(model, Classifier) else Manifest.read(Path(model))

@@ -10,6 +10,7 @@ import pessimix
 from pessimix.commands import options
 from pessimix.commands.model_folder import claim_model_folder
 from pessimix.commands.read_flags import with_read_flags
+from pessimix.config.prompt_paths import refuse_prompt_file
 from pessimix.config.settings import FIX_REMEDIES
 from pessimix.console import GATE_FAILED
 from pessimix.data.rows import ReadOptions
@@ -25,7 +26,7 @@ def _setting(help: str) -> Any:
 @with_read_flags
 @obeys_trust_remote_code
 def fix(
-    model: options.AnyModel,
+    model: options.ModelWithWeights,
     train: Annotated[str, Argument(help="Labelled rows to train on, such as those that the model was trained on.")],
     cues: Annotated[Path, Option(metavar="FILE", help="What to remove: an audit's cues.yaml, or your own.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the fixed model.")],
@@ -55,6 +56,7 @@ def fix(
     """Make a model stop relying on some cues, and check that it has. Exit 1 if the fix fails."""
     from pessimix.commands.inputs import read_file
 
+    refuse_prompt_file(model, "fix")
     manifest = Manifest.saved_in(Path(model))
     text, label = choose_columns(manifest, text, label)
     if remedy == "subtract" and not manifest:

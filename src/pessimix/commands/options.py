@@ -12,7 +12,10 @@ from pessimix.errors import PessimixError
 File = Annotated[
     str, Argument(help="CSV, TSV, JSON Lines, JSON, Parquet, xlsx, a zip of one, class folders, or hub:NAME:SPLIT.")
 ]
-ANY_MODEL = "A saved model's folder, or a Hugging Face sequence classifier or its adapter."
+ANY_MODEL = "A saved model's folder, a Hugging Face sequence classifier or its adapter, or a prompt file."
+ModelWithWeights = Annotated[
+    str, Argument(help="A saved model's folder, or a Hugging Face sequence classifier or its adapter.")
+]
 AnyModel = Annotated[str, Argument(help=ANY_MODEL)]
 Text = Annotated[list[str], Option("--text", metavar="COL", help="The text column. Give it twice for pairs.")]
 Label = Annotated[str, Option("--label", metavar="COL", help="The label column.")]
@@ -27,6 +30,9 @@ Map = Annotated[
 ]
 Rule = Annotated[str | None, Option("--rule", metavar="RULE", help="How to answer. Default: the model's.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a model in --out, which may be MODEL.")]
+MaxRequests = Annotated[
+    int | None, Option(metavar="N", help="Refuse if a prompt file would need more requests, retries apart.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 TrustRemoteCode = Annotated[
     bool, Option("--trust-remote-code", help="Run the Python code that comes with the model. Read it first.")

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
+from pessimix.config.prompt_paths import refuse_prompt_file
 from pessimix.config.settings import DeviceSettings, require_rule
 from pessimix.data.rows import RECORD, ReadOptions
 from pessimix.errors import PessimixError, inform
@@ -44,6 +45,7 @@ def predict(
     from pessimix.predictors.opening import as_predictor
     from pessimix.predictors.records import AnswerColumns, as_records
 
+    refuse_prompt_file(model, "predict")
     manifest = Manifest.read(model)
     require_rule(manifest.rule_named(rule), has_discount=(model / DISCOUNT_FILE).exists())
     columns, _ = choose_columns(manifest, text)

@@ -9,6 +9,7 @@ import pessimix
 from pessimix.commands import options
 from pessimix.commands.model_folder import claim_model_folder
 from pessimix.commands.read_flags import with_read_flags
+from pessimix.config.prompt_paths import refuse_prompt_file
 from pessimix.data.rows import ReadOptions
 from pessimix.model.manifest import Manifest, choose_columns
 from pessimix.model.trust import obeys_trust_remote_code
@@ -38,6 +39,7 @@ def threshold(
     """Set how sure a model must be to give one label, for a target recall, precision or false-positive rate."""
     from pessimix.commands.inputs import read_file
 
+    refuse_prompt_file(model, "threshold")
     with claim_model_folder(out, overwrite) as folder:
         text, label = choose_columns(Manifest.read(model), text, label)
         changed = pessimix.threshold(

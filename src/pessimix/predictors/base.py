@@ -84,6 +84,8 @@ class Predictor(ABC):
     """Any model, as the audit, the fix and the comparison know it: its labels, and its answers with their scores."""
 
     labels: list[str]
+    scores_each_label = False  # see several_labels.py
+    reads_columns = False  # other than the texts
     rule: str = DEFAULT_RULE  # the key of its own answers in `answer_by_rule`
     takes_new_texts = True  # and so can be probed
     requests: Requests | None = None  # only for a model that is paid for by the row: a prompt, or a function

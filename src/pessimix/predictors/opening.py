@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pessimix.config.prompt_paths import is_prompt_file
 from pessimix.config.settings import DeviceSettings, require_rule
 from pessimix.errors import PessimixError
 from pessimix.files import read_json
@@ -13,6 +14,7 @@ from pessimix.model.manifest import FIX_FILE, Manifest
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.estimator import EstimatorPredictor
 from pessimix.predictors.function import FunctionPredictor
+from pessimix.predictors.paid_function import PaidFunction
 
 AUTOMATIC = DeviceSettings()
 FIX_FORMAT_VERSION = 2
@@ -47,15 +49,25 @@ def as_predictor(
     labels: Iterable[Any] | None = None,
     tokenizer: Any = None,
     columns: Sequence[str] = (),
+    cache: str | Path | None = None,
 ) -> Predictor:
-    """A function needs its `labels`, a bare Hugging Face model its `tokenizer`, and an estimator the text `columns`."""
-    if isinstance(model, str | Path):
+    """A function needs its `labels`, a bare Hugging Face model its `tokenizer`, and an estimator or a prompt file the
+    text `columns`. `cache` is where a function's or a prompt's answers are kept."""
+    folder = Path(cache).expanduser() if cache else None
+    if is_prompt_file(model):
+        from pessimix.predictors.prompted import PromptedPredictor
+
+        model = PromptedPredictor(model, list(columns) or ["text"], folder)
+    elif isinstance(model, str | Path):
         model = _load(model, device)
     if manifest_of(model):
         return model.predictor(rule)
     if rule:  # which only a model with experts has several of
         require_rule(rule, has_discount=False)
-    return model if isinstance(model, Predictor) else _someone_elses(model, device, labels, tokenizer, columns)
+    if isinstance(model, Predictor):
+        return model
+    found = _someone_elses(model, device, labels, tokenizer, columns)
+    return PaidFunction(found, folder) if isinstance(found, FunctionPredictor) and found.function is model else found
 
 
 def _someone_elses(
@@ -77,8 +89,8 @@ def _someone_elses(
     if callable(model):
         return FunctionPredictor(model, () if labels is None else labels)
     raise PessimixError(
-        "Expected a Pessimix model, a Hugging Face classifier, the folder or hub name of either, a fitted "
-        f"scikit-learn pipeline or a function, but found a {type(model).__name__}."
+        "Expected a Pessimix model, a Hugging Face classifier, the folder or hub name of either, a prompt file, a "
+        f"fitted scikit-learn pipeline or a function, but found a {type(model).__name__}."
     )
 
 

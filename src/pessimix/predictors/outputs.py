@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from pessimix.data.labels import label_key
 from pessimix.errors import PessimixError, argument, warn
 from pessimix.predictors.base import Answers
+from pessimix.predictors.replies import read_replies
 
 ROUNDING = 0.02  # how far a row's scores may be from their total, as a share of it
 
@@ -39,6 +40,8 @@ class OutputReader:
 
         values = np.asarray(output.tolist() if hasattr(output, "tolist") else output, dtype=object)
         if values.shape == (len(rows),):
+            if all(isinstance(value, str) or pd.isna(value) for value in values):
+                return read_replies([value if isinstance(value, str) else None for value in values], self.labels)
             if (chosen := self._numbers(values)).min() < 0:
                 self._refuse(rows, f"the answer {values[chosen.argmin()]!r:.60}")
             return Answers.of_labels(chosen)
