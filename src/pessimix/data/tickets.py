@@ -1,4 +1,4 @@
-"""Synthetic support tickets for the tutorial. At first nearly all that mention Android are bugs, and later not."""
+"""Synthetic support tickets whose shortcut is a word. At first nearly all that say Android are bugs, later not."""
 
 import random
 from pathlib import Path
