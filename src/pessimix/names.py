@@ -1,11 +1,29 @@
 """Names: how one of a column is found, how they are shown, and those that must differ from each other."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pessimix.errors import PessimixError
+from pessimix.errors import PessimixError, argument
+
+Label = str | Sequence[str]  # a column, or several yes/no columns
+TRAINS_ONE_LABEL = (
+    "Only scan, audit, evaluate, compare and repair take several labels a row. To remove a cue from such a model, "
+    "use repair, which writes rows for your own trainer"
+)
+
+
+def label_columns(label: Label) -> list[str]:
+    if not (columns := [str(label)] if isinstance(label, str | int) else list(map(str, label))):
+        raise PessimixError(f"{argument('label')} names no column.")
+    return columns
+
+
+def one_label(label: Label) -> str:
+    if len(columns := label_columns(label)) > 1:
+        raise PessimixError(f"{argument('label')} names {len(columns)} columns. {TRAINS_ONE_LABEL}.")
+    return columns[0]
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

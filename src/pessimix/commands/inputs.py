@@ -9,6 +9,7 @@ from pessimix.data.reading import read_chunks, read_table
 from pessimix.data.rows import MissingColumn, ReadOptions
 from pessimix.data.spool import Spool
 from pessimix.errors import PessimixError, argument
+from pessimix.names import Label, label_columns
 
 
 def read_file(
@@ -17,30 +18,40 @@ def read_file(
     text: Sequence[str],
     prefix: str = "",
     optional: str | Sequence[str] | None = None,
-    **others: str | None,
+    **others: Label | None,
 ) -> pd.DataFrame:
     """With all its columns. Each of `others` is given by the argument that chose it. The file may lack `optional`."""
     wanted = [optional] if isinstance(optional, str) else list(dict.fromkeys(optional or ()))
     while True:
         try:
             with _required(text, others, prefix) as columns:
-                return read_table(file, [*columns, *wanted], reading, text=text, keep="columns")
+                return read_table(file, [*columns, *wanted], reading, text=text, labels=_labels(others), keep="columns")
         except MissingColumn as error:
             wanted.remove(error.column)
 
 
 def spool_file(
-    file: str, reading: ReadOptions, text: Sequence[str], with_records: bool = False, **others: str | None
+    file: str, reading: ReadOptions, text: Sequence[str], with_records: bool = False, **others: Label | None
 ) -> Spool:
     """Only the named columns, of a file that need not fit in memory."""
     with _required(text, others) as columns:
-        return Spool(read_chunks(file, columns, reading, text=text, keep="records" if with_records else None))
+        return Spool(
+            read_chunks(
+                file, columns, reading, text=text, labels=_labels(others), keep="records" if with_records else None
+            )
+        )
+
+
+def _labels(others: Mapping[str, Label | None]) -> list[str]:
+    """The columns that may hold lists."""
+    return [column for role in ("label", "predictions") if others.get(role) for column in label_columns(others[role])]
 
 
 @contextmanager
-def _required(text: Sequence[str], others: Mapping[str, str | None], prefix: str = "") -> Iterator[list[str]]:
+def _required(text: Sequence[str], others: Mapping[str, Label | None], prefix: str = "") -> Iterator[list[str]]:
     """Gives the columns, and ends the refusal of a missing one with the flag that chooses it."""
-    roles = {column: role for role, column in others.items() if column is not None} | dict.fromkeys(text, "text")
+    roles = {column: role for role, given in others.items() if given is not None for column in label_columns(given)}
+    roles |= dict.fromkeys(text, "text")
     try:
         yield [*text, *roles]
     except MissingColumn as error:

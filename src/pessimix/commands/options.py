@@ -18,12 +18,18 @@ ModelWithWeights = Annotated[
 ]
 AnyModel = Annotated[str, Argument(help=ANY_MODEL)]
 Text = Annotated[list[str], Option("--text", metavar="COL", help="The text column. Give it twice for pairs.")]
-Label = Annotated[str, Option("--label", metavar="COL", help="The label column.")]
+# A list, so that a second --label is refused and does not replace the first.
+Label = Annotated[list[str], Option("--label", metavar="COL", help="The label column.")]
+SEVERAL = "Give it again for several yes/no columns, or name a column of lists."
+Labels = Annotated[list[str], Option("--label", metavar="COL", help=f"The label column. {SEVERAL}")]
+LabelsOrDefault = Annotated[
+    list[str] | None, Option("--label", metavar="COL", help=f"The label column, if not named as in training. {SEVERAL}")
+]
 TextOrDefault = Annotated[
     list[str] | None, Option("--text", metavar="COL", help="The text columns, if not named as in training.")
 ]
 LabelOrDefault = Annotated[
-    str | None, Option("--label", metavar="COL", help="The label column, if not named as in training.")
+    list[str] | None, Option("--label", metavar="COL", help="The label column, if not named as in training.")
 ]
 Map = Annotated[
     list[str] | None, Option("--map", metavar="MODEL_LABEL=FILE_LABEL", help="The file's name for a model's label.")

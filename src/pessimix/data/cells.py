@@ -9,7 +9,7 @@ import numpy as np
 from pessimix.cues.cells import cell_text, dotted_paths, loose_text
 from pessimix.errors import PessimixError
 from pessimix.limits import MAX_CELL_CHARACTERS
-from pessimix.names import listed
+from pessimix.names import TRAINS_ONE_LABEL, listed
 
 # Takes a cell as the format gives it, and returns its text or raises ValueError.
 Converter = Callable[[Any], str]
@@ -31,7 +31,7 @@ def checked_text(cell: Any, name: str, row: object, column: str, convert: Conver
         advice = "Mend or remove the row"
         if paths := [path for path in dotted_paths(cell, column) if path != column]:
             advice = f"Name a part of it with a dotted path: {listed(paths)}"
-        elif isinstance(cell, list | np.ndarray) and len(cell) > 1 and convert is cell_text:
-            advice = "A row has one label, as Pessimix does not do multi-label classification. Keep one item"
+        elif isinstance(cell, list | tuple | set | np.ndarray) and len(cell) > 1 and convert is cell_text:
+            advice = TRAINS_ONE_LABEL
         raise PessimixError(f'{name}, row {row}, column "{column}": {problem}. {advice}.') from None
     return text

@@ -29,6 +29,11 @@ class LabelMap:
         numbers = {label: number for number, label in enumerate(self.labels)}
         return np.array([numbers.get(self.names.get(label, ""), len(numbers)) for label in self.model_labels])
 
+    @cached_property
+    def of_answers(self) -> np.ndarray:
+        """`targets`, then that same number for no answer, so that `Answers.chosen` can index it."""
+        return np.append(self.targets, len(self.labels))
+
     def gold(self, table: pd.DataFrame) -> np.ndarray:
         return pd.Index(self.labels).get_indexer(table["label"])
 
@@ -38,7 +43,7 @@ class LabelMap:
         The model's own argmax comes first and is then mapped: merged labels never pool their scores.
         """
         size = len(self.labels)
-        return np.bincount(gold * (size + 1) + self.targets[answers], minlength=size * (size + 1)).reshape(size, -1)
+        return np.bincount(gold * (size + 1) + self.of_answers[answers], minlength=size * (size + 1)).reshape(size, -1)
 
     def warn_if_permuted(self, confusion: np.ndarray) -> None:
         """Warn if renaming the answers scores far better: on all rows, or on those of some classes, however rare."""

@@ -72,8 +72,8 @@ def _warn_of_lists(names_by_key: dict[str, str]) -> None:
     if lists:
         shown = ", ".join(lists[:MERGES_SHOWN]) + ", …" * (len(lists) > MERGES_SHOWN)
         warn(
-            f"these look like lists of labels: {shown}. Each counts as a class of its own, as Pessimix does not do "
-            "multi-label classification. Keep one label a row."
+            f"these look like lists of labels: {shown}. Each counts as a class of its own. If a row has several "
+            'labels, save them as a yes/no column each, or as lists such as ["a", "b"].'
         )
 
 

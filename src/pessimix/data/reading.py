@@ -43,19 +43,21 @@ def read_chunks(
     name: str | None = None,
     converters: Mapping[str, Converter] | None = None,
     text: Sequence[str] = (),
+    labels: Sequence[str] = (),
     keep: Literal["columns", "records"] | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Yield the columns as text, indexed by the row numbers that the user sees. With no rows, one empty chunk comes.
 
-    `name` is what messages call the source, and `text` names the columns that hold texts. `keep` adds the file's
-    other columns as text, or the one column RECORD, which has each whole row as the format gives it.
+    `name` is what messages call the source, and `text` names the columns that hold texts. In the columns of `labels`,
+    a list stays one, as a tuple of texts. `keep` adds the file's other columns as text, or the one column RECORD,
+    which has each whole row as the format gives it.
     """
     request = Request(Path(source), name or str(source), list(dict.fromkeys(columns)), options, keep)
     if str(source).startswith(HUB_PREFIX):
         records = read_hub(request, str(source).removeprefix(HUB_PREFIX))
     else:
         records = _read_path(request)
-    rows = (_row(request, record, converters or {}) for record in _with_columns(request, records))
+    rows = (_row(request, record, converters or {}, labels) for record in _with_columns(request, records))
     read, kept, filled = 0, 0, set[str]()
     attrs = {SOURCE: request.name, IS_CHUNK: True, CLASS_NAMES: request.class_names}
     while chunk := dict(islice(rows, chunk_rows)):
@@ -130,11 +132,14 @@ def _with_columns(request: Request, records: Iterator[Record]) -> Iterator[Recor
     return chain(first, records)
 
 
-def _row(request: Request, record: Record, converters: Mapping[str, Converter]) -> Record:
+def _row(request: Request, record: Record, converters: Mapping[str, Converter], labels: Sequence[str]) -> Record:
     (number, cells), row = record, dict[str, Any]()
     for column in request.columns:
         cell, convert = cell_at(cells, column, request.name), converters.get(column, cell_text)
-        row[column] = checked_text(None if cell is ABSENT else cell, request.name, number, column, convert)
+        if column in labels and isinstance(cell, list):
+            row[column] = tuple(checked_text(item, request.name, number, column) for item in cell)
+        else:
+            row[column] = checked_text(None if cell is ABSENT else cell, request.name, number, column, convert)
     if request.keep == "columns":
         taken = [find_column(request.name, column, tuple(cells)) for column in request.columns]
         row |= {key: carried_text(cell) for key, cell in cells.items() if key not in taken}

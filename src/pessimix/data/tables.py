@@ -29,9 +29,7 @@ def source_of(table: Table, default: str) -> str:
 def text_table(table: Table, columns: Sequence[str], role: str = "text", name: str = "The table") -> pd.DataFrame:
     """Those columns as text, under the table's own index. `role` is the argument that named them."""
     name = source_of(table, name)
-    if not is_table(table):
-        raise PessimixError(f"{name} must be a pandas DataFrame or a datasets.Dataset, not a {type(table).__name__}.")
-    frame = _frame(table, [_find(table, column, role, name) for column in columns])
+    frame = _named_frame(table, columns, role, name)
     texts = {
         column: [checked_text(cell, name, row, column) for row, cell in zip(frame.index, cells.tolist(), strict=True)]
         for column, (_, cells) in zip(columns, frame.items(), strict=True)
@@ -48,22 +46,32 @@ def labelled_table(
 
     `prefix` starts the names of the arguments that chose the columns.
     """
+    rows = unlabelled_table(table, text, [label], name, prefix)
+    labels = canonical_labels(text_table(table, [label], f"{prefix}label", name)[label], known)
+    rows.insert(len(text), "label", labels.array)
+    return rows
+
+
+def unlabelled_table(table: Table, text: Sequence[str], labels: Sequence[str], name: str, prefix: str) -> pd.DataFrame:
+    """All of `labelled_table` but the label."""
     if not 1 <= len(text) <= len(SEGMENT_COLUMNS):
         raise PessimixError(f"Expected one or two text columns, found {len(text)}: {', '.join(text)}.")
-    if len(set(map(column_key, [*text, label]))) <= len(text):
-        raise PessimixError(f"The texts and the label need a column each, but were given {', '.join([*text, label])}.")
+    if len(set(map(column_key, named := [*text, *labels]))) < len(named):
+        raise PessimixError(f"The texts and the label need a column each, but were given {', '.join(named)}.")
     texts = text_table(table, text, f"{prefix}text", name)
     if len(texts) and IS_CHUNK not in texts.attrs:
         require_texts(name, text, filled_columns(texts, text))
-    labels = canonical_labels(text_table(table, [label], f"{prefix}label", name)[label], known)
-    used = [_find(table, column, "text", name) for column in (*text, label)]
+    used = [_find(table, column, f"{prefix}label", source_of(table, name)) for column in named]
     others = _frame(table, [column for column in dict.fromkeys(_header(table)) if column not in used])
     others = others.set_axis(distinct_names(f"{OTHER}{column}" for column in others.columns), axis=1)
-    result = pd.concat(
-        [texts.set_axis(SEGMENT_COLUMNS[: len(text)], axis=1).assign(label=labels.array), others], axis=1
-    )
+    result = pd.concat([texts.set_axis(SEGMENT_COLUMNS[: len(text)], axis=1), others], axis=1)
     result.attrs = texts.attrs
     return result
+
+
+def column_cells(table: Table, column: str, role: str, name: str) -> pd.Series:
+    """As the table has them, and not as text."""
+    return _named_frame(table, [column], role, source_of(table, name)).iloc[:, 0].rename(column)
 
 
 def filled_columns(table: pd.DataFrame, text: Sequence[str]) -> set[str]:
@@ -98,12 +106,23 @@ def _find(table: Table, column: str, role: str, name: str) -> Any:
     return found
 
 
+def _named_frame(table: Table, columns: Sequence[str], role: str, name: str) -> pd.DataFrame:
+    if not is_table(table):
+        raise PessimixError(f"{name} must be a pandas DataFrame or a datasets.Dataset, not a {type(table).__name__}.")
+    return _frame(table, [_find(table, column, role, name) for column in columns])
+
+
 def _frame(table: Table, columns: list[Any]) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table[columns]
     arrow = table.with_format("arrow")[:]  # which copies nothing, and decodes no image or sound
     frame = arrow.select(columns).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
     for column in set(columns):
-        if names := dict(enumerate(getattr(table.features[column], "names", ()))):  # a ClassLabel's
-            frame[column] = pd.Series([names.get(cell, cell) for cell in arrow[column].to_pylist()], dtype=object)
+        feature = table.features[column]
+        if names := dict(enumerate(getattr(getattr(feature, "feature", feature), "names", ()))):  # a ClassLabel's
+            frame[column] = pd.Series([_class_name(cell, names) for cell in arrow[column].to_pylist()], dtype=object)
     return frame.reindex(range(len(table)))
+
+
+def _class_name(cell: Any, names: dict[int, str]) -> Any:
+    return [names.get(item, item) for item in cell] if isinstance(cell, list) else names.get(cell, cell)

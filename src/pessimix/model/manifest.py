@@ -12,6 +12,7 @@ from pessimix.config.settings import BUDGETED, DEFAULT_RULE, RULES, require_rule
 from pessimix.errors import PessimixError, argument
 from pessimix.files import write_json
 from pessimix.model.threshold import Threshold
+from pessimix.names import Label, label_columns, one_label
 
 if TYPE_CHECKING:  # they load NumPy, which `--help` should not wait for
     from pessimix.model.cue_model import CueModel
@@ -177,7 +178,7 @@ def _are_counts(values: Any) -> bool:
 
 
 def choose_columns(
-    manifest: Manifest | None, text: str | Sequence[str] | None, label: str | None = None
+    manifest: Manifest | None, text: str | Sequence[str] | None, label: Label | None = None
 ) -> tuple[list[str], str]:
     """The text columns and the label column: those given, or else the ones that the model was trained on."""
     given = [] if text is None else [str(text)] if isinstance(text, str | int) else list(map(str, text))
@@ -187,10 +188,18 @@ def choose_columns(
                 "Only a model that Pessimix saved knows its columns. Check the model's path, or name the text column "
                 f"(both, for pairs) with {argument('text')}."
             )
-        return given, "label" if label is None else str(label)
+        return given, "label" if label is None else one_label(label)
     if given and len(given) != len(manifest.text_columns):
         raise PessimixError(
             f"The model reads {len(manifest.text_columns)} text column(s) ({', '.join(manifest.text_columns)}), "
             f"but {argument('text')} names {len(given)}."
         )
-    return given or list(manifest.text_columns), manifest.label_column if label is None else str(label)
+    return given or list(manifest.text_columns), manifest.label_column if label is None else one_label(label)
+
+
+def choose_several(
+    manifest: Manifest | None, text: str | Sequence[str] | None, label: Label | None
+) -> tuple[list[str], list[str]]:
+    """`choose_columns`, for the verbs that take several label columns."""
+    columns, default = choose_columns(manifest, text)
+    return columns, [default] if label is None else label_columns(label)

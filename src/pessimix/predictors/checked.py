@@ -28,7 +28,7 @@ class Checked(Predictor):
     rows_left: int = ROWS_CHECKED
 
     def __post_init__(self) -> None:
-        self.labels = self.own.labels
+        self.labels, self.scores_each_label = self.own.labels, self.own.scores_each_label
 
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:
         if self.rows_left and len(texts):

@@ -1,17 +1,20 @@
 """A fitted scikit-learn classifier as a predictor. Its answers are those of `predict`, whatever its scores say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from scipy.special import log_softmax
 
 from pessimix.cues.texts import Texts
 from pessimix.errors import PessimixError, argument
+from pessimix.names import TRAINS_ONE_LABEL
 from pessimix.predictors.base import Advance, Answers, Predictor
 from pessimix.predictors.function import as_list, checked_labels, in_calls
+from pessimix.predictors.label_scores import LabelScoresReader, of_logits
 
 
 @dataclass
@@ -20,15 +23,14 @@ class EstimatorPredictor(Predictor):
     columns: Sequence[str]  # her names for the texts
 
     def __post_init__(self) -> None:
-        if np.ndim(self.estimator.classes_[0]):
-            raise PessimixError("This estimator has several outputs. Pessimix needs one that picks one label a row.")
-        self.labels = checked_labels(self.estimator.classes_)
+        self.labels = self._labels()
         self._fitted_on = list(getattr(self.estimator, "feature_names_in_", ()))
         if self._fitted_on and not set(self.columns) <= set(self._fitted_on):
             raise PessimixError(
                 f"The estimator was fitted on the columns {', '.join(self._fitted_on[:10])}, but {argument('text')} "
                 f"names {', '.join(self.columns)}. Give the table's texts the name that the estimator knows."
             )
+        self.reads_columns = len(self._fitted_on) > len(self.columns)
         # An estimator does not record whether it was fitted on a list or a Series, nor always that it was on a table.
         self._forms = [self._table] if self._fitted_on else [as_list, self._series, self._table]
 
@@ -43,6 +45,11 @@ class EstimatorPredictor(Predictor):
         form, answers = self._forms[0], np.asarray(self.estimator.classes_)[gold]
         return replace(self, estimator=refitted(self.estimator, lambda rows: form(texts.take(rows)), answers, weights))
 
+    def _labels(self) -> list[str]:
+        if EachLabelEstimator.suits(self.estimator):
+            raise PessimixError(f"This estimator has several outputs. {TRAINS_ONE_LABEL}.")
+        return checked_labels(self.estimator.classes_)
+
     def _answer(self, texts: Texts) -> Answers:
         chosen = self._predict(texts)
         if hasattr(self.estimator, "predict_proba"):
@@ -54,18 +61,23 @@ class EstimatorPredictor(Predictor):
         return Answers.of_labels(chosen)
 
     def _predict(self, texts: Texts) -> np.ndarray:
+        said = self._said(texts, len(texts))
+        if (chosen := pd.Index(self.estimator.classes_).get_indexer(said)).min() < 0:
+            raise PessimixError(f"The estimator answered {said[chosen.argmin()]!r:.60}, which is not in classes_.")
+        return chosen
+
+    def _said(self, texts: Texts, shape: int | tuple[int, int]) -> np.ndarray:
         """From the first form of input that the estimator takes, which it is given from then on."""
         errors = []
         for form in self._forms:
             try:
-                said = np.reshape(self.estimator.predict(form(texts)), len(texts))
+                said = self.estimator.predict(form(texts))
+                said = np.reshape(said.toarray() if issparse(said) else said, shape)
             except (AttributeError, LookupError, TypeError, ValueError) as error:
                 errors.append(error)
                 continue
             self._forms = [form]
-            if (chosen := pd.Index(self.estimator.classes_).get_indexer(said)).min() < 0:
-                raise PessimixError(f"The estimator answered {said[chosen.argmin()]!r:.60}, which is not in classes_.")
-            return chosen
+            return said
         cause = str(errors[0]).partition("\n")[0].rstrip(".:")
         raise PessimixError(
             f"The estimator failed on these rows ({type(errors[0]).__name__}: {cause:.200}). Give the whole "
@@ -86,3 +98,38 @@ class EstimatorPredictor(Predictor):
         return len(self.labels) > 2 and any(
             name.endswith("decision_function_shape") and value == "ovo" for name, value in settings.items()
         )
+
+
+@dataclass
+class EachLabelEstimator(EstimatorPredictor):
+    """One that was fitted on a column of 0 and 1 for each label. It does not record their `names`."""
+
+    names: Iterable[Any]
+
+    scores_each_label = True
+
+    @staticmethod
+    def suits(estimator: Any) -> bool:
+        fitted = getattr(estimator, "best_estimator_", estimator)
+        fitted = fitted.steps[-1][1] if hasattr(fitted, "steps") else fitted
+        return bool(np.ndim(estimator.classes_[0]) or getattr(fitted, "multilabel_", False))
+
+    def _labels(self) -> list[str]:
+        outputs = len(self.estimator.classes_)
+        if isinstance(self.names, set | frozenset) or len(names := checked_labels(self.names, 1)) != outputs:
+            raise PessimixError(
+                f"The estimator does not know the names of its {outputs} outputs. Give them as {argument('labels')}, "
+                "in the order of the columns that it was fitted on."
+            )
+        return names
+
+    def _answer(self, texts: Texts) -> Answers:
+        reader, said = LabelScoresReader(self.labels), self._said(texts, (len(texts), -1))
+        if said.shape[1] != len(self.labels) or not np.isin(said, (0, 1)).all():
+            raise PessimixError("These rows have several labels, but the estimator does not answer 0 or 1 for each.")
+        chosen, rows = said.astype(int), self._forms[0](texts)
+        if hasattr(self.estimator, "predict_proba"):
+            return replace(reader.read(self.estimator.predict_proba(rows), texts.rows), chosen=chosen)
+        if hasattr(self.estimator, "decision_function"):
+            return replace(of_logits(np.asarray(self.estimator.decision_function(rows), float)), chosen=chosen)
+        return Answers.of_labels(chosen)

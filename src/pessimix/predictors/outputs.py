@@ -27,9 +27,9 @@ class OutputReader:
 
     def read(self, output: Any, rows: Sequence[Any]) -> Answers:
         if isinstance(output, pd.DataFrame | pd.Series):
-            output = _in_order(output, rows)
+            output = in_order(output, rows)
         elif isinstance(output, list):
-            output = [_plain(item, len(self.labels)) for item in output]
+            output = [plain(item, len(self.labels)) for item in output]
             if output and all(isinstance(item, Mapping) for item in output):
                 output = pd.DataFrame(output)
         has_names = isinstance(output, pd.DataFrame) and self._are_the_labels(output.columns)
@@ -81,12 +81,15 @@ class OutputReader:
 
     def _refuse(self, rows: Sequence[Any], found: str) -> NoReturn:
         raise PessimixError(
-            f"For {len(rows)} rows the model must return {len(rows)} × {len(self.labels)} probabilities, or one of "
-            f"{', '.join(self.labels[:10])} for each row. It returned {found}."
+            f"For {len(rows)} rows the model must return {len(rows)} × {len(self.labels)} probabilities, or "
+            f"{self._expected()}. It returned {found}."
         )
 
+    def _expected(self) -> str:
+        return f"one of {', '.join(self.labels[:10])} for each row"
 
-def _in_order(output: pd.DataFrame | pd.Series, rows: Sequence[Any]) -> pd.DataFrame | pd.Series | np.ndarray:
+
+def in_order(output: pd.DataFrame | pd.Series, rows: Sequence[Any]) -> pd.DataFrame | pd.Series | np.ndarray:
     """An index that holds the rows' places, or their texts, says which row is which. Any other says nothing."""
     if set(output.index) == set(range(len(rows))):
         output = output.sort_index()
@@ -96,7 +99,7 @@ def _in_order(output: pd.DataFrame | pd.Series, rows: Sequence[Any]) -> pd.DataF
     return output.to_numpy() if has_default_columns else output
 
 
-def _plain(item: Any, labels: int) -> Any:
+def plain(item: Any, labels: int) -> Any:
     """One row of a Hugging Face pipeline's output, as its label or, if it scores every label, as {label: score}."""
     match item:
         case {"labels": [*names], "scores": [*scores]}:

@@ -20,6 +20,7 @@ from pessimix.model.pretrained import summarize
 from pessimix.model.read_part import read_part
 from pessimix.model.tokens import clip, tokenize
 from pessimix.predictors.base import Advance, Answers, Predictor
+from pessimix.predictors.label_scores import of_logits
 
 
 @dataclass
@@ -32,6 +33,7 @@ class OwnCall(Predictor):
     max_length: int
     # Its pipeline, if it has one, from a row and a length to logits.
     pipeline: Callable[[Row, int], list[float]] | None = None
+    scores_each_label: bool = False
 
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:
         call, logits = self.pipeline or self._logits, np.empty((len(texts), len(self.labels)))
@@ -44,6 +46,8 @@ class OwnCall(Predictor):
         if not np.isfinite(logits).all():
             raise PessimixError("The model's scores are NaN or infinite. Its weights are damaged, or they overflow.")
         truncated = tokenize(self.tokenizer, texts.segments, self.max_length)[1]
+        if self.scores_each_label:
+            return of_logits(logits, truncated)
         return Answers.of_scores(log_softmax(logits, axis=1), truncated)
 
     def read(self, texts: Texts) -> Texts:

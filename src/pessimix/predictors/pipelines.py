@@ -12,8 +12,8 @@ from pessimix.cues.texts import Row
 from pessimix.errors import PessimixError, argument
 from pessimix.model.lengths import default_length
 from pessimix.predictors.base import Predictor
-from pessimix.predictors.function import FunctionPredictor
-from pessimix.predictors.hugging_face import labels_of, open_in_memory
+from pessimix.predictors.function import EachLabelFunction, FunctionPredictor
+from pessimix.predictors.hugging_face import labels_of, open_in_memory, require_kind
 from pessimix.predictors.own_call import OwnCall, evaluating, naming_failures
 
 # The methods that give a pipeline's output its form, and those that lead up to it.
@@ -23,24 +23,31 @@ FIRST_STEPS = ("preprocess", "forward", "_forward")
 FOLLOWED = ("truncation", "max_length", "padding", "add_special_tokens")
 
 
-def open_pipeline(pipeline: Pipeline, labels: Iterable[Any] | None, device: DeviceSettings) -> Predictor:
-    settings = pipeline._preprocess_params
+def open_pipeline(
+    pipeline: Pipeline, labels: Iterable[Any] | None, device: DeviceSettings, several: bool = False
+) -> Predictor:
+    settings, as_function = pipeline._preprocess_params, EachLabelFunction if several else FunctionPredictor
     if isinstance(pipeline, ZeroShotClassificationPipeline):
         names = settings.get("candidate_labels") or sorted(map(str, () if labels is None else labels))
         if not names:
             raise PessimixError(f"A zero-shot pipeline needs its candidate_labels, or {argument('labels')}.")
-        return FunctionPredictor(partial(_call, pipeline, candidate_labels=names), names)
+        each = {"multi_label": True} if several else {}
+        return as_function(partial(_call, pipeline, candidate_labels=names, **each), names)
     if not isinstance(pipeline, TextClassificationPipeline):
         raise PessimixError(
             f"Expected a text-classification or zero-shot-classification pipeline, but found a "
             f"{type(pipeline).__name__}. Wrap it in a function that returns a label for each text."
         )
-    if not _has_stock(pipeline, LAST_STEPS):
-        names = labels_of(pipeline.model) if labels is None else labels
-        return FunctionPredictor(partial(_call, pipeline), names)
+    is_own = not _has_stock(pipeline, LAST_STEPS)
+    has_sigmoid = pipeline._postprocess_params.get("function_to_apply") == "sigmoid"
+    if not (is_own and labels is not None) and not (several and has_sigmoid):
+        require_kind(pipeline.model, several)
+    if is_own:
+        return as_function(partial(_call, pipeline), labels_of(pipeline.model) if labels is None else labels)
     names = labels_of(pipeline.model)
     if not (_has_stock(pipeline, FIRST_STEPS) and _is_followed(settings)):
-        return FunctionPredictor(partial(_call, pipeline, top_k=None, function_to_apply="softmax"), names)
+        scale = "sigmoid" if several else "softmax"
+        return as_function(partial(_call, pipeline, top_k=None, function_to_apply=scale), names)
 
     def logits(row: Row, max_length: int) -> list[float]:
         cut = {"truncation": True, "max_length": max_length}
@@ -54,7 +61,7 @@ def open_pipeline(pipeline: Pipeline, labels: Iterable[Any] | None, device: Devi
         # In the tokenizer, the length also goes with a fixed model into its folder.
         tokenizer = deepcopy(tokenizer)
         tokenizer.model_max_length = settings["max_length"]
-    own = OwnCall(pipeline.model, tokenizer, names, default_length(pipeline.model, tokenizer), logits)
+    own = OwnCall(pipeline.model, tokenizer, names, default_length(pipeline.model, tokenizer), logits, several)
     return open_in_memory(own, device)
 
 

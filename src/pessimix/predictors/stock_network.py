@@ -44,7 +44,10 @@ class StockHead(nn.Module):
         self.parts = nn.Sequential(*(part for part in parts if part is not None))
 
     def forward(self, features: Tensor) -> Predictions:
-        return Predictions.from_logits(self.parts(features[:, None]).flatten(1))
+        return Predictions.from_logits(self.logits(features))
+
+    def logits(self, features: Tensor) -> Tensor:
+        return self.parts(features[:, None]).flatten(1)
 
 
 class WholeModel(nn.Module):
