@@ -8,21 +8,26 @@ import pandas as pd
 from pessimix.api.fix_cues import read_cues
 from pessimix.config.cues import GivenCues
 from pessimix.config.settings import REPAIR_REMEDIES, require_range
+from pessimix.cues.texts import Texts
 from pessimix.data.changes import Changes
 from pessimix.data.dataset import texts_of
+from pessimix.data.several_labels import SeveralLabels
 from pessimix.data.tables import Table, labelled_table, require_labels, source_of
 from pessimix.errors import PessimixError, argument, inform
 from pessimix.fixing.plain_rows import PlainRows
 from pessimix.fixing.problem import Problem, Rows
 from pessimix.fixing.repair import repair_for
+from pessimix.fixing.several_labels import repair_several
 from pessimix.limits import MAX_CLASSES, MAX_SEED, MIN_CLASSES
+from pessimix.names import Label, label_columns
+from pessimix.predictors.several_labels import is_several
 
 
 def repair(
     table: Table,
     *,
     text: str | Sequence[str],
-    label: str,
+    label: Label,
     cues: GivenCues,
     remedy: str = "auto",
     strength: float = 1.0,
@@ -32,7 +37,7 @@ def repair(
 
     It has the table's rows in their order, then any added ones, each under the index of the row that it was made from.
     It gains `weight`, for each row's loss, and `repair`, which is kept, edited or added. The remedy offset also gives
-    `offset_LABEL` for each label, to add to the logits in training.
+    `offset_LABEL` for each label, to add to the logits in training. With several labels, no row is added.
     """
     changes = repair_changes(table, text, label, cues, remedy, strength, seed)
     if not isinstance(table, pd.DataFrame):
@@ -41,34 +46,45 @@ def repair(
 
 
 def repair_changes(
-    table: Table, text: str | Sequence[str], label: str, cues: GivenCues, remedy: str, strength: float, seed: int
+    table: Table, text: str | Sequence[str], label: Label, cues: GivenCues, remedy: str, strength: float, seed: int
 ) -> Changes:
     if remedy not in REPAIR_REMEDIES:
         raise PessimixError(f'A table cannot hold the remedy "{remedy}". Choose one of {", ".join(REPAIR_REMEDIES)}.')
     require_range(argument("strength"), strength, 0, 1)
     require_range(argument("seed"), seed, 0, MAX_SEED)
-    columns, label = list(map(str, [text] if isinstance(text, str | int) else text)), str(label)
-    problem = _problem(table, columns, label, cues, strength)
+    columns, named = list(map(str, [text] if isinstance(text, str | int) else text)), label_columns(label)
+    if is_several(table, named):
+        several = SeveralLabels.read(table, columns, named, source_of(table, "The table"))
+        texts = texts_of(several.rows)
+        chosen = read_cues(cues, texts, columns, source_of(table, "the table"))
+        name, rows = repair_several(texts, several.marks, chosen, remedy, strength, seed)
+        return _changes(name, rows, texts, columns, several.labels, {})
+    problem = _problem(table, columns, named[0], cues, strength)
     made = repair_for(problem, remedy, seed, takes=["offsets" if remedy == "offset" else "weights"])
     rows, own = PlainRows.of(made), problem.train
-
-    written = {
-        column: {row: new for row, new in enumerate(after) if new != before[rows.sources[row]]}
-        for column, before, after in zip(columns, own.texts.segments, rows.texts.segments, strict=True)
-    }
     # A new label is copied from a row that has it, so that it is spelled and typed as hers are.
     examples = np.unique(own.gold, return_index=True)[1]
     relabelled = {
         int(row): int(examples[rows.gold[row]]) for row in np.flatnonzero(rows.gold != own.gold[rows.sources])
     }
+    return _changes(made.name, rows, own.texts, columns, problem.labels, {named[0]: relabelled})
+
+
+def _changes(
+    remedy: str, rows: PlainRows, own: Texts, columns: list[str], labels: list[str], copied: dict[str, dict[int, int]]
+) -> Changes:
+    written = {
+        column: {row: new for row, new in enumerate(after) if new != before[rows.sources[row]]}
+        for column, before, after in zip(columns, own.segments, rows.texts.segments, strict=True)
+    }
     marks = np.full(len(rows.gold), "kept", object)
     marks[[row for edits in written.values() for row in edits]] = "edited"
-    marks[len(own.gold) :] = "added"
+    marks[len(own) :] = "added"
     appended = {"weight": rows.weights, "repair": marks}
     if rows.offsets is not None:
-        appended |= {f"offset_{name}": offsets for name, offsets in zip(problem.labels, rows.offsets.T, strict=True)}
-    inform(_summary(made.name, marks, rows.weights))
-    return Changes(rows.sources, written, {label: relabelled}, appended)
+        appended |= {f"offset_{name}": offsets for name, offsets in zip(labels, rows.offsets.T, strict=True)}
+    inform(_summary(remedy, marks, rows.weights))
+    return Changes(rows.sources, written, copied, appended)
 
 
 def _problem(table: Table, columns: list[str], label: str, cues: GivenCues, strength: float) -> Problem:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from pessimix.data.dataset import segments
+from pessimix.data.several_labels import require_one_label
 from pessimix.data.splitting import hold_out, sample_rows
 from pessimix.data.tables import Table, labelled_table, source_of
 from pessimix.data.validation import validate
@@ -40,6 +41,8 @@ def training_sets(
     """`labels` are those of a model that exists. Otherwise they are the table's, in alphabetical order."""
     names = {"train": source_of(table, "The table"), "dev": source_of(dev, "The dev table")}
     tables = {"train": labelled_table(table, text, label, names["train"], labels)}
+    if labels is None:
+        require_one_label(table, label, names["train"])
     labels = labels or sorted(set(tables["train"]["label"]) - {""})
     if dev is not None:
         tables["dev"] = labelled_table(dev, text, label, names["dev"], labels)

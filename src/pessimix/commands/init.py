@@ -14,6 +14,7 @@ from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import PessimixError
+from pessimix.names import one_label
 
 
 @with_read_flags
@@ -23,7 +24,7 @@ def init(
         str | None, Option(metavar="FILE", help="Your labelled rows. Default: the synthetic demo.")
     ] = None,
     text: Annotated[list[str] | None, Option(metavar="COL", help="The text column. Give it twice for pairs.")] = None,
-    label: Annotated[str | None, Option(metavar="COL", help="The label column.")] = None,
+    label: Annotated[list[str] | None, Option(metavar="COL", help="The label column.")] = None,
     upgrade: Annotated[
         bool, Option("--upgrade", help="Rewrite an older project's pipeline. Your edits to it are set aside.")
     ] = False,
@@ -58,8 +59,8 @@ def init(
         write_project_id(project)
         params = files["presets/demo.yaml"]
         if train and text and label:
-            with options.naming_flags(label=label):
-                task = add_task(project, train, text, label, reading)
+            with options.naming_flags(label=one_label(label)):
+                task = add_task(project, train, text, label[0], reading)
             params = re.sub(r"(?m)^tasks: \[.*?\]", f'tasks: ["{task}"]', files["presets/starter.yaml"])
         else:
             (project / "data/tasks/example.yaml").write_text(example_card(), encoding="utf-8")

@@ -16,7 +16,7 @@ from pessimix.errors import PessimixError, inform
 def repair(
     table: options.File,
     text: options.Text,
-    label: options.Label,
+    label: options.Labels,
     cues: Annotated[Path, Option(metavar="FILE", help="What to remove: a scan's or an audit's cues, or your own.")],
     out: Annotated[Path, Option(metavar="FILE", help="The new table: parquet, jsonl, xlsx, csv or tsv.")],
     remedy: Annotated[str, Option(metavar="NAME", help=", ".join(REPAIR_REMEDIES))] = "auto",

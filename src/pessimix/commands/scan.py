@@ -19,7 +19,7 @@ from pessimix.scanning import DEFAULT_ENCODER
 def scan(
     table: options.File,
     text: options.Text,
-    label: options.Label,
+    label: options.Labels,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the page, cues.yaml and suspects.json.")],
     ignore: Annotated[
         list[str] | None, Option(metavar="COL", help="A column to leave out. Give it again for more.")

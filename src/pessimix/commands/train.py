@@ -12,6 +12,7 @@ from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.settings import DEFAULT_RULE, EncoderSettings, TrainingSettings
 from pessimix.data.rows import ReadOptions
 from pessimix.model.trust import obeys_trust_remote_code
+from pessimix.names import one_label
 from pessimix.training.methods.registry import METHODS
 
 
@@ -57,11 +58,12 @@ def train(
     """Train one model and save it."""
     from pessimix.commands.inputs import read_file
 
+    column = one_label(label)
     with claim_model_folder(out, overwrite) as folder:
-        table = read_file(train, reading, text, label=label)
-        dev_table = read_file(dev, reading, text, label=label) if dev else None
+        table = read_file(train, reading, text, label=column)
+        dev_table = read_file(dev, reading, text, label=column) if dev else None
         model = pessimix.train(
-            table, text=text, label=label, dev=dev_table, encoder=encoder, method=method, experts=experts, alpha=alpha,
+            table, text=text, label=column, dev=dev_table, encoder=encoder, method=method, experts=experts, alpha=alpha,
             set=options.parse_pairs("--set", settings), epochs=epochs, lr=lr, head_lr=head_lr, batch_size=batch_size,
             micro_batch_size=micro_batch_size, balance_classes=balance_classes, max_grad_norm=max_grad_norm,
             max_length=max_length, frozen_layers=frozen_layers, gradient_checkpointing=gradient_checkpointing,

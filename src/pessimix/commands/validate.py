@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.data.rows import ReadOptions
-from pessimix.names import shorten
+from pessimix.names import one_label, shorten
 
 
 @with_read_flags
@@ -22,8 +22,8 @@ def validate(
     from pessimix.data import validation
     from pessimix.data.labelled import read_labelled
 
-    with options.naming_flags(label=label):
-        table = read_labelled(file, text, label, reading)
+    with options.naming_flags(label=one_label(label)):
+        table = read_labelled(file, text, label[0], reading)
     counts = table["label"].value_counts().sort_index().to_dict()
     checks = validation.validate({"train": table}, {"train": file}, [name for name in counts if name])
     if as_json:

@@ -16,11 +16,11 @@ from pessimix.errors import PessimixWarning, warn
 
 
 def write_changed(
-    source: str, reading: ReadOptions, text: Sequence[str], label: str, changes: Changes, out: Path
+    source: str, reading: ReadOptions, text: Sequence[str], labels: Sequence[str], changes: Changes, out: Path
 ) -> None:
     """`changes` are to the rows that `read_table` gives."""
     with warnings.catch_warnings(action="ignore", category=PessimixWarning):  # the first reading gave them
-        records = read_table(source, [*text, label], reading, text=text, keep="records")[RECORD]
+        records = read_table(source, [*text, *labels], reading, text=text, labels=labels, keep="records")[RECORD]
     if READERS.get(Path(source).suffix.lower()) is read_parquet and out.suffix.lower() == ".parquet":
         with replacing(out) as draft:  # Arrow keeps each type, and the class names that `datasets` records
             pq.write_table(changes.to_arrow(pq.read_table(source).take(records.index.to_numpy() - 1)), draft)

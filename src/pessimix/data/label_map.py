@@ -8,8 +8,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pessimix.data.label_lists import holds_lists
 from pessimix.data.labels import as_known_numbers, label_key
 from pessimix.errors import PessimixError, argument, warn
+from pessimix.names import TRAINS_ONE_LABEL
 
 SUSPICIOUS_GAIN = 0.25
 CHANCE_OF_A_MAJORITY = 0.05  # below this, clearly more than half of a class's rows get one other label
@@ -89,6 +91,8 @@ def match_labels(
     spellings: dict[str, str] = {}
     names = {label: spellings.setdefault(label_key(name), name) for label, name in names.items()}
     if unknown := sorted(label for key, label in present.items() if key not in spellings):
+        if holds_lists(unknown):
+            raise PessimixError(f"{source} has lists of labels, such as {unknown[0]:.60}. {TRAINS_ONE_LABEL}.")
         unnamed = all(re.fullmatch(r"LABEL_\d+", label) for label in model_labels)
         raise PessimixError(
             f"{source} has labels that the model lacks: {', '.join(unknown[:10])}. The model's "

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pessimix.data.reading import DEFAULT_OPTIONS, read_table
 from pessimix.data.rows import ReadOptions
+from pessimix.data.several_labels import require_one_label
 from pessimix.data.tables import labelled_table
 
 
@@ -19,4 +20,7 @@ def read_labelled(
 ) -> pd.DataFrame:
     """Return text_a, text_b (for pairs) and label, indexed by row number. Nothing is validated yet."""
     table = read_table(source, [*text, label], options, text=text)
-    return labelled_table(table, text, label, str(source), known_labels)
+    rows = labelled_table(table, text, label, str(source), known_labels)
+    if known_labels is None:
+        require_one_label(table, label, str(source))
+    return rows

@@ -13,7 +13,9 @@ from pessimix.data.labels import canonical_labels, label_key
 from pessimix.data.tables import Table, column_cells, text_table, unlabelled_table
 from pessimix.errors import PessimixError, argument
 from pessimix.limits import MAX_CLASSES
-from pessimix.names import Label, column_key, label_columns, shorten
+from pessimix.names import TRAINS_ONE_LABEL, Label, column_key, label_columns, shorten
+
+MOST_COMBINATIONS = 32
 
 
 def classes_of(label: str) -> list[str]:
@@ -21,9 +23,10 @@ def classes_of(label: str) -> list[str]:
     return [f"not {label}", label]
 
 
-def has_several_labels(table: Table, label: Label, name: str = "The table") -> bool:
-    columns = label_columns(label)
-    return len(columns) > 1 or holds_lists(column_cells(table, columns[0], "label", name).tolist())
+def require_one_label(table: Table, label: str, name: str) -> None:
+    """For training, which would take each list that was saved as text for a class."""
+    if holds_lists(column_cells(table, label, "label", name).tolist()):
+        raise PessimixError(f'{name} has lists of labels in "{label}". {TRAINS_ONE_LABEL}.')
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,7 @@ def _items(cell: Any, name: str, cells: pd.Series, place: int) -> Items:
     try:
         items = items_of(cell)
     except ValueError as error:
-        raise _refusal(name, cells, place, f"{error}. A list holds the labels' names")
+        raise _refusal(name, cells, place, f"{error}. A list holds the labels' names") from None
     if items is None:
         raise _refusal(
             name, cells, place, "it is blank, which may mean no label, or that nobody looked. Write [] for none"
@@ -132,3 +135,11 @@ def _refusal(name: str, cells: pd.Series, place: int, problem: str) -> PessimixE
 
 def _wrong_count(name: str, count: int) -> PessimixError:
     return PessimixError(f"{name} needs 1 to {MAX_CLASSES} labels, but has {count:,}. Check {argument('label')}.")
+
+
+def combinations(marks: np.ndarray) -> np.ndarray:
+    """One class for each row, where rows must be sorted apart: its set of labels if common, or else its rarest label."""
+    _, sets, counts = np.unique(np.packbits(marks, axis=1), axis=0, return_inverse=True, return_counts=True)
+    is_common = np.isin(sets, np.argsort(-counts, kind="stable")[:MOST_COMBINATIONS]) | ~marks.any(1)
+    rarest = np.where(marks, marks.sum(0), np.inf).argmin(1)
+    return np.unique(np.where(is_common, sets, -1 - rarest), return_inverse=True)[1]

@@ -46,7 +46,7 @@ class Fairness:
         def likeness(others: Sequence[str]) -> np.ndarray:
             return vectors @ normalize(meaning(others) - centre).T
 
-        links = Link.of_each(marks.T @ sample.is_label, sample.is_label.sum(0))
+        links = Link.of_each(marks.T @ sample.is_label, sample.is_label.sum(0), sample.labels_a_row)
         weights = links.holders / (links.holders + HALF_WEIGHT_ROWS)
         expected = _standardised(left_out_predictions(vectors, links.log_odds, weights))
         names = [label.replace("_", " ") for label in sample.labels]

@@ -24,9 +24,9 @@ class Link:
         return cls(int((held & has_label).sum()), int(held.sum()), int(has_label.sum()), len(held))
 
     @classmethod
-    def of_each(cls, counts: np.ndarray, sizes: np.ndarray) -> Self:
+    def of_each(cls, counts: np.ndarray, sizes: np.ndarray, labels_a_row: int = 1) -> Self:
         """`counts` is (cues, labels), and `sizes` has each label's rows."""
-        return cls(counts, counts.sum(1, keepdims=True), sizes, sizes.sum())
+        return cls(counts, counts.sum(1, keepdims=True) / labels_a_row, sizes, sizes.sum() / labels_a_row)
 
     @property
     def rates(self) -> tuple[Any, Any]:

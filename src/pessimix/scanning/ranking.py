@@ -27,10 +27,11 @@ class Tested:
     candidate: Candidate
     sample: Sample
     symptoms: list[str] = field(default_factory=list)
+    aim: int | None = None  # the label to test it for, if that is not the one that it gives away most
 
     @cached_property
     def values(self) -> np.ndarray:
-        return self.candidate.cue.values(self.sample.texts).astype(np.int16)
+        return values_in(self.candidate.cue, self.sample.texts)
 
     @cached_property
     def scope(self) -> np.ndarray:
@@ -40,7 +41,7 @@ class Tested:
     def giveaway(self) -> tuple[int, np.ndarray]:
         """The label that it gives away most, and the values that do so."""
         return giveaway(
-            self.sample.counts(self.values, self.sample.finding & self.scope), self.candidate.cue.many_valued
+            self.sample.counts(self.values, self.sample.finding & self.scope), self.candidate.cue.many_valued, self.aim
         )
 
     @property
@@ -101,23 +102,27 @@ class Tested:
         return bool(left < LEFT_OF_A_SYMPTOM * self.link().log_odds)
 
 
+def values_in(cue: Cue, texts: Texts) -> np.ndarray:
+    return texts.remembered(("scanned values", cue), lambda: cue.values(texts).astype(np.int16))
+
+
 def rows_among(among: Cue | None, texts: Texts) -> np.ndarray:
-    return among.values(texts) > 0 if among else np.ones(len(texts), bool)
+    return values_in(among, texts) > 0 if among else np.ones(len(texts), bool)
 
 
-def giveaway(counts: np.ndarray, many_valued: bool) -> tuple[int, np.ndarray]:
+def giveaway(counts: np.ndarray, many_valued: bool, label: int | None = None) -> tuple[int, np.ndarray]:
     sizes = counts.sum(0)
     own, other = Link.of_each(counts, sizes).rates
     is_telling = (own > other) if many_valued else np.broadcast_to(np.arange(len(counts))[:, None] > 0, counts.shape)
     links = Link((counts * is_telling).sum(0), counts.sum(1) @ is_telling, sizes, sizes.sum())
-    label = int(np.argmax(np.sqrt(links.bits) * links.z.clip(0, 5)))  # a class of three rows shows nothing
+    if label is None:
+        label = int(np.argmax(np.sqrt(links.bits) * links.z.clip(0, 5)))  # a class of three rows shows nothing
     return label, np.flatnonzero(is_telling[:, label])
 
 
-def confirmed(candidates: Sequence[Candidate], sample: Sample) -> list[Tested]:
+def confirmed(tested: Sequence[Tested]) -> list[Tested]:
     """Those whose link holds on the other rows and is worth her time, the most suspect first."""
-    tested = [Tested(candidate, sample) for candidate in candidates]
-    rates = false_discovery_control([each.link(~sample.finding).p_value for each in tested])
+    rates = false_discovery_control([each.link(~each.sample.finding).p_value for each in tested])
     kept = [each for each, rate in zip(tested, rates, strict=True) if rate <= FALSE_DISCOVERY_RATE]
     return sorted(
         (each for each in kept if each.candidate.is_fair or each.suspicion >= LEAST_SUSPICION),

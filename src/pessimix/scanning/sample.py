@@ -38,21 +38,22 @@ class Sample:
         meaning: Meaning | None = None,
         seed: int = 0,
     ) -> Self:
-        """Of a large table it takes as many rows from each class as it can, so that a rare class stays whole."""
-        rows = np.random.default_rng(seed).permutation(len(texts))
-        rows = rows[np.argsort(_places_in_class(gold[rows]), kind="stable")][:MOST_ROWS]
-        sizes = np.array([sum(len(segment[row]) for segment in texts.segments) for row in rows])
-        rows = rows[sizes.cumsum() - sizes < MOST_CHARACTERS]
-        # Shuffled again, or the rarer label would win wherever a repeated text has two.
-        rows = np.random.default_rng(seed).permutation(rows)
-        rows = rows[_each_text_once([[segment[row] for row in rows] for segment in texts.segments])]
-
+        rows = sampled_rows(texts, gold, seed)
         return cls(texts.take(rows), gold[rows], labels, text_columns, dealt(gold[rows]), meaning, seed)
 
     @cached_property
     def is_label(self) -> np.ndarray:
         """(rows, labels)."""
         return np.eye(len(self.labels), dtype=np.float32)[self.gold]
+
+    @property
+    def strata(self) -> np.ndarray:
+        """(rows, strata): which rows are alike in their labels. Each row is in one."""
+        return self.is_label
+
+    @property
+    def labels_a_row(self) -> int:
+        return 1
 
     @property
     def segments(self) -> range:
@@ -69,8 +70,19 @@ class Sample:
 
     def within_labels(self, matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """These rows of a matrix or vector, each less the mean of those with its label."""
-        is_label = self.is_label[rows]
+        is_label = self.strata[rows]
         return matrix[rows] - is_label @ ((is_label / is_label.sum(0).clip(min=1)).T @ matrix[rows])
+
+
+def sampled_rows(texts: Texts, gold: np.ndarray, seed: int) -> np.ndarray:
+    """Of a large table it takes as many rows from each class as it can, so that a rare class stays whole."""
+    rows = np.random.default_rng(seed).permutation(len(texts))
+    rows = rows[np.argsort(_places_in_class(gold[rows]), kind="stable")][:MOST_ROWS]
+    sizes = np.array([sum(len(segment[row]) for segment in texts.segments) for row in rows])
+    rows = rows[sizes.cumsum() - sizes < MOST_CHARACTERS]
+    # Shuffled again, or the rarer label would win wherever a repeated text has two.
+    rows = np.random.default_rng(seed).permutation(rows)
+    return rows[_each_text_once([[segment[row] for row in rows] for segment in texts.segments])]
 
 
 def dealt(gold: np.ndarray) -> np.ndarray:

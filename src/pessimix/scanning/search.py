@@ -8,7 +8,7 @@ from pessimix.cues.texts import Texts
 from pessimix.scanning.describing import described, fair_by_label
 from pessimix.scanning.finders import columns, formats, parts, styles, words
 from pessimix.scanning.finders.base import Candidate, Finder
-from pessimix.scanning.ranking import confirmed, folded
+from pessimix.scanning.ranking import Tested, confirmed, folded
 from pessimix.scanning.sample import Sample
 from pessimix.scanning.suspects import SetAside, Suspect
 
@@ -21,7 +21,8 @@ def search(sample: Sample, texts: Texts, gold: np.ndarray) -> tuple[list[Suspect
     if not can_be_searched(sample):
         return [], [], []
     found = [each for find in FINDERS for each in find(sample)]
-    suspects, fair = folded(confirmed([each for each in found if isinstance(each, Candidate)], sample), MOST_SUSPECTS)
+    tested = [Tested(each, sample) for each in found if isinstance(each, Candidate)]
+    suspects, fair = folded(confirmed(tested), MOST_SUSPECTS)
     all_described = described([*suspects, *fair_by_label(fair)], texts, gold)
     set_aside = [each for each in found if isinstance(each, SetAside)]
     return all_described[: len(suspects)], all_described[len(suspects) :], set_aside

@@ -1,6 +1,6 @@
 """What a scan found, as dataclasses and as suspects.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -61,13 +61,18 @@ class Scanned:
     source: str  # the table's file name, or "the table"
     rows: int
     text_columns: list[str]
-    label_column: str
+    label_column: str  # the first of `label_columns`
     labels: list[str]
+    label_columns: list[str] = field(default_factory=list)
+    several: bool = False  # each label was a task with two classes. Suspects and labels then go by label, worst first
+
+    def __post_init__(self) -> None:
+        self.label_columns = self.label_columns or [self.label_column]
 
     @property
     def chance(self) -> float:
         """What `alone` is for something that says nothing of the label."""
-        return 1 / len(self.labels)
+        return 0.5 if self.several else 1 / len(self.labels)
 
     def to_json(self) -> dict[str, Any]:
         return {"version": VERSION, **TypeAdapter(Scanned).dump_python(self, mode="json")}

@@ -10,8 +10,12 @@ def headline(found: Scanned) -> list[str]:
     rows, count = f"{found.rows:,} rows of {found.source}", len(found.suspects)
     if not count:
         return [f"Nothing in the {rows} looks like a shortcut.", "That proves nothing: a scan can miss one."]
+    labels = list(dict.fromkeys(suspect.label for suspect in found.suspects))
+    which = f", for {len(labels)} of the {len(found.labels)} labels: {quoted(labels)}" * (
+        found.several and len(found.labels) > 1
+    )
     return [
-        f"{count} suspect{'s' * (count > 1)} in the {rows}.",
+        f"{count} suspect{'s' * (count > 1)} in the {rows}{which}.",
         "No table can prove a cue unfair: you decide which your model should ignore.",
     ]
 
@@ -23,6 +27,8 @@ def summary(found: Scanned) -> list[str]:
             f"“Alone” is the balanced accuracy of guessing from a suspect alone. Chance is {found.chance:.0%}."
         )
     for place, suspect in enumerate(found.suspects, 1):
+        if found.several and (place == 1 or suspect.label != found.suspects[place - 2].label):
+            lines += ["", f"For “{suspect.label}”:"]
         lines += [
             "",
             f"{place:2}. {suspect.name} ({suspect.kind}, {suspect.alone:.1%} alone)",

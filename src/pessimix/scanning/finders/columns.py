@@ -43,8 +43,8 @@ def telling_column(table: pd.DataFrame) -> str | None:
     table = table.sample(min(len(table), ROWS_READ), random_state=0).drop_duplicates(list(table.filter(regex="^text_")))
     gold, labels = pd.factorize(table["label"], sort=True)
     sample = Sample(texts_of(table), gold, list(labels), (), dealt(gold))
-    linked = [found.candidate for found in _linked(sample) if isinstance(found, Tested)]
-    if not (best := confirmed(linked, sample)):
+    linked = [found for found in _linked(sample) if isinstance(found, Tested)]
+    if not (best := confirmed(linked)):
         return None
     return (
         f'The column "{best[0].candidate.name}" alone predicts the label, with a balanced accuracy of '

@@ -60,10 +60,11 @@ def find(sample: Sample) -> Iterator[Candidate]:
     columns = (Column.of(name, some) for name in column_names(some.columns))
     sides = [side for column in columns if column.distinct <= MOST_SOURCES for side in column.sides()]
     scopes = {among: is_label * rows_among(among, some)[:, None] for among in (None, *sides)}
-    scopes = {among: scope for among, scope in scopes.items() if scope.sum() >= LEAST_SHARE * len(rows)}
+    least = LEAST_SHARE * len(rows) * sample.labels_a_row
+    scopes = {among: scope for among, scope in scopes.items() if scope.sum() >= least}
 
     def stake(holders: np.ndarray, among: Cue | None = None) -> float:
-        link = Link.of_each(scopes[among][holders].sum(0, keepdims=True), scopes[among].sum(0))
+        link = Link.of_each(scopes[among][holders].sum(0, keepdims=True), sizes[among], sample.labels_a_row)
         is_sharp = (link.z >= LEAST_Z) & (link.log_odds >= (DECISIVE_LOG_ODDS if among else 0))
         return float(np.max(link.bits * is_sharp) * link.rows)
 

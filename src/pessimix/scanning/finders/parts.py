@@ -1,8 +1,10 @@
 """One text of a pair that predicts the label without the other."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 
 from pessimix.cues.kinds import Fitted
@@ -23,10 +25,10 @@ def find(sample: Sample) -> Iterator[Candidate]:
     finding, is_label = sample.finding, sample.is_label[sample.finding]
     sizes = is_label.sum(0)
     for segment, column in zip(sample.segments, sample.text_columns, strict=True):
-        view = View.of_words(sample.texts, segment)
+        view, whole = sample.texts.remembered(("part", segment), partial(_words, sample, segment))
         if not view.words:
             continue
-        matrix = view.matrix(sample.texts)[finding]
+        matrix = whole[finding]
         model = Ridge(PENALTY).fit(matrix, is_label, sample_weight=sizes.mean() / (is_label @ sizes))
         names = [f"looks {label}" for label in sample.labels]
         cue = Fitted.of(view, model.coef_.T, model.intercept_, f"the label that {column} alone suggests", names)
@@ -34,3 +36,8 @@ def find(sample: Sample) -> Iterator[Candidate]:
         z = Link.of_each(matrix.sign().T @ is_label, sizes).z[:, label]
         words = [view.words[place] for place in np.argsort(-z)[:WORDS_SHOWN]]
         yield Candidate(cue, "part", f"{column} alone", f"a {column} that points to the label", words)
+
+
+def _words(sample: Sample, segment: int) -> tuple[View, csr_array]:
+    view = View.of_words(sample.texts, segment)
+    return view, view.matrix(sample.texts)

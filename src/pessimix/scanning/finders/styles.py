@@ -28,11 +28,12 @@ def find(sample: Sample) -> Iterator[Candidate]:
     rows = np.flatnonzero(sample.finding)[:MOST_ROWS]
     if len(rows) < FEWEST_ROWS or len(view.words) <= 2 * COMPONENTS:
         return
-    is_label, kept = sample.is_label[rows], list[np.ndarray]()
-    for cut in cuts(matrix[rows], len(view.shapes), is_label, sample.seed):
+    kept: list[np.ndarray] = []
+    for cut in cuts(matrix[rows], len(view.shapes), sample.strata[rows], sample.seed):
         high = matrix @ cut.weights > cut.threshold
-        bits = Link.of_each(np.array([side[rows] @ is_label for side in (~high, high)]), is_label.sum(0)).bits
-        if bits.max() < LEAST_BITS or any(abs(np.corrcoef(high, other)[0, 1]) > SAME_CUT for other in kept):
+        if _links(sample, high, rows).bits.max() < LEAST_BITS or any(
+            abs(np.corrcoef(high, other)[0, 1]) > SAME_CUT for other in kept
+        ):
             continue
         kept.append(high)
         sign = 1 if high.mean() <= 0.5 else -1  # the smaller side is the one with something to name
@@ -53,6 +54,13 @@ def find(sample: Sample) -> Iterator[Candidate]:
         yield Candidate(Fitted.of(view, weights, bias, about), kind, name, subject, words, other_words, UNFAIRNESS)
 
 
+def _links(sample: Sample, high: np.ndarray, rows: np.ndarray) -> Link:
+    """(sides, labels)."""
+    is_label = sample.is_label[rows]
+    counts = np.array([side[rows] @ is_label for side in (~high, high)])
+    return Link.of_each(counts, is_label.sum(0), sample.labels_a_row)
+
+
 def _exists_within_labels(sample: Sample, cut: Cut, least: float) -> bool:
     """Whether one half of its words predicts the other among new rows of one label. The label's own words do not."""
     view, matrix = as_written(sample)
@@ -70,7 +78,6 @@ def _means_label(sample: Sample, high: np.ndarray, known_by: list[str]) -> bool:
     if not sample.meaning:
         return False
     words, marks = common_words(sample)
-    counts = sample.counts(high, sample.finding)
-    favoured = Link.of_each(counts, counts.sum(0)).z.argmax(1)  # by each side
+    favoured = _links(sample, high, sample.finding).z.argmax(1)  # by each side
     means_label = sample.texts.remembered("fairness", lambda: Fairness.of(sample, words, marks)).means_label
     return bool(means_label[np.isin(words, known_by)][:, favoured].any(1).sum() >= LABEL_WORDS)

@@ -103,8 +103,8 @@ def _links(sample: Sample, marks: csr_array) -> tuple[np.ndarray, np.ndarray]:
     """(phrases, labels) twice: each link's z, and its log odds ratio less what length and grammar would give."""
     marks, is_label = marks[sample.finding], sample.is_label[sample.finding]
     counts = marks.T @ is_label
-    links = Link.of_each(counts, is_label.sum(0))
-    own, other = Link(counts.sum(0), counts.sum(), links.labelled, links.rows).rates
+    links = Link.of_each(counts, is_label.sum(0), sample.labels_a_row)
+    own, other = Link(counts.sum(0), links.holders.sum(), links.labelled, links.rows).rates
     log_odds = links.log_odds - np.log((own + 1) / (other + 1)).clip(min=0)
     return links.z, log_odds - GRAMMAR_LOG_ODDS * (links.rates[1] > GRAMMAR_SHARE)
 
