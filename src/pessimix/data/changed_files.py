@@ -11,8 +11,9 @@ from pessimix.data.arrow_tables import read_parquet
 from pessimix.data.changes import Changes
 from pessimix.data.reading import READERS, read_table
 from pessimix.data.rows import RECORD, ReadOptions
-from pessimix.data.writing import column_kinds, looks_like_a_formula, replacing, write_records
+from pessimix.data.writing import column_kinds, list_kinds, looks_like_a_formula, replacing, write_records
 from pessimix.errors import PessimixWarning, warn
+from pessimix.names import column_key
 
 
 def write_changed(
@@ -26,7 +27,10 @@ def write_changed(
             pq.write_table(changes.to_arrow(pq.read_table(source).take(records.index.to_numpy() - 1)), draft)
         return
     rows = changes.to_frame(pd.DataFrame(records.tolist(), dtype=object)).to_dict("records")
-    write_records(rows, column_kinds(rows, out), out)
+    kinds = column_kinds(rows, out)
+    write_records(
+        rows, kinds | list_kinds(rows, [name for name in kinds if column_key(name) in map(column_key, labels)]), out
+    )
     if out.suffix.lower() in (".csv", ".tsv") and (
         count := sum(looks_like_a_formula(cell) for row in rows for cell in row.values() if isinstance(cell, str))
     ):

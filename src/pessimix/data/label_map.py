@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,10 @@ class LabelMap:
     model_labels: Sequence[str]
     labels: Sequence[str]
     names: Mapping[str, str]  # the model's label -> the set's. One that is left out is never right
+
+    @classmethod
+    def same(cls, labels: Sequence[str]) -> Self:
+        return cls(labels, labels, {label: label for label in labels})
 
     @cached_property
     def targets(self) -> np.ndarray:

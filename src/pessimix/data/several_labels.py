@@ -138,7 +138,7 @@ def _wrong_count(name: str, count: int) -> PessimixError:
 
 
 def combinations(marks: np.ndarray) -> np.ndarray:
-    """One class for each row, where rows must be sorted apart: its set of labels if common, or else its rarest label."""
+    """One class for each row: its set of labels if that is a common one, or else its rarest label."""
     _, sets, counts = np.unique(np.packbits(marks, axis=1), axis=0, return_inverse=True, return_counts=True)
     is_common = np.isin(sets, np.argsort(-counts, kind="stable")[:MOST_COMBINATIONS]) | ~marks.any(1)
     rarest = np.where(marks, marks.sum(0), np.inf).argmin(1)

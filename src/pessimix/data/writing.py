@@ -4,11 +4,12 @@ import csv
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
+from types import GenericAlias
 from typing import Any
 
 from pessimix.errors import PessimixError
@@ -50,6 +51,17 @@ def column_kinds(records: Iterable[Record], path: Path) -> dict[str, type]:
         column: next(iter(kinds)) if len(kinds) == 1 else float if kinds == {int, float} else str
         for column, kinds in seen.items()
     }
+
+
+def list_kinds(records: Sequence[Record], columns: Iterable[str]) -> dict[str, Any]:
+    """For those of these columns that hold lists of one kind of value, which Parquet can then keep as lists."""
+    kinds: dict[str, Any] = {}
+    for column in columns:
+        if all(isinstance(record.get(column), list) for record in records):
+            match list({type(item) for record in records for item in record[column]}):
+                case [item] if item in (bool, int, float, str):
+                    kinds[column] = GenericAlias(list, item)
+    return kinds
 
 
 def write_records(records: Iterable[Record], kinds: Kinds, path: Path) -> None:
@@ -114,6 +126,7 @@ def _write_parquet(rows: Iterator[list[Any]], kinds: Kinds, path: Path) -> None:
     import pyarrow.parquet as pq
 
     types = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), date: pa.date32(), datetime: pa.timestamp("us")}
+    types |= {list[item]: pa.list_(types.get(item, pa.string())) for item in (bool, int, float, str)}
     schema = pa.schema({name: types.get(kind, pa.string()) for name, kind in kinds.items()})
     with pq.ParquetWriter(path, schema) as writer:
         while group := list(islice(rows, ROWS_PER_GROUP)):

@@ -3,7 +3,7 @@
 scikit-learn is imported where it is called: that takes a second, and the report only reads these results.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,19 @@ class Metrics:
     auc: float | None  # the mean of each class against the rest. None for a model with no scores
 
 
+@dataclass(frozen=True)
+class LabelMetrics:
+    """Of one of several labels. A figure is None where it has no rows to rest on."""
+
+    rows: int  # that have the label
+    accuracy: float
+    balanced_accuracy: float | None
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    auc: float | None
+
+
 class Meter:
     """Takes a set's rows a chunk at a time, and gives the metrics of them all."""
 
@@ -53,6 +66,20 @@ class Meter:
     def metrics(self) -> Metrics:
         return Metrics(**from_confusion(self.confusion, self.label_map.labels), auc=self._auc())
 
+    def label_metrics(self) -> LabelMetrics:
+        """For the two classes of one of several labels."""
+        (passed, false_alarms), (missed, caught) = self.confusion[:, :2].tolist()
+        recall, specificity = _share(caught, missed), _share(passed, false_alarms)
+        return LabelMetrics(
+            rows=caught + missed,
+            accuracy=(caught + passed) / int(self.confusion.sum()),
+            balanced_accuracy=None if recall is None or specificity is None else (recall + specificity) / 2,
+            precision=_share(caught, false_alarms),
+            recall=recall,
+            f1=None if recall is None else _share(2 * caught, missed + false_alarms),
+            auc=self._auc(),
+        )
+
     def _bin_what_is_kept(self) -> None:
         size = len(self.confusion)
         if self._binned is None:
@@ -73,6 +100,21 @@ class Meter:
         is_gold, rank = np.indices(self._binned.shape[1:]).reshape(2, -1)
         counts = self._binned.reshape(len(self._binned), -1)
         return float(np.mean([metrics.roc_auc_score(is_gold, rank, sample_weight=counts[label]) for label in present]))
+
+
+def _share(some: int, others: int) -> float | None:
+    return some / (some + others) if some + others else None
+
+
+def over_labels(labels: Mapping[str, LabelMetrics]) -> Metrics:
+    """Each figure is the mean over the labels that have it."""
+
+    def mean(name: str) -> Any:
+        figures = [figure for each in labels.values() if (figure := getattr(each, name)) is not None]
+        return float(np.mean(figures)) if figures else None
+
+    recall = {label: each.recall for label, each in labels.items() if each.recall is not None}
+    return Metrics(mean("accuracy"), mean("balanced_accuracy"), mean("f1"), recall, mean("auc"))
 
 
 def from_confusion(confusion: np.ndarray, labels: Sequence[str]) -> dict[str, Any]:

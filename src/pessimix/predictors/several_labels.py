@@ -21,6 +21,7 @@ from pessimix.predictors.base import Predictor
 from pessimix.predictors.estimator import EachLabelEstimator
 from pessimix.predictors.function import EachLabelFunction
 from pessimix.predictors.opening import AUTOMATIC, manifest_of
+from pessimix.predictors.paid_function import PaidFunction
 
 MULTI_LABEL = "multi_label_classification"
 
@@ -49,6 +50,7 @@ def open_several(
     labels: Iterable[Any] | None = None,
     tokenizer: Any = None,
     columns: Sequence[str] = (),
+    cache: str | Path | None = None,
 ) -> Predictor:
     """As `as_predictor`. With no `labels`, a function's output must be named, after the table's `wanted` labels."""
     if isinstance(model, Predictor) and model.scores_each_label:
@@ -78,7 +80,7 @@ def open_several(
     if hasattr(model, "classes_") and hasattr(model, "predict"):
         return EachLabelEstimator(model, columns, names)
     if callable(model):
-        return EachLabelFunction(model, names)
+        return PaidFunction(EachLabelFunction(model, names), Path(cache) if cache else None)
     raise PessimixError(
         "Expected a Hugging Face multi-label classifier, its folder or hub name, a fitted scikit-learn pipeline or a "
         f"function that scores each label, but found a {type(model).__name__}."

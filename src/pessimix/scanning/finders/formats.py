@@ -62,6 +62,7 @@ def find(sample: Sample) -> Iterator[Candidate]:
     scopes = {among: is_label * rows_among(among, some)[:, None] for among in (None, *sides)}
     least = LEAST_SHARE * len(rows) * sample.labels_a_row
     scopes = {among: scope for among, scope in scopes.items() if scope.sum() >= least}
+    sizes = {among: scope.sum(0) for among, scope in scopes.items()}
 
     def stake(holders: np.ndarray, among: Cue | None = None) -> float:
         link = Link.of_each(scopes[among][holders].sum(0, keepdims=True), sizes[among], sample.labels_a_row)
