@@ -205,10 +205,10 @@ def test_a_hugging_face_model_scores_as_its_own_pipeline_does(tmp_path, run):
     pd.DataFrame(MARKS).assign(text=TEXTS).to_csv(tmp_path / "rows.csv")
     done = run("evaluate", tmp_path / "model", tmp_path / "rows.csv", "--text", "text", "--label", "a", "--json")
     assert json.loads(done.out)["labels"]["a"]["auc"] == pytest.approx(roc_auc_score(MARKS["a"], expected["a"]))
-    with pytest.raises(PessimixError, match="multi-label classifier.*use repair"):
+    with pytest.raises(PessimixError, match=r"multi-label classifier.*use repair"):
         pessimix.fix(own, pd.DataFrame(MARKS).assign(text=TEXTS), text="text", label="a", cues={"cat": ["cat"]})
     model.config.problem_type = None
-    with pytest.raises(PessimixError, match="picks one label a row.*set problem_type"):
+    with pytest.raises(PessimixError, match=r"picks one label a row.*set problem_type"):
         open_several((model, tokenizer), list(MARKS))
 
 
