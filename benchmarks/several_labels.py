@@ -2,8 +2,8 @@
 
 python benchmarks/several_labels.py DATA [WORK ...] [--seeds 3]
 
-DATA has goemotions/train.jsonl.gz, dev.jsonl.gz and test.jsonl.gz, with `text` and a list of `labels`. The works are the
-functions that WORKS lists. Times are CPU seconds.
+DATA has goemotions/train.jsonl.gz, dev.jsonl.gz and test.jsonl.gz, with `text` and a list of `labels`. The works are
+the functions that WORKS lists. Times are CPU seconds.
 """
 
 import argparse
