@@ -45,7 +45,10 @@ def table():
         [
             *(f"filler{number}" for number in generator.integers(200, size=6)),
             *(f"{row['source']}{number}" for number in generator.integers(20, size=2)),
-            *(f"{label}ish{generator.integers(15)}" for label in LABELS if row[label] ^ (generator.random() < 0.1)),
+            *(
+                f"{label if row[label] ^ (generator.random() < 0.1) else 'plain'}ish{generator.integers(15)}"
+                for label in LABELS
+            ),
         ]
         for row in rows.to_dict("records")
     ]
@@ -234,7 +237,7 @@ def test_what_trains_refuses_and_points_to_repair(tmp_path, run, verb):
     }[verb]
     for labels in (["--label", "a", "--label", "it's b"], ["--label", "tags"])[: 1 if verb == "fix" else 2]:
         done = run(verb, *arguments, "--text", "text", *labels)
-        assert done.code == 2
+        assert done.status == 2
         assert "use repair" in done.err
 
 
@@ -277,13 +280,14 @@ def test_a_scan_is_one_folder_whose_cues_repair_takes(tmp_path, table, run, monk
     tags[0].append("rare")
     rows.assign(tags=tags).to_json(file := tmp_path / "rows.jsonl", orient="records", lines=True)
     done = run("scan", file, "--text", "text", "--label", "tags", "--out", tmp_path / "scan")
+    assert done.status == 0, done.err
     found = json.loads((tmp_path / "scan/suspects.json").read_text())
     assert {(each["name"], each["label"]) for each in found["suspects"]} == {("source", "toxic"), ("zorblat", "praise")}
     assert found["labels"][:2] == [each["label"] for each in found["suspects"]]
     assert "lack it: rare" in done.out
 
     cues, out = tmp_path / "scan/cues.yaml", tmp_path / "repaired.parquet"
-    assert run("repair", file, "--text", "text", "--label", "tags", "--cues", cues, "--out", out).code == 0
+    assert run("repair", file, "--text", "text", "--label", "tags", "--cues", cues, "--out", out).status == 0
     repaired = pd.read_parquet(out)
     assert list(map(list, repaired["tags"])) == tags
     for label in LABELS:

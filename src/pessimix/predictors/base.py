@@ -77,7 +77,7 @@ class Answers:
         """(rows, labels). A model that gives no scores puts everything on its answer. No answer is all zeros."""
         if self.log_probs is None:
             return np.eye(labels + 1, labels)[self.chosen]
-        return np.exp(self.log_probs) * (self.chosen < labels)[:, None]
+        return np.exp(self.log_probs) * (self.chosen < labels)[..., None]
 
 
 class Predictor(ABC):

@@ -41,8 +41,9 @@ class Checked(Predictor):
         """Give up the faster path for good, if its scores for these rows are not the model's own."""
         if not self.fast:
             return
+        classes = 2 if self.scores_each_label else len(self.labels)
         with full_precision(self.fast.network):
-            fast, own = (each.answer(texts).probabilities(len(self.labels)) for each in (self.fast, self.own))
+            fast, own = (each.answer(texts).probabilities(classes) for each in (self.fast, self.own))
         if not (gap := np.abs(fast - own).max()) <= self.tolerance:
             self.fast = None
             warn(

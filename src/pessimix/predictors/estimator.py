@@ -104,7 +104,7 @@ class EstimatorPredictor(Predictor):
 class EachLabelEstimator(EstimatorPredictor):
     """One that was fitted on a column of 0 and 1 for each label. It does not record their `names`."""
 
-    names: Iterable[Any]
+    names: Iterable[Any] | None
 
     scores_each_label = True
 
@@ -116,7 +116,11 @@ class EachLabelEstimator(EstimatorPredictor):
 
     def _labels(self) -> list[str]:
         outputs = len(self.estimator.classes_)
-        if isinstance(self.names, set | frozenset) or len(names := checked_labels(self.names, 1)) != outputs:
+        if (
+            self.names is None
+            or isinstance(self.names, set | frozenset)
+            or len(names := checked_labels(self.names, 1)) != outputs
+        ):
             raise PessimixError(
                 f"The estimator does not know the names of its {outputs} outputs. Give them as {argument('labels')}, "
                 "in the order of the columns that it was fitted on."

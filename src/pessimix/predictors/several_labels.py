@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pessimix.config.prompt_paths import is_prompt_file
 from pessimix.config.settings import DeviceSettings
 from pessimix.data.label_lists import holds_lists
 from pessimix.data.labels import label_key
@@ -19,9 +20,7 @@ from pessimix.files import read_json
 from pessimix.names import Label, label_columns
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.estimator import EachLabelEstimator
-from pessimix.predictors.function import EachLabelFunction
-from pessimix.predictors.opening import AUTOMATIC, manifest_of
-from pessimix.predictors.paid_function import PaidFunction
+from pessimix.predictors.opening import AUTOMATIC, as_predictor, manifest_of
 
 MULTI_LABEL = "multi_label_classification"
 
@@ -48,43 +47,15 @@ def open_several(
     device: DeviceSettings = AUTOMATIC,
     *,
     labels: Iterable[Any] | None = None,
-    tokenizer: Any = None,
-    columns: Sequence[str] = (),
-    cache: str | Path | None = None,
+    **settings: Any,
 ) -> Predictor:
     """As `as_predictor`. With no `labels`, a function's output must be named, after the table's `wanted` labels."""
-    if isinstance(model, Predictor) and model.scores_each_label:
-        return model
-    if manifest_of(model) or isinstance(model, Predictor) or (isinstance(model, str | Path) and Path(model).is_file()):
+    if manifest_of(model) or is_prompt_file(model) or (isinstance(model, Predictor) and not model.scores_each_label):
         raise PessimixError(
             "These rows have several labels, but this model picks one label a row. Give a Hugging Face multi-label "
             "classifier, or a function that scores each label."
         )
-    if isinstance(model, tuple | list) and len(model) == 2:
-        model, tokenizer = model
-    if isinstance(model, str | Path):
-        from pessimix.model.devices import announce
-        from pessimix.predictors.hugging_face import load_hugging_face
-
-        announce(device)
-        return load_hugging_face(model, device, several=True)
-    if hasattr(model, "_postprocess_params"):
-        from pessimix.predictors.pipelines import open_pipeline
-
-        return open_pipeline(model, labels, device, several=True)
-    if hasattr(getattr(model, "config", None), "id2label"):
-        from pessimix.predictors.hugging_face import open_in_memory, own_call
-
-        return open_in_memory(own_call(model, tokenizer, several=True), device)
-    names = set(wanted) if labels is None else labels
-    if hasattr(model, "classes_") and hasattr(model, "predict"):
-        return EachLabelEstimator(model, columns, names)
-    if callable(model):
-        return PaidFunction(EachLabelFunction(model, names), Path(cache) if cache else None)
-    raise PessimixError(
-        "Expected a Hugging Face multi-label classifier, its folder or hub name, a fitted scikit-learn pipeline or a "
-        f"function that scores each label, but found a {type(model).__name__}."
-    )
+    return as_predictor(model, None, device, labels=set(wanted) if labels is None else labels, several=True, **settings)
 
 
 def _scores_each_label(model: Any) -> bool:
@@ -92,7 +63,7 @@ def _scores_each_label(model: Any) -> bool:
     if isinstance(model, Predictor):
         return model.scores_each_label
     if isinstance(model, str | Path):
-        return _saved_problem_type(model) == MULTI_LABEL
+        return not is_prompt_file(model) and _saved_problem_type(model) == MULTI_LABEL
     if hasattr(model, "classes_"):
         return EachLabelEstimator.suits(model)
     config = getattr(model, "config", None) or getattr(getattr(model, "model", None), "config", None)
