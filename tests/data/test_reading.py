@@ -77,7 +77,7 @@ def test_a_file_as_people_save_it_gives_the_clean_table(write, name):
         ("a.csv", f"text,label\n{'x' * (MAX_CELL_CHARACTERS + 1)},a\n", "row 2.*the limit is 100,000"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "not a whole gzip file"),
         ("a.jsonl", '{"text": "x", "label": "a"}\n{"text": "y"\n', "line 2"),
-        ("a.jsonl", '{"text": "x", "label": ["a", "b"]}\n', 'row 1, column "label".*found a list of 2.*multi-label'),
+        ("a.jsonl", '{"text": "x", "label": ["a", "b"]}\n', 'row 1, column "label".*found a list of 2.*use repair'),
         ("a.jsonl", '{"text": "\\ud83d", "label": "a"}\n', "row 1.*broken character"),
         ("a.jsonl", "", "is empty"),
         ("a.json", '["x", "y"]', "row 1: expected an object"),
