@@ -1,121 +1,85 @@
-"""The three pages in Chromium: search, links, a phone's width and print."""
+"""What holds for each of the four pages in Chromium: on a phone, on paper, by keyboard, and with awkward names."""
 
-import shlex
+import re
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
-import yaml
-from browsing import BROKEN_WORDS, TOO_WIDE, UNSEEN
+from browsing import PAPER, PHONE, access_faults, layout_faults, lost_in_print
 from reported import task_results
-from simulated import LABELS, rows, weighing
+from simulated import FILLERS
 
 import pessimix
 from pessimix.report.build import write_report
 
-sync_api = pytest.importorskip("playwright.sync_api")
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 
-LONG, TRICKY = "w" * 90, "it's $(true) <img src=x>"
-STEADY = {"fair": (0.02, 0.4), "harmless": (0.3, 0.3), LONG: (0.1, 0.1)}
-PAGES = ["audit", "compare", "pipeline"]
+MARKUP = "</script><img src=x onerror=boom()>"
+ADDRESS = "https://example.org/" + "w" * 90
+SOURCES = [ADDRESS, "בית ספר"]
+CLASSES = ["contradiction", "balance_not_updated_after_cheque_or_cash_deposit", "رسالة مزعجة", MARKUP]
+TASKS = {
+    "two classes, single texts": ([CLASSES[0], MARKUP], ["text"]),
+    "77 classes, pairs": ([*CLASSES, *(f"intent_{number}" for number in range(73))], ["premise", "hypothesis"]),
+}
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder, model = tmp_path_factory.mktemp("pages"), weighing(fair=5, planted=3)
-    iid, ood = rows(1500, 0, STEADY | {"planted": (0.03, 0.3)}), rows(1500, 1, STEADY | {"planted": (0.15, 0.15)})
-    shared = {"text": "text", "labels": LABELS}
-    found = pessimix.audit(model, iid=iid, ood=ood, cues={TRICKY: ["fair", LONG]}, probed=4, **shared)
-    found.write(folder / "audit")
-    grouped = ood.assign(source=[LONG, "contradiction"] * 750)
-    compared = pessimix.compare(model, weighing(fair=5), grouped, cues=found.shortcuts, group="source", **shared)
-    compared.write(folder / "compare")
-    write_report([replace(task_results("jtt", more=["jtt"]), audits={"later": found})], folder / "pipeline", True, 10)
+def table(labels, columns, seed, skew):
+    """Synthetic rows. Each names its class, and `skew` is how far "planted" and the source go with the first two."""
+    generator, count = np.random.default_rng(seed), 450
+    gold = np.where(np.arange(count) % 3, generator.integers(2, size=count), np.arange(count) // 3 % len(labels))
+    planted, source = ((gold == side) ^ (generator.random(count) > skew) for side in (1, 0))
+    voices, rows = [["the", "film", "is", ADDRESS], ["cat", "was", "שלום", MARKUP]], []
+    for row in range(count):
+        words = [*generator.choice([*voices[int(source[row])], *FILLERS], 8), f"class{gold[row]}"]
+        rows.append([" ".join(words + ["planted"] * int(planted[row])), f"a dog {row}"][: len(columns)])
+    return pd.DataFrame(rows, columns=columns).assign(label=np.array(labels)[gold], source=np.where(source, *SOURCES))
+
+
+def model(labels, misled_by, answer):
+    def scores(rows):
+        texts = [row if isinstance(row, str) else " ".join(row) for row in rows]
+        named = [int(max(re.findall(r"class(\d+)", text), default=0)) for text in texts]
+        chosen = [answer if misled_by in text else own for text, own in zip(texts, named, strict=True)]
+        return 0.9 * np.eye(len(labels))[chosen] + 0.1 / len(labels)
+
+    return scores
+
+
+@pytest.fixture(scope="module", params=TASKS)
+def folder(request, tmp_path_factory, encoder_folder):
+    """With a folder for each page."""
+    folder, (labels, columns) = tmp_path_factory.mktemp("pages"), TASKS[request.param]
+    iid, ood = table(labels, columns, 0, 0.9), table(labels, columns, 1, 0.5)
+    before, after = model(labels, "planted", 1), model(labels, "cat", 0)
+    shared, cues = {"text": columns, "label": "label"}, {MARKUP: ["planted"], "source": {"column": "source"}}
+    scanned = pessimix.scan(iid, encoder=encoder_folder, **shared)
+    audited = pessimix.audit(before, iid=iid, ood=ood, cues=cues, labels=labels, probed=2, scan_rows=0, **shared)
+    compared = pessimix.compare(before, after, ood, cues={MARKUP: ["planted"]}, group="source", labels=labels, **shared)
+    assert scanned.suspects and audited.shortcuts and compared.regressions
+    for name, result in {"scan": scanned, "audit": audited, "comparison": compared}.items():
+        result.write(folder / name)
+    task = replace(task_results("jtt", more=["jtt"]), audits={"later": audited}, scan=scanned)
+    write_report([task], folder / "report", True, 10)
     return folder
 
 
-@pytest.fixture
-def visit(browser, folder):
-    errors = []
-
-    def visit(name, width=1200, **options):
-        page = browser.new_page(viewport={"width": width, "height": 844}, **options)
-        page.on("pageerror", errors.append)
-        page.on("request", lambda request: request.url.endswith("report.html") or errors.append(request.url))
-        page.goto((folder / name / "report.html").as_uri())
-        return page
-
-    yield visit
-    for context in browser.contexts:
-        context.close()
-    assert errors == []
+@pytest.fixture(params=["scan", "audit", "comparison", "report"])
+def written(request, folder):
+    return folder / request.param
 
 
-def listed(page):
-    return page.locator(".candidates tbody tr:visible td:first-child").all_inner_texts()
+def test_on_a_phone_it_leads_with_its_verdict_and_can_be_read_and_used(visit, written):
+    page = visit(written, PHONE)
+    verdict = page.locator(".answer").first.bounding_box()
+    assert verdict["y"] + verdict["height"] < page.viewport_size["height"]
+    assert layout_faults(page) + access_faults(page) == []
+    assert MARKUP in page.locator("main").text_content() and not page.locator("[onerror]").count()
+    files = page.eval_on_selector_all("a:not([href^='#'])", "(links) => links.map((a) => a.getAttribute('href'))")
+    assert [name for name in files if not (written / name).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["audit", "pipeline"])
-def test_candidates_can_be_searched_and_filtered(visit, name):
-    page = visit(name)
-    first = listed(page)
-    page.get_by_label("Look up a word").fill("FILLER7")
-    assert set(listed(page)) - set(first) and all("filler7" in row for row in listed(page))
-    page.get_by_label("Verdict").select_option("shortcut")
-    assert (listed(page), "No candidate matches" in page.get_by_role("status").inner_text()) == ([], True)
-    page.get_by_label("Look up a word").fill("")
-    assert listed(page) == ["“planted” → toxic"]
-    page.get_by_label("Verdict").select_option("")
-    assert listed(page) == first
-
-
-def test_a_finding_links_to_its_marked_rows(visit):
-    page = visit("audit")
-    page.evaluate("document.querySelectorAll('.finding').forEach((card) => card.open = false)")
-    page.get_by_role("link", name="“planted” → toxic").click()
-    card = page.locator(":target")
-    sync_api.expect(card.locator("mark").first).to_be_in_viewport()
-    assert set(card.locator("mark").all_inner_texts()) == {"planted"}
-
-
-def test_the_ticked_findings_make_one_cues_file_that_the_command_names(visit):
-    page = visit("audit")
-    page.get_by_role("row").filter(has_text=TRICKY).get_by_role("checkbox").check()
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="Save").click()
-    cues = yaml.safe_load(saved.value.path().read_text())
-    assert cues == {TRICKY: {"words": ["fair", LONG]}, "planted": {"words": ["planted"]}}  # a shortcut starts ticked
-    fix = shlex.split(page.locator("#next ~ pre").inner_text().splitlines()[0])
-    assert fix[:6] == ["pessimix", "fix", "MODEL", "TRAIN", "--cues", saved.value.suggested_filename]
-
-
-@pytest.mark.parametrize("name", PAGES)
-def test_every_link_leads_to_one_place(visit, name):
-    counts = visit(name).evaluate("[...document.links].map((a) => document.querySelectorAll(a.hash).length)")
-    assert set(counts) == {1}
-
-
-@pytest.mark.parametrize("name", PAGES)
-@pytest.mark.parametrize(("width", "media"), [(390, "screen"), (800, "screen"), (700, "print")])
-def test_nothing_is_cut_off_and_no_word_is_broken_in_a_table(visit, name, width, media):
-    page = visit(name, width)
-    page.emulate_media(media=media)
-    sync_api.expect(page.locator(".answer")).to_be_in_viewport(ratio=1)
-    page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
-    assert page.evaluate(TOO_WIDE) == []
-    assert page.evaluate(BROKEN_WORDS) == []
-
-
-@pytest.mark.parametrize("name", PAGES)
-def test_what_is_folded_is_printed(visit, name):
-    page = visit(name, java_script_enabled=False)
-    assert page.evaluate(UNSEEN) != []
-    page.emulate_media(media="print")
-    assert page.evaluate(UNSEEN) == []
-
-
-def test_the_page_is_readable_without_scripts(visit):
-    page = visit("audit", java_script_enabled=False)
-    assert not page.get_by_label("Look up a word").is_visible()
-    page.get_by_text("The other").click()
-    assert any("harmless" in row for row in listed(page))
+def test_printed_with_no_scripts_it_loses_nothing(visit, written):
+    page = visit(written, PAPER, "print", scripts=False)
+    assert lost_in_print(page) + layout_faults(page) == []

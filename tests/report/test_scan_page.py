@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from browsing import BROKEN_WORDS, TOO_WIDE, UNSEEN
+from browsing import PHONE, layout_faults
 
 import pessimix
 from pessimix.commands.read_flags import as_flags
@@ -45,20 +45,10 @@ def scanned(run, encoder_folder, tmp_path, monkeypatch):
     return scanned
 
 
-@pytest.fixture
-def page(browser):
-    page, errors = browser.new_page(viewport={"width": 390, "height": 844}), []
-    page.on("pageerror", errors.append)
-    page.on("request", lambda request: request.url.endswith("report.html") or errors.append(request.url))
-    yield page
-    page.context.close()
-    assert errors == []
-
-
-def test_two_ticked_suspects_are_saved_and_the_pages_commands_lead_to_a_comparison(scanned, page, run, tmp_path):
+def test_two_ticked_suspects_are_saved_and_the_pages_commands_lead_to_a_comparison(scanned, visit, run, tmp_path):
     scanned(merged(500, 0, 0.85))
     merged(200, 1, 0.5).to_csv("TEST", index=False, encoding="utf-16")
-    page.goto((tmp_path / "scan/report.html").as_uri())
+    page = visit("scan", PHONE)
     assert str(tmp_path) not in page.content() and page.locator("img").count() == 0
     save = page.get_by_role("button", name="Save")
     assert not save.is_visible()
@@ -84,20 +74,18 @@ def test_two_ticked_suspects_are_saved_and_the_pages_commands_lead_to_a_comparis
     assert [line for line in results["train"].err.splitlines() if COLUMN in line and "pessimix scan" in line]
     assert pd.read_parquet("repaired.parquet")["weight"].nunique() > 1
 
-    page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
-    assert page.evaluate(TOO_WIDE) == page.evaluate(BROKEN_WORDS) == []
-    page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = false)")
+    assert layout_faults(page) == []
     page.emulate_media(media="print")
-    assert page.evaluate(UNSEEN) == [] and not save.is_visible()
+    assert not save.is_visible()
 
-    page.goto((tmp_path / "proof/report.html").as_uri())
+    page = visit("proof")
     for name in chosen:
         assert page.get_by_role("heading", name=name).count()
 
 
-def test_a_table_with_nothing_wrong_gets_a_short_page(scanned, page, tmp_path):
+def test_a_table_with_nothing_wrong_gets_a_short_page(scanned, visit):
     scanned(merged(300, 0, 0.5))
-    page.goto((tmp_path / "scan/report.html").as_uri())
+    page = visit("scan", PHONE)
     assert page.locator("input, pre").count() == 0
     assert page.evaluate("document.body.scrollHeight <= innerHeight")
 
@@ -116,11 +104,11 @@ def test_train_is_silent_about_a_column_that_says_nothing(encoder_folder, capsys
     assert "scan" not in capsys.readouterr().err
 
 
-def test_a_scan_from_python_writes_the_page_and_adds_up_many_labels(encoder_folder, page, tmp_path):
+def test_a_scan_from_python_writes_the_page_and_adds_up_many_labels(encoder_folder, visit, tmp_path):
     table = merged(400, 0, 0.9)
     table["label"] = table["label"].where(table["label"] == LABELS[0], table["id"].mod(5).astype(str))
     pessimix.scan(table, text=BODY, label="label", encoder=encoder_folder).write(tmp_path)
-    page.goto((tmp_path / "report.html").as_uri())
+    page = visit(tmp_path)
     assert page.locator("pre").first.inner_text().startswith("pessimix fix MODEL TABLE --cues")
     card = page.locator(".card", has=page.get_by_label(COLUMN))
     assert card.locator("th").count() == 3

@@ -1,13 +1,16 @@
 """Filling the templates. Users' text is escaped for whichever language the page is written in."""
 
 import re
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from pessimix import __version__
 from pessimix.report.listing import listing, searched_words, shown_verdict
 from pessimix.report.slice_wording import describe, signed, slice_verdict, subset_name
+from pessimix.report.typesetting import breakable, isolate_leftward_text, table_layout
 from pessimix.shortcuts.wording import tests_allowed
 
 
@@ -23,6 +26,12 @@ def escape_markdown(value: object) -> str:
 
 def render(template_name: str, **context: Any) -> str:
     is_markdown = template_name.endswith(".md")
+    page = _environment(is_markdown).get_template(template_name).render(context)
+    return page if is_markdown else isolate_leftward_text(page)
+
+
+@cache
+def _environment(is_markdown: bool) -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=not is_markdown,
@@ -32,7 +41,12 @@ def render(template_name: str, **context: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.filters |= {"percent": "{:.0%}".format, "thousands": "{:,}".format, "breakable": breakable}
+    environment.globals |= {"table_layout": table_layout, "version": __version__}
+
     environment.filters |= {"points": points, "signed": signed}
+
     environment.globals |= {each.__name__: each for each in (tests_allowed, listing, shown_verdict, searched_words)}
+
     environment.globals |= {"describe_slice": describe, "slice_verdict": slice_verdict, "subset_name": subset_name}
-    return environment.get_template(template_name).render(context)
+    return environment

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pessimix.config.cues import cue_line
+from pessimix.cues.kinds import Cue
 from pessimix.report.fix_commands import as_typed
 from pessimix.report.pages import render
 from pessimix.report.ticking import CHOSEN_CUES
@@ -35,12 +36,25 @@ def write_scan(found: Scanned, folder: Path, typed: Typed | None = None) -> None
 
 
 def scan_page(found: Scanned, typed: Typed) -> str:
-    cards = [
-        (suspect, cue_line(suspect.name, suspect.cue, found.text_columns), _counts(suspect, found.labels))
-        for suspect in found.suspects
-    ]
-    shown = {"headline": headline(found), "commands": _commands(found, typed), "file_name": CHOSEN_CUES}
-    return render("scan.html", scan=found, cards=cards, has_path=typed.table != Typed.table, **shown)
+    several = getattr(found, "several", False)
+    by_label: dict[str, list[Suspect]] = {}
+    lines: dict[Cue, str] = {}  # a cue that gives several labels away is ticked, and saved, once
+    for suspect in found.suspects:
+        by_label.setdefault(suspect.label, []).append(suspect)
+        lines.setdefault(suspect.cue, cue_line(suspect.name, suspect.cue, found.text_columns))
+    return render(
+        "scan.html",
+        scan=found,
+        several=several,
+        headline=headline(found),
+        by_label=by_label,
+        places={suspect.name: place for place, suspect in enumerate(found.suspects, 1)},
+        lines=lines,
+        counts=_counts,
+        commands=_commands(found, typed),
+        file_name=CHOSEN_CUES,
+        has_path=typed.table != Typed.table,
+    )
 
 
 def _commands(found: Scanned, typed: Typed) -> dict[str, str]:
@@ -62,8 +76,9 @@ def _not_a_flag(path: str) -> str:
     return f"./{path}" if path.startswith("-") else path
 
 
-def _counts(suspect: Suspect, labels: list[str]) -> tuple[list[str], list[list[str]]]:
+def _counts(suspect: Suspect) -> tuple[list[str], list[list[str]]]:
     """A table's header and rows: the commonest values by label, with the other labels added up if there are many."""
+    labels = list(next(iter(suspect.counts.values())))
     columns = [(label, [label]) for label in labels]
     if len(labels) > LABELS_SHOWN:
         columns = [(suspect.label, [suspect.label]), ("other labels", [it for it in labels if it != suspect.label])]
