@@ -26,6 +26,7 @@ def options(way: str) -> dict:
 
 def with_trainer(tables: dict[str, pd.DataFrame], way: str, seed: int) -> object:
     example = re.search(r"(?s)```python\n(.+?)```", HOW_TO.read_text("utf-8"))[1]
+    example = example.replace("body", "text").replace("queue", "label")
     example, made = example.replace("set_seed(seed)", f"set_seed(seed := {seed})"), {}
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         pessimix.repair(tables["train"], seed=seed, **options(way)).to_parquet("repaired.parquet")

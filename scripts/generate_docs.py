@@ -68,7 +68,8 @@ def notebook() -> str:
     for number, part in enumerate(re.split(r"(?s)```python\n(.+?)```", (DOCS / "tutorial.md").read_text("utf-8"))):
         kind = {"cell_type": "code", "outputs": [], "execution_count": None} if number % 2 else {}
         source = part.strip().splitlines(keepends=True)
-        cells.append({"cell_type": "markdown", "id": f"cell-{number}", "metadata": {}, "source": source} | kind)
+        if source:
+            cells.append({"cell_type": "markdown", "id": f"cell-{number}", "metadata": {}, "source": source} | kind)
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}, indent=1) + "\n"
 

@@ -5,6 +5,7 @@ import runpy
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import typer
 
@@ -50,11 +51,69 @@ def test_the_glossary_is_linked_by_the_first_paragraph_that_has_a_term_of_the_pa
         assert not re.findall(r"\b(?:MoS|ERM|argmin|budgeted|router|experts?|L_aux|K|α|poster)\b", paragraph), paragraph
 
 
-def test_each_figure_in_the_readme_is_one_of_the_results():
-    headlines = prose(PAGES[0]).partition("## What has been measured")[2].partition("\n## ")[0]
-    figures = set(re.findall(r"\d+\.\d", headlines))
-    assert figures
-    assert figures <= set(re.findall(r"(\d+\.\d) \(", (ROOT / "docs/results.md").read_text("utf-8")))
+def figures(table):
+    """Each row by its task and measure. A blank task or cue is that of the row above."""
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in re.findall(r"(?m)^\|.+", table))
+    assert header == ["task", "cue", "measure", "plain", "fixed", "change"]
+    found, subject = {}, None
+    for task, cue, measure, *cells in rows:
+        subject = (task, cue) if task else subject
+        # A link's target depends on the page that it stands in.
+        task, cue, measure, *cells = (re.sub(r"\[(.+?)\]\(.+?\)", r"\1", cell) for cell in (*subject, measure, *cells))
+        assert (task, measure) not in found
+        found[task, measure] = [cue, *cells]
+    return found
+
+
+def misquoted(quoted, summary):
+    return [name for name, cells in figures(quoted).items() if cells != figures(summary).get(name)]
+
+
+def test_each_figure_in_the_readme_is_that_of_its_cell_in_the_results():
+    before, quoted, after = re.split(r"(?m)(^\| task .+\n(?:\|.+\n)+)", prose(PAGES[0]))
+    summary = re.search(r"(?s)<!-- summary -->(.+)<!-- /summary -->", prose(ROOT / "docs/results.md"))[1]
+    assert figures(quoted)
+    assert misquoted(quoted, summary) == []
+    assert not re.findall(r"\d+\.\d\b|\d%(?! intervals)|\d points", before + after), (
+        "A figure outside the table."
+    )
+
+
+SUMMARY = """
+| task | cue | measure | plain | fixed | change |
+|---|---|---|--:|--:|--:|
+| spam | links | shifted | 50.0 | 70.0 | +20.0 |
+| | | test | 90.0 | 80.0 | −10.0 |
+| hate | names | test | 60.0 | 61.0 | +1.0 |
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wrong"),
+    [
+        ("| 50.0 | 70.0 |", "| 70.0 | 50.0 |", ("spam", "shifted")),
+        ("| 90.0 | 80.0 | −10.0 |", "| 60.0 | 61.0 | +1.0 |", ("spam", "test")),
+        ("−10.0", "+10.0", ("spam", "test")),
+        ("names", "links", ("hate", "test")),
+        ("shifted", "held out", ("spam", "held out")),
+    ],
+)
+def test_a_figure_from_another_cell_is_caught(old, new, wrong):
+    assert misquoted(SUMMARY.replace(old, new), SUMMARY) == [wrong]
+
+
+def test_the_sample_files_are_as_the_readme_says_and_replace_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "src/pessimix/data/inbox.py"), run_name="__main__")
+    tables = [pd.read_csv(f"{name}.csv") for name in ("train", "test", "later")]
+    agreeing = [((rows["source"] == "chat") == (rows["queue"] == "bug")).mean() for rows in tables]
+    assert agreeing == pytest.approx([0.92, 0.92, 0.5], abs=0.03)
+
+    Path("train.csv").unlink()
+    Path("test.csv").write_text("mine")
+    with pytest.raises(SystemExit, match=r"test\.csv exists already"):
+        runpy.run_path(str(ROOT / "src/pessimix/data/inbox.py"), run_name="__main__")
+    assert (Path("test.csv").read_text(), Path("train.csv").exists()) == ("mine", False)
 
 
 @each_page

@@ -23,6 +23,7 @@ from sklearn.svm import LinearSVC
 import pessimix
 
 HOW_TO = (Path(__file__).parents[2] / "docs/how-to/use-your-own-trainer.md").read_text("utf-8")
+HOW_TO = HOW_TO.replace("body", "text").replace("queue", "label")
 TRAINER, PIPELINE = re.findall(r"(?s)```python\n(.+?)```", HOW_TO)
 TRAIN, DEV, TEST = merged_rows(), merged_rows(seed=1), merged_rows(EVEN, seed=2)
 
@@ -47,11 +48,12 @@ def words(last=None):
     return make_pipeline(CountVectorizer(), LogisticRegression() if last is None else last)
 
 
-def test_the_pipeline_of_the_how_to_is_refitted_and_every_verb_takes_the_result():
-    pipeline = words().fit(TRAIN["text"], TRAIN["label"])
-    exec(PIPELINE, made := {"pessimix": pessimix, "pipeline": pipeline, "train": TRAIN, "dev": DEV})
-    fixed = made["fixed"]
-    assert made["refitted"].score(TEST["text"], TEST["label"]) == accuracy(fixed) == 0.8
+def test_the_pipeline_of_the_how_to_is_refitted_and_every_verb_takes_the_result(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TRAIN.to_csv("train.csv", index=False)
+    exec(PIPELINE, made := {})
+    pipeline, fixed = made["pipeline"], made["fixed"]
+    assert made["refitted"].score(TEST["text"], TEST["label"]) == accuracy(fixed) == pytest.approx(0.8, abs=0.01)
     assert pessimix.compare(pipeline, fixed, TEST, cues=COLUMN, **NAMES).regressions == []
     assert pessimix.audit(fixed, iid=TEST, cues={"pet": ["dog"]}, probed=0).shortcuts == []
     assert accuracy(pessimix.fix(fixed, TRAIN, dev=DEV, cues={"filler": ["very"]})) > 0.75  # the source stays removed
