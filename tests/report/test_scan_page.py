@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from browsing import PHONE, layout_faults
+from browsing import PHONE, access_faults, layout_faults
 
 import pessimix
 from pessimix.commands.read_flags import as_flags
@@ -35,9 +35,17 @@ def merged(count, seed, skew):
 def scanned(run, encoder_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def scanned(table):
+    def scanned(table, labels=("label",)):
         table.to_csv(FILE, index=False, sep=";", encoding="utf-16")
-        flags = ["--text", BODY, "--label", "label", "--encoding", "utf-16", "--encoder", encoder_folder]
+        flags = [
+            "--text",
+            BODY,
+            *(f"--label={each}" for each in labels),
+            "--encoding",
+            "utf-16",
+            "--encoder",
+            encoder_folder,
+        ]
         result = run("scan", tmp_path / FILE, *flags, "--out", "scan")
         assert result.status == 0, result.err
         return result
@@ -81,6 +89,31 @@ def test_two_ticked_suspects_are_saved_and_the_pages_commands_lead_to_a_comparis
     page = visit("proof")
     for name in chosen:
         assert page.get_by_role("heading", name=name).count()
+
+
+def test_several_labels_share_a_page_whose_advice_works_for_them(scanned, visit, run):
+    table, generator = merged(800, 0, 0.5).drop(columns="label"), np.random.default_rng(1)
+    against = {"clear": 0.5, "lesser": 0.2, "worst": 0.12}
+    for label, share in against.items():
+        table[label] = (table[COLUMN] == "w" * 90) ^ (generator.random(800) < share)
+    scanned(table, against)
+    page = visit("scan", PHONE)
+    assert page.locator("header a").all_inner_texts() == ["worst", "lesser"]
+    assert page.locator("h2[id^=label]").all_inner_texts() == ["The label “worst”", "The label “lesser”"]
+    assert page.locator(".card").first.locator("th").all_text_contents()[1:] == ["not worst", "worst"]
+
+    boxes = page.get_by_label(COLUMN).all()
+    boxes[1].press("Space")
+    assert [box.is_checked() for box in boxes] == [True, True]
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save").press("Enter")
+    download.value.save_as(saved := Path(download.value.suggested_filename))
+    assert list(yaml.safe_load(saved.read_text("utf-8"))) == [COLUMN]
+
+    commands = {words[1]: words[1:] for words in map(shlex.split, page.locator("pre").all_inner_texts())}
+    assert {verb: words.count("--label") for verb, words in commands.items()} == {"repair": 3, "compare": 3, "audit": 3}
+    assert run(*commands["repair"]).status == 0 and pd.read_parquet("repaired.parquet")["weight"].nunique() > 1
+    assert layout_faults(page) + access_faults(page) == []
 
 
 def test_a_table_with_nothing_wrong_gets_a_short_page(scanned, visit):

@@ -36,7 +36,6 @@ def write_scan(found: Scanned, folder: Path, typed: Typed | None = None) -> None
 
 
 def scan_page(found: Scanned, typed: Typed) -> str:
-    several = getattr(found, "several", False)
     by_label: dict[str, list[Suspect]] = {}
     lines: dict[Cue, str] = {}  # a cue that gives several labels away is ticked, and saved, once
     for suspect in found.suspects:
@@ -45,7 +44,6 @@ def scan_page(found: Scanned, typed: Typed) -> str:
     return render(
         "scan.html",
         scan=found,
-        several=several,
         headline=headline(found),
         by_label=by_label,
         places={suspect.name: place for place, suspect in enumerate(found.suspects, 1)},
@@ -61,7 +59,7 @@ def _commands(found: Scanned, typed: Typed) -> dict[str, str]:
     table, cues = _not_a_flag(as_typed(typed.table)), ["--cues", CHOSEN_CUES]
     encoder = [] if typed.encoder == Typed.encoder else ["--encoder", as_typed(typed.encoder)]
     shared = [word for column in found.text_columns for word in ("--text", column)]
-    shared += ["--label", found.label_column, *typed.read_flags]
+    shared += [*(word for column in found.label_columns for word in ("--label", column)), *typed.read_flags]
     steps = {
         "train": ([table, *encoder], "MODEL"),
         "audit": (["MODEL", "--iid", "TEST", *cues], "audit"),
