@@ -37,7 +37,7 @@ def completion(content, tokens=None, finish_reason="stop", refusal=None):
     message = {"role": "assistant", "content": content, "refusal": refusal}
     logprobs = tokens and {"content": tokens, "refusal": None}
     choice = {"index": 0, "message": message, "logprobs": logprobs, "finish_reason": finish_reason}
-    return Raw({"id": "chatcmpl-1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]})
+    return Raw({"id": "1", "object": "chat.completion", "created": 0, "model": "stand-in", "choices": [choice]})
 
 
 class StandIn(ThreadingHTTPServer):

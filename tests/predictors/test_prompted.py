@@ -59,6 +59,7 @@ def test_a_pair_goes_where_its_columns_are_named_and_neither_is_filled_again(ser
 def test_labels_stay_as_they_are_written(server):
     (path := server.folder / "judge.yml").write_text("model: 3.10\nlabels: [yes, no, 01, null]\nprompt: Is it? {text}")
     assert as_predictor(path).labels == ["yes", "no", "01", "null"]
+    assert "labels that differ in more than letter case" in refusal(server.prompt_file(labels=["bug", "Bug"]))
 
 
 @pytest.mark.parametrize(
@@ -193,10 +194,22 @@ def test_a_server_that_lists_fewer_rivals_still_gives_scores(server):
 
 
 def test_rejections_that_are_not_about_the_text_are_not_kept_and_soon_end_the_run(server):
-    server.answer = lambda prompt: "bug" if prompt == ROWS[0] else error(400, "Your credit is spent")
+    server.answer = lambda prompt: "bug" if len(server.bodies) == 1 else error(400, "Your credit is spent")
     assert "Your credit is spent" in refusal(path := server.prompt_file(concurrency=1))
     server.answer = lambda prompt: "bug"
     assert not ask(path).replies
+
+
+def test_texts_that_are_rejected_in_a_row_for_no_given_cause_do_not_end_the_run(server):
+    server.answer = lambda prompt: "bug" if prompt == ROWS[0] else error(400, "Nope")
+    assert list(ask(server.prompt_file()).replies) == list(range(1, len(ROWS)))
+
+
+def test_a_server_that_answers_with_another_model_than_the_files_is_warned_of(server, capsys):
+    ask(server.prompt_file(model="stand"), ROWS[:1])
+    assert not capsys.readouterr().err
+    ask(server.prompt_file(model="local"), ROWS[:1])
+    assert "answers as stand-in" in capsys.readouterr().err
 
 
 def test_requests_run_side_by_side(server):

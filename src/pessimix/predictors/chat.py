@@ -4,6 +4,7 @@ import logging
 import re
 import threading
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ from pessimix.predictors.address import Address
 
 MOST_RIVALS, FEW_RIVALS = 20, 5  # the API's limit on top_logprobs, and that of some other servers
 TRIES_TO_CONNECT = 3  # to a server that has never answered, which is likelier absent than busy
-REJECTIONS_IN_A_ROW = 10  # that give no cause in the text. So many are the server's trouble, such as spent credit
+REJECTIONS_IN_A_ROW = 10  # that give no cause in the text. So many may be the account's trouble, such as spent credit
 # Servers share no code for a text that is too long or that a filter stops, so their words are read.
 _ABOUT_THE_TEXT = re.compile(
     r"context.(length|size|window)|too.long|(prompt|input).{0,40}(exceed|too.large)|content.(filter|policy|management)"
@@ -24,6 +25,7 @@ _ABOUT_THE_TEXT = re.compile(
     re.I,
 )
 _SETTING = re.compile(r"top_logprobs|log.?prob|temperature|max_completion_tokens|max_tokens", re.I)
+Messages = list[dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,10 @@ class Chat:
         self.file, self.address, self.stopping = file, address, threading.Event()
         self.settings: dict[str, Any] = {"temperature": file.temperature, "max_tokens": file.max_tokens}
         self.settings |= {"logprobs": True, "top_logprobs": MOST_RIVALS}
-        self._first, self._has_answered, self._rejections = threading.Lock(), False, 0
+        self.answers_as = file.model  # the server's own name for what answers
+        self._turn, self._rejections = threading.Lock(), 0
+        self._accepted: Messages = []  # the last that was answered
+        self._of_texts: set[_Failure] = set()  # those that proved to be about the text
         logging.getLogger("httpx2").addFilter(address)
         self._client = openai.OpenAI(
             api_key=address.key or "none",  # the client insists on one, and a local server does not
@@ -64,24 +69,24 @@ class Chat:
             http_client=openai.DefaultHttpxClient(follow_redirects=False),  # or another host could get her texts
         )
 
-    def complete(self, messages: list[dict[str, str]]) -> dict[str, Any] | Rejection:
+    def complete(self, messages: Messages) -> dict[str, Any] | Rejection:
         """The reply's first choice, as the API gives it."""
-        with self._first:
-            if not self._has_answered:
+        with self._turn:
+            if not self._accepted:
                 return self._complete(messages)
         return self._complete(messages)
 
-    def _complete(self, messages: list[dict[str, str]]) -> dict[str, Any] | Rejection:
+    def _complete(self, messages: Messages) -> dict[str, Any] | Rejection:
         settings = self.settings
         try:
             while isinstance(outcome := self._send(messages, settings), _Failure):
-                if self._has_answered or (simpler := _simpler(settings, outcome)) is None:
+                if self._accepted or (simpler := _simpler(settings, outcome)) is None:
                     return self._rejection(outcome, messages[-1]["content"])
                 settings = simpler
         except PessimixError:
             self.stopping.set()  # before the next thread has its turn
             raise
-        self.settings, self._has_answered, self._rejections = settings, True, 0
+        self.settings, self._accepted, self._rejections = settings, messages, 0
         return outcome
 
     def _send(self, messages: Any, settings: dict[str, Any]) -> dict[str, Any] | _Failure:
@@ -94,7 +99,9 @@ class Chat:
         except openai.APIStatusError as error:
             body = error.body if isinstance(error.body, dict) else {}
             said = [body.get("message") or body.get("detail") or error.body, body.get("param"), body.get("code")]
-            return _Failure(error.status_code, " ".join(str(each) for each in said if each))
+            return _Failure(
+                error.status_code, " ".join(str(each) for each in said if each and each != error.status_code)
+            )
         except openai.APITimeoutError:
             trouble = f"gave no answer in {self.file.timeout:g} s. Raise `timeout` or lower `concurrency` in the file"
         except (openai.APIConnectionError, CancelledError):
@@ -102,24 +109,26 @@ class Chat:
                 raise CancelledError from None
             trouble = "cannot be reached. Check that it is running, and OPENAI_BASE_URL"
         else:
-            if (choice := _first_choice(response)) is not None:
-                return choice
+            with suppress(ValueError, LookupError, TypeError, AttributeError):  # the client would take any JSON
+                choice = ((body := response.json())["choices"] or [{}])[0]
+                self.answers_as = self._quoted(str(body.get("model") or self.file.model))
+                return {**choice, "message": {**(choice.get("message") or {})}}
             trouble = f"sent no chat completion, but: {self._quoted(response.text)}. Check OPENAI_BASE_URL"
         raise self._error(trouble)
 
     def _before_retry(self, retry: openai.RetryEvent) -> None:
-        is_absent = retry.reason == "connection" and not self._has_answered and retry.attempt >= TRIES_TO_CONNECT
+        is_absent = retry.reason == "connection" and not self._accepted and retry.attempt >= TRIES_TO_CONNECT
         if is_absent or self.stopping.is_set():
             raise CancelledError
 
     def _rejection(self, failure: _Failure, prompt: str) -> Rejection:
         """Or an error, if the next text would fare no better."""
         status, said = failure.status, f"{failure.status} {self._quoted(failure.said)}".strip()
-        if failure.is_about_the_text:
+        if failure.is_about_the_text or failure in self._of_texts:
             return Rejection(said, is_about_the_text=True)
         if status in (400, 422):
             self._rejections += 1
-            if self._rejections < REJECTIONS_IN_A_ROW:
+            if self._rejections < REJECTIONS_IN_A_ROW or self._takes_other_texts(failure):
                 return Rejection(said, is_about_the_text=False)
             trouble = f"rejected {REJECTIONS_IN_A_ROW} requests in a row ({said}). Check `model`, and your account"
         elif status == 401:  # whose words quote the key's first and last letters
@@ -132,21 +141,22 @@ class Chat:
             trouble = f"answered {said}. Check `model`, OPENAI_API_KEY and OPENAI_BASE_URL, which often ends in /v1"
         raise self._error(trouble)
 
+    def _takes_other_texts(self, failure: _Failure) -> bool:
+        """Found by sending again one that it took before."""
+        if not self._accepted:
+            return False
+        with self._turn:
+            if failure not in self._of_texts and not isinstance(self._send(self._accepted, self.settings), _Failure):
+                self._of_texts.add(failure)
+                self._rejections = 0
+        return failure in self._of_texts
+
     def _quoted(self, said: str) -> str:
         return shorten(" ".join(self.address.hide(said).split()), 200)
 
     def _error(self, trouble: str) -> PessimixError:
-        kept = " The answers so far are kept, and the same command goes on from them." * self._has_answered
+        kept = " The answers so far are kept, and the same command goes on from them." * bool(self._accepted)
         return PessimixError(f"The server at {self.address.host} {trouble}.{kept}")
-
-
-def _first_choice(response: Any) -> dict[str, Any] | None:
-    """The client's own parsing would take any JSON for a completion."""
-    try:
-        choice = (response.json()["choices"] or [{}])[0]
-        return {**choice, "message": {**(choice.get("message") or {})}}
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return None
 
 
 def _simpler(settings: dict[str, Any], failure: _Failure) -> dict[str, Any] | None:

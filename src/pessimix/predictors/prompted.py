@@ -10,12 +10,13 @@ import numpy as np
 
 from pessimix.config.prompt_file import load_prompt_file
 from pessimix.cues.texts import Row
-from pessimix.errors import warn
-from pessimix.names import shorten
+from pessimix.data.labels import label_key
+from pessimix.errors import PessimixError, warn
+from pessimix.limits import MAX_CLASSES, MIN_CLASSES
+from pessimix.names import listed, shorten
 from pessimix.predictors.address import Address
 from pessimix.predictors.base import Answers
 from pessimix.predictors.chat import Chat, Rejection
-from pessimix.predictors.function import checked_labels
 from pessimix.predictors.kept import Kept, default_folder
 from pessimix.predictors.replies import label_of, shown
 from pessimix.predictors.requests import Keep, PaidPredictor, Requests
@@ -34,11 +35,14 @@ class Said(NamedTuple):
 
 
 class PromptedPredictor(PaidPredictor):
-    _has_warned = False
-
     def __init__(self, path: str | Path, columns: list[str], cache: Path | None = None) -> None:
         self.file, self.columns = load_prompt_file(path, columns), columns
-        self.labels = checked_labels(self.file.labels)
+        self.labels, self._warnings = list(self.file.labels), set[str]()
+        if not MIN_CLASSES <= len(set(map(label_key, self.labels))) == len(self.labels) <= MAX_CLASSES:
+            raise PessimixError(
+                f"The prompt file {path} needs {MIN_CLASSES} to {MAX_CLASSES} labels that differ in more than letter "
+                f"case, but has {listed(self.labels, 10)}."
+            )
         self.chat = Chat(self.file, address := Address.from_environment())
         # A column's name counts only as the place that its text takes in the prompt.
         prompt = self.file.messages(tuple(f"\0{number}" for number in range(len(columns))), columns)
@@ -54,7 +58,6 @@ class PromptedPredictor(PaidPredictor):
                 reply = self.chat.complete(self.file.messages(row, self.columns))
                 keep([row], [self._read(reply)], isinstance(reply, Rejection) and not reply.is_about_the_text)
 
-        had_temperature = "temperature" in self.chat.settings
         self.chat.stopping.clear()
         pool = ThreadPoolExecutor(self.file.concurrency)
         try:
@@ -63,8 +66,14 @@ class PromptedPredictor(PaidPredictor):
         finally:
             self.chat.stopping.set()
             pool.shutdown(cancel_futures=True)
-        if had_temperature and "temperature" not in self.chat.settings:
-            warn(f"{self.requests.host} is asked with no temperature, which it rejects, so its answers may vary.")
+        host, asked, answering = self.requests.host, self.file.model.lower(), self.chat.answers_as.lower()
+        if "temperature" not in self.chat.settings:
+            self._warn_once(f"{host} is asked with no temperature, which it rejects, so its answers may vary.")
+        if asked not in answering and answering not in asked:
+            self._warn_once(
+                f"{host} answers as {self.chat.answers_as}, which is not the `model` of {self.requests.name}. Answers "
+                "are kept by the file's name for it, so write that one, or the next model there will be given these."
+            )
 
     def _answers(self, results: list[Any]) -> Answers:
         said, size = [Said(*each) for each in results], len(self.labels)
@@ -73,13 +82,17 @@ class PromptedPredictor(PaidPredictor):
         scored = {row: each.probabilities for row, each in enumerate(said) if each.probabilities}
         if not scored:
             return replace(Answers.of_labels(chosen), replies=replies)
-        if len(scored) + len(replies) < len(said) and not self._has_warned:
-            warn(f"some answers of {self.requests.name} came with no log probabilities, so they count as certain.")
-            self._has_warned = True
+        if len(scored) + len(replies) < len(said):
+            self._warn_once(f"some answers of {self.requests.name} have no log probabilities, and count as certain.")
         # As they would among rows that all have none, or an edit would seem to change a row's scores.
         probabilities = np.vstack([np.eye(size), np.full(size, 1 / size)])[chosen]
         probabilities[list(scored)] = [[each[label] for label in self.labels] for each in scored.values()]
         return replace(Answers.of_probabilities(probabilities, chosen), replies=replies)
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warnings:
+            warn(message)
+        self._warnings.add(message)
 
     def _read(self, choice: dict[str, Any] | Rejection) -> Said:
         if isinstance(choice, Rejection):

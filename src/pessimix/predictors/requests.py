@@ -111,7 +111,8 @@ def allow_requests(
     needed = {requests: requests.needed(distinct) for requests in paid}
     most = {requests: count + spare * (requests is predictors[0].requests) for requests, count in needed.items()}
     # Two that are the same prompt share their answers.
-    total = sum({each.kept.scope if each.kept else each: most[each] for each in reversed(most)}.values())
+    apart = {each.kept.scope if each.kept else each: each for each in reversed(paid)}.values()
+    total = sum(most[each] for each in apart)
     hosts = " and ".join(dict.fromkeys(requests.host or requests.name for requests in paid))
     if max_requests is not None and total > max_requests:
         raise PessimixError(
@@ -121,8 +122,8 @@ def allow_requests(
     notice = f"Sending your texts to {hosts}: at most {total:,} requests, apart from retries."
     notice = notice if total else f"No request to {hosts} is needed."
     if folders := dict.fromkeys(str(each.kept.folder) for each in paid if each.kept):
-        earlier = sum(len(distinct) - count for count in needed.values())
-        notice += f" Answers are kept in {' and '.join(folders)}{f', where {earlier:,} were found' * (earlier > 0)}."
+        earlier = sum(len(distinct) - needed[each] for each in apart)
+        notice += f" Answers are kept in {' and '.join(folders)}{f', which has {earlier:,} already' * (earlier > 0)}."
     # Python shows a log's warning though nobody has set logging up, and she must learn where her texts go.
     (LOGGER.warning if any(requests.host for requests in paid) else inform)(notice)
     for requests, predictor in paid.items():
