@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -79,7 +79,7 @@ def scan(data, seeds):
         found, seconds = timed(pessimix.scan, train, text="text", label="labels", seed=seed)
         places = [(place, it.label) for place, it in enumerate(found.suspects, 1) if WORD in it.words]
         print(f"scan, on {label}: named at {places} of {len(found.suspects)}, {seconds:.1f} s")
-        print("  ", "; ".join(f"{each.name} ({each.label})" for each in found.suspects))
+        print("  ", "; ".join(f"{each.label}: {each.name}" for each in found.suspects))
 
 
 def audit(data, seeds):
@@ -148,11 +148,13 @@ def repair(data, seeds):
             links = np.abs(together[0, 1:]) / np.sqrt(together[0, 0] * together.diagonal()[1:])
             model, labels = linear_model(train, weights)
             auc = pd.Series(roc_auc_score(marks_of(test), model(test["text"]), average=None), labels)
-            linked = RAISED + LOWERED
+            linked, plain = RAISED + LOWERED, rows["text"][:2000]
+            moved = pd.Series((logit(model(plain + SIGNATURE)) - logit(model(plain))).mean(0), labels).abs()
             print(
                 f"repair {seed}, {way}: largest correlation {links.max():.3f}, rows worth "
                 f"{weights.sum() ** 2 / (weights @ weights):,.0f}, AUC {100 * auc[linked].mean():.1f} on the linked "
-                f"labels and {100 * auc.drop(linked).mean():.1f} on the rest"
+                f"labels and {100 * auc.drop(linked).mean():.1f} on the rest. The signature moves the linked labels' "
+                f"logits by {moved[linked].mean():.2f}"
             )
 
 

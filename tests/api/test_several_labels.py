@@ -176,6 +176,20 @@ def test_an_order_is_never_guessed(table, estimator):
             pessimix.evaluate(model, table, text="text", label=LABELS)
 
 
+def test_a_function_is_held_to_its_requests_and_pays_once(tmp_path, table):
+    asked = []
+
+    def function(texts):
+        asked.extend(texts)
+        return [[0.9, 0.2, 0.7]] * len(texts)
+
+    settings = {"text": "text", "label": LABELS, "labels": LABELS, "cache": tmp_path}
+    with pytest.raises(PessimixError, match="up to 50 requests"):
+        pessimix.evaluate(function, table[:50], max_requests=49, **settings)
+    first, again = (pessimix.evaluate(function, table[:50], max_requests=most, **settings) for most in (50, 0))
+    assert (first, len(asked)) == (again, 50)
+
+
 def test_logits_and_several_outputs_give_the_estimators_own_answers(table):
     model = make_pipeline(CountVectorizer(), MultiOutputClassifier(LogisticRegression()))
     model.fit(table["text"], table[LABELS])

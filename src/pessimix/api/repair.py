@@ -11,7 +11,7 @@ from pessimix.config.settings import REPAIR_REMEDIES, require_range
 from pessimix.cues.texts import Texts
 from pessimix.data.changes import Changes
 from pessimix.data.dataset import texts_of
-from pessimix.data.several_labels import SeveralLabels
+from pessimix.data.several_labels import SeveralLabels, require_some
 from pessimix.data.tables import Table, labelled_table, require_labels, source_of
 from pessimix.errors import PessimixError, argument, inform
 from pessimix.fixing.plain_rows import PlainRows
@@ -55,6 +55,7 @@ def repair_changes(
     columns, named = list(map(str, [text] if isinstance(text, str | int) else text)), label_columns(label)
     if is_several(table, named):
         several = SeveralLabels.read(table, columns, named, source_of(table, "The table"))
+        require_some(several.labels, several.name)
         texts = texts_of(several.rows)
         chosen = read_cues(cues, texts, columns, source_of(table, "the table"))
         name, rows = repair_several(texts, several.marks, chosen, remedy, strength, seed)

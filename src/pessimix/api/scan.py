@@ -11,7 +11,7 @@ import pandas as pd
 from pessimix.config.settings import require_range
 from pessimix.cues.texts import Texts
 from pessimix.data.dataset import other_columns, segments
-from pessimix.data.several_labels import SeveralLabels
+from pessimix.data.several_labels import SeveralLabels, require_some
 from pessimix.data.tables import Table, labelled_table, require_labels, source_of
 from pessimix.data.validation import require_classes
 from pessimix.errors import PessimixError, argument
@@ -83,6 +83,7 @@ def scan(
 
     sample: Sample
     if several:
+        require_some(several.labels, source)
         sample = every = EveryLabel.of_marks(texts, several.marks, text_columns, meaning, seed)
         _require_searchable(len(sample.texts) >= FEWEST_ROWS, sample, source, "")
         suspects, fair, set_aside = search_several(every, texts, several.marks)

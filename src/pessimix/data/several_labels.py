@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pessimix.data.dataset import OTHER
-from pessimix.data.label_lists import Items, are_flags, flag_of, holds_lists, is_fraction, items_of
+from pessimix.data.label_lists import LISTS, Items, are_flags, flag_of, holds_lists, is_fraction, items_of
 from pessimix.data.labels import canonical_labels, label_key
 from pessimix.data.tables import Table, column_cells, text_table, unlabelled_table
 from pessimix.errors import PessimixError, argument
@@ -72,14 +72,22 @@ def marks_of(table: Table, label: Label, name: str, prefix: str = "") -> tuple[p
     else:
         texts = text_table(table, columns, role, name)
         marks = pd.DataFrame({column: _from_flags(texts[column], name) for column in columns}, texts.index)
-    if not 0 < marks.shape[1] <= MAX_CLASSES:
-        raise _wrong_count(name, marks.shape[1])
+    if marks.shape[1] > MAX_CLASSES:
+        raise _too_many(name, marks.shape[1])
     return marks, is_list
+
+
+def require_some(labels: Sequence[str], name: str) -> None:
+    """One table of several may have none, as a set of harmless rows does."""
+    if not labels:
+        raise PessimixError(f"{name}: every list of labels is empty. Check {argument('label')}.")
 
 
 def is_yes_no(cells: pd.Series) -> bool:
     """Whether it is meant to be. Its blanks and fractions are refused when it is read."""
-    texts = {str(cell) for cell in cells.dropna().tolist()} - {""}
+    if any(isinstance(cell, LISTS) for cell in cells):
+        return False
+    texts = set(map(str, cells.dropna().tolist())) - {""}
     return all(flag_of(text) is not None or is_fraction(text) for text in texts)
 
 
@@ -108,7 +116,7 @@ def _from_lists(cells: pd.Series, name: str) -> pd.DataFrame:
         return pd.DataFrame({str(at): _from_flags(flags[at].rename(cells.name), name) for at in flags}, cells.index)
     items = pd.Series([item for items in lists for item in items], dtype=str)
     if (count := items.nunique()) > 10 * MAX_CLASSES:
-        raise _wrong_count(name, count)
+        raise _too_many(name, count)
     numbers, labels = pd.factorize(canonical_labels(items, ()), sort=True)
     marks = np.zeros((len(lists), len(labels)), bool)
     marks[np.repeat(np.arange(len(lists)), list(map(len, lists))), numbers] = True
@@ -133,8 +141,8 @@ def _refusal(name: str, cells: pd.Series, place: int, problem: str) -> PessimixE
     return PessimixError(f'{name}, row {cells.index[place]}, column "{cells.name}": {problem}.')
 
 
-def _wrong_count(name: str, count: int) -> PessimixError:
-    return PessimixError(f"{name} needs 1 to {MAX_CLASSES} labels, but has {count:,}. Check {argument('label')}.")
+def _too_many(name: str, count: int) -> PessimixError:
+    return PessimixError(f"{name} has {count:,} labels, and the limit is {MAX_CLASSES}. Check {argument('label')}.")
 
 
 def combinations(marks: np.ndarray) -> np.ndarray:

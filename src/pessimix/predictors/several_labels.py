@@ -11,9 +11,9 @@ from typing import Any
 
 from pessimix.config.prompt_paths import is_prompt_file
 from pessimix.config.settings import DeviceSettings
-from pessimix.data.label_lists import holds_lists
+from pessimix.data.label_lists import LISTS, holds_lists
 from pessimix.data.labels import label_key
-from pessimix.data.several_labels import is_yes_no
+from pessimix.data.several_labels import is_yes_no, require_some
 from pessimix.data.tables import Table, column_cells
 from pessimix.errors import PessimixError
 from pessimix.files import read_json
@@ -32,6 +32,8 @@ def is_several(
     if len(columns := label_columns(label)) > 1 or _scores_each_label(model):
         return True
     cells = column_cells(table, columns[0], "label", "The table")
+    if any(isinstance(cell, LISTS) for cell in cells):
+        return holds_lists(cells.tolist())
     own = getattr(manifest_of(model), "labels", getattr(model, "classes_", labels))
     own = own if isinstance(own, Collection) else ()  # an iterator can be read only once
     renamed = {label_key(each): other for each, other in (names or {}).items()}
@@ -50,6 +52,7 @@ def open_several(
     **settings: Any,
 ) -> Predictor:
     """As `as_predictor`. With no `labels`, a function's output must be named, after the table's `wanted` labels."""
+    require_some(wanted, "The table")
     if manifest_of(model) or is_prompt_file(model) or (isinstance(model, Predictor) and not model.scores_each_label):
         raise PessimixError(
             "These rows have several labels, but this model picks one label a row. Give a Hugging Face multi-label "

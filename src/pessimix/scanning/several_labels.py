@@ -77,7 +77,9 @@ def search_several(
     kept = _own_links(confirmed(tested))
     by_task = [folded([each for each in kept if each.sample is task], MOST_SUSPECTS) for task in sample.tasks]
     suspects = sorted((each for found, _ in by_task for each in found), key=lambda each: -each.suspicion)
-    worst_first = list(dict.fromkeys(map(_label, suspects := suspects[:MOST_SUSPECTS])))
+    listed = list(dict.fromkeys(each.candidate.cue for each in suspects))[:MOST_SUSPECTS]
+    suspects = [each for each in suspects if each.candidate.cue in listed]
+    worst_first = list(dict.fromkeys(map(_label, suspects)))
     suspects.sort(key=lambda each: worst_first.index(_label(each)))
     fair = [each for _, found in by_task for each in fair_by_label(found)]
     found = _described([*suspects, *fair], texts, marks)
