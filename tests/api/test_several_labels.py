@@ -108,6 +108,7 @@ def test_columns_are_read_however_yes_is_spelled(tmp_path, spelling):
         ([1, 0.4, 0, 1], ["a", "b"], 'row 1, column "b": 0.4 is a fraction'),
         ([1, 0, 0, -1], ["a", "b"], 'row 3, column "b".*found "-1"'),
         ([["x", "y"], None, [], []], "b", r"row 1.*Write \[\] for none"),
+        (["['x', 'y']", "[]", "[]", "['x', 'y"], "b", "row 3.*expected a list"),
         ([[0.2, 0.9]] * 4, "b", "0.2 is a fraction"),
     ],
 )
@@ -188,6 +189,13 @@ def test_a_function_is_held_to_its_requests_and_pays_once(tmp_path, table):
         pessimix.evaluate(function, table[:50], max_requests=49, **settings)
     first, again = (pessimix.evaluate(function, table[:50], max_requests=most, **settings) for most in (50, 0))
     assert (first, len(asked)) == (again, 50)
+
+
+def test_a_row_with_no_answer_is_wrong_and_is_shown():
+    rows, replies = pd.DataFrame({"text": TEXTS, "label": list("abab")}), dict(zip(TEXTS, "aba?", strict=True))
+    found = pessimix.evaluate(lambda texts: list(map(replies.get, texts)), rows, text="text", labels=["a", "b"])
+    assert (found.rules["mixture"].recall, found.unanswered, found.replies) == ({"a": 1, "b": 0.5}, 1, {"?": 1})
+    assert "No answer on 1 of the 4 rows" in repr(found)
 
 
 def test_logits_and_several_outputs_give_the_estimators_own_answers(table):

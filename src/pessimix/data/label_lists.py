@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,8 +26,9 @@ def holds_lists(cells: Sequence[Any]) -> bool:
     """Lists of one item each are how labelling tools export one label, and "[0, 5]", "[6, 9]" are two classes."""
     if kept := [cell for cell in cells if isinstance(cell, LISTS)]:
         return any(len(cell) != 1 for cell in kept)
-    texts = [text for text in map(str.strip, {cell for cell in cells if isinstance(cell, str)}) if text]
-    if not all(map(_WRITTEN_LIST.fullmatch, texts)):
+    counts = Counter(cell for cell in cells if isinstance(cell, str) and cell.strip())
+    texts = list(filter(is_written_list, counts))
+    if 2 * sum(map(counts.__getitem__, texts)) <= counts.total():
         return False
     lists = list(map(_read, texts))
     lengths = set(map(len, lists))
@@ -34,12 +36,16 @@ def holds_lists(cells: Sequence[Any]) -> bool:
     return bool(lengths - {1}) and not are_ranges
 
 
+def is_written_list(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(_WRITTEN_LIST.fullmatch(cell.strip()))
+
+
 def items_of(cell: Any) -> Items | None:
     """None for a blank cell. A cell that is no list holds one item."""
     if isinstance(cell, LISTS):
         return tuple(map(cell_text, cell))
     text = cell_text(cell).strip()
-    return _read(text) if _WRITTEN_LIST.fullmatch(text) else (text,) if text else None
+    return _read(text) if is_written_list(text) else (text,) if text else None
 
 
 def flag_of(text: str) -> bool | None:

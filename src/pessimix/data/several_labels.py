@@ -8,7 +8,16 @@ import numpy as np
 import pandas as pd
 
 from pessimix.data.dataset import OTHER
-from pessimix.data.label_lists import LISTS, Items, are_flags, flag_of, holds_lists, is_fraction, items_of
+from pessimix.data.label_lists import (
+    LISTS,
+    Items,
+    are_flags,
+    flag_of,
+    holds_lists,
+    is_fraction,
+    is_written_list,
+    items_of,
+)
 from pessimix.data.labels import canonical_labels, label_key
 from pessimix.data.tables import Table, column_cells, text_table, unlabelled_table
 from pessimix.errors import PessimixError, argument
@@ -111,13 +120,16 @@ def _from_flags(texts: pd.Series, name: str) -> np.ndarray:
 
 def _from_lists(cells: pd.Series, name: str) -> pd.DataFrame:
     lists = [_items(cell, name, cells, place) for place, cell in enumerate(cells.tolist())]
+    if (is_written := cells.map(is_written_list)).any() and not is_written.all():
+        found = shorten(str(cells.iloc[place := int(is_written.argmin())]))
+        raise _refusal(name, cells, place, f'expected a list, as in other rows, but found "{found}". Mend the cell')
     if are_flags(lists):  # such labels are known only by their places
         flags = pd.DataFrame(lists, cells.index)
         return pd.DataFrame({str(at): _from_flags(flags[at].rename(cells.name), name) for at in flags}, cells.index)
     items = pd.Series([item for items in lists for item in items], dtype=str)
     if (count := items.nunique()) > 10 * MAX_CLASSES:
         raise _too_many(name, count)
-    numbers, labels = pd.factorize(canonical_labels(items, ()), sort=True)
+    numbers, labels = pd.factorize(canonical_labels(items), sort=True)
     marks = np.zeros((len(lists), len(labels)), bool)
     marks[np.repeat(np.arange(len(lists)), list(map(len, lists))), numbers] = True
     return pd.DataFrame(marks, cells.index, list(labels))
