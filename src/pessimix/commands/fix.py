@@ -58,19 +58,19 @@ def fix(
 
     refuse_prompt_file(model, "fix")
     manifest = Manifest.saved_in(Path(model))
-    text, label = choose_columns(manifest, text, label)
+    text, column = choose_columns(manifest, text, label)
     if remedy == "subtract" and not manifest:
         raise PessimixError(
             "A Hugging Face folder cannot hold a subtraction. Leave out --remedy to change its weights, or call "
             "pessimix.fix from Python."
         )
     with claim_model_folder(out, overwrite) as folder:
-        table = read_file(train, reading, text, label=label)
-        dev_table = read_file(dev, reading, text, label=label) if dev else None
+        table = read_file(train, reading, text, label=column)
+        dev_table = read_file(dev, reading, text, label=column) if dev else None
         checkpoints = folder.checkpoints()
         try:
             fixed = pessimix.fix(
-                model, table, cues=cues, dev=dev_table, text=text, label=label, map=options.parse_pairs("--map", map_),
+                model, table, cues=cues, dev=dev_table, text=text, label=column, map=options.parse_pairs("--map", map_),
                 remedy=remedy, strength=strength, start=start, epochs=epochs, lr=lr, batch_size=batch_size,
                 micro_batch_size=micro_batch_size, max_length=max_length, frozen_layers=frozen_layers, seed=seed,
                 device=device, precision=precision, checkpoints=checkpoints,

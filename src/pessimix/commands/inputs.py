@@ -44,7 +44,9 @@ def spool_file(
 
 def _labels(others: Mapping[str, Label | None]) -> list[str]:
     """The columns that may hold lists."""
-    return [column for role in ("label", "predictions") if others.get(role) for column in label_columns(others[role])]
+    return [
+        column for role in ("label", "predictions") if (named := others.get(role)) for column in label_columns(named)
+    ]
 
 
 @contextmanager

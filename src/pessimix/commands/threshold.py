@@ -41,10 +41,10 @@ def threshold(
 
     refuse_prompt_file(model, "threshold")
     with claim_model_folder(out, overwrite) as folder:
-        text, label = choose_columns(Manifest.read(model), text, label)
+        text, column = choose_columns(Manifest.read(model), text, label)
         changed = pessimix.threshold(
-            model, read_file(dev, reading, text, label=label), positive=positive, min_recall=min_recall,
-            min_precision=min_precision, max_false_positive_rate=max_false_positive_rate, text=text, label=label,
+            model, read_file(dev, reading, text, label=column), positive=positive, min_recall=min_recall,
+            min_precision=min_precision, max_false_positive_rate=max_false_positive_rate, text=text, label=column,
             device=device, precision=precision,
         )  # fmt: skip
         folder.save(changed)

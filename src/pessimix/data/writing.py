@@ -125,8 +125,14 @@ def _write_parquet(rows: Iterator[list[Any]], kinds: Kinds, path: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    types = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), date: pa.date32(), datetime: pa.timestamp("us")}
-    types |= {list[item]: pa.list_(types.get(item, pa.string())) for item in (bool, int, float, str)}
+    types: dict[Any, Any] = {
+        bool: pa.bool_(),
+        int: pa.int64(),
+        float: pa.float64(),
+        date: pa.date32(),
+        datetime: pa.timestamp("us"),
+    }
+    types |= {GenericAlias(list, item): pa.list_(types.get(item, pa.string())) for item in (bool, int, float, str)}
     schema = pa.schema({name: types.get(kind, pa.string()) for name, kind in kinds.items()})
     with pq.ParquetWriter(path, schema) as writer:
         while group := list(islice(rows, ROWS_PER_GROUP)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,13 +16,12 @@ from pessimix.model.network import Network
 from pessimix.model.predictions import Predictions
 from pessimix.predictors.base import Advance, Answers
 from pessimix.predictors.network import NetworkPredictor
-from pessimix.predictors.stock_network import StockHead
 
 
 class SigmoidHead(nn.Module):
-    """With `places`, it gives one label: the highest of those outputs."""
+    """Over a `StockHead`. With `places`, it gives one label: the highest of those outputs."""
 
-    def __init__(self, stock: StockHead, places: Sequence[int] | None = None) -> None:
+    def __init__(self, stock: Any, places: Sequence[int] | None = None) -> None:
         super().__init__()
         self.stock, self.places = stock, places
 

@@ -33,7 +33,7 @@ def places_of(
 def answers_for(answers: Answers, places: Sequence[int], rows: np.ndarray | None = None) -> Answers:
     """One label's, from those for every label. A merged label is given if any part is, and scores as the highest."""
     rows = np.arange(len(answers.chosen)) if rows is None else rows
-    cells, scores = np.ix_(rows, places), answers.log_probs
+    cells, scores = np.ix_(rows, np.array(places)), answers.log_probs
     if scores is not None:
         scores = np.column_stack([scores[..., 0][cells].min(1), scores[..., 1][cells].max(1)])
     return Answers(answers.chosen[cells].max(1), scores, answers.truncated[rows])

@@ -31,7 +31,7 @@ def open_pipeline(
         names = settings.get("candidate_labels") or sorted(map(str, () if labels is None else labels))
         if not names:
             raise PessimixError(f"A zero-shot pipeline needs its candidate_labels, or {argument('labels')}.")
-        each = {"multi_label": True} if several else {}
+        each: dict[str, Any] = {"multi_label": True} if several else {}
         return as_function(partial(_call, pipeline, candidate_labels=names, **each), names)
     if not isinstance(pipeline, TextClassificationPipeline):
         raise PessimixError(
