@@ -37,8 +37,9 @@ def compare(
     positive: Annotated[str | None, Option(metavar="LABEL", help="Of two classes, the one that a model flags.")] = None,
     cluster: Annotated[str | None, Option(metavar="COL", help="A column of templates or threads.")] = None,
     text: options.TextOrDefault = None,
-    label: options.LabelOrDefault = None,
+    label: options.LabelsOrDefault = None,
     map_: options.Map = None,
+    max_requests: options.MaxRequests = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
     trust_remote_code: options.TrustRemoteCode = False,
@@ -57,7 +58,8 @@ def compare(
     tables = [read_file(file, reading, text, optional=optional, label=label) for file in files]
     found = pessimix.compare(
         before, after, *tables, cues=cues, group=group, text=text, label=label, map=options.parse_pairs("--map", map_),
-        cluster=cluster, positive=positive, tolerance=tolerance, device=device, precision=precision,
+        cluster=cluster, positive=positive, tolerance=tolerance, max_requests=max_requests, device=device,
+        precision=precision,
     )  # fmt: skip
     found.write(out)
     print(found)

@@ -3,15 +3,13 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from pessimix.config.cues import usable_cues
 from pessimix.cues.kinds import Cue
-from pessimix.errors import PessimixError, argument, warn
 from pessimix.evaluation.moved_threshold import label_moved_towards, real_gain
 from pessimix.evaluation.paired import SIGNIFICANCE, Change
 from pessimix.evaluation.paired_set import PairedSet
@@ -20,7 +18,7 @@ from pessimix.evaluation.regressions import CLEAR_LEAD, judge
 from pessimix.evaluation.ruin import ruins
 from pessimix.evaluation.slices import Slice, Slicer
 from pessimix.evaluation.strength import TradeOff, trade_offs
-from pessimix.evaluation.subsets import Subset, subsets_of
+from pessimix.evaluation.subsets import Division, divide
 
 FORMAT = "pessimix comparison"
 NEGATIVE = re.compile(r"(?i:0|false|no|none|not|non)([\W_].*)?|no[nt]?[A-Z].*")  # such as non-hateful
@@ -32,6 +30,15 @@ class ComparedCue:
     description: str
     label: str | None  # that it pulled BEFORE towards, if any
     rows: int
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    """How many rows get no label."""
+
+    before: int = 0
+    after: int = 0
+    either: int = 0
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +54,12 @@ class SetComparison:
     slices: list[Slice]  # the whole set comes first
     two_classes: TwoClasses | None
     trade_offs: list[TradeOff]  # for two classes, where a cue was removed
+    task: str | None = None  # where rows have several labels, the one that it is about
+    unanswered: Unanswered = Unanswered()
+
+    @property
+    def place(self) -> tuple[str | None, str]:
+        return self.task, self.name
 
 
 @dataclass(repr=False)
@@ -62,7 +75,18 @@ class Differences:
     def regressions(self) -> list[Slice]:
         """The slices that are clearly worse, the largest loss first. A ruin comes before any other."""
         found = (each for each in self.slices if each.is_regression)
-        return sorted(found, key=lambda each: (each.reason != "ruined", each.judged.change, -each.accuracy.rows))
+        return sorted(found, key=lambda each: (each.reason != "ruined", each.shown.change, -each.accuracy.rows))
+
+    @property
+    def losses(self) -> list[Slice]:
+        """The slices whose loss fails no gate, the largest first."""
+        found = (each for each in self.slices if each.verdict in ("cost", "slightly worse", "partly worse"))
+        return sorted(found, key=lambda each: (each.accuracy.change, -each.accuracy.rows))
+
+    @property
+    def tasks(self) -> list[str]:
+        """Where rows have several labels, those labels, the worst first."""
+        return list(dict.fromkeys(each.task for each in self.sets if each.task))
 
     @property
     def fewest_rows(self) -> int:
@@ -112,55 +136,75 @@ def compare_sets(
     removed: Mapping[str, str] | None,
     positive: str | None,
     tolerance: float,
-    strength: float = 1.0,
 ) -> Differences:
     """`removed` has the label that a cue pulled towards, where that is known. With None, no cue counts as removed."""
-    usable = [usable_cues(cues, each.texts, each.name) for each in sets]
-    subsets = [subsets_of(each, own) for each, own in zip(sets, usable, strict=True)]
-    matched = {subset.name for some in subsets for subset in some if subset.is_of_a_cue}
-    if unmatched := [name for name in cues if name not in matched and any(name in own for own in usable)]:
-        warn(f"no row holds these cues, so nothing is shown for them: {', '.join(unmatched[:10])}.")
-    described = [_described_cues(*each, removed or {}) for each in zip(sets, subsets, usable, strict=True)]
-    sizes = Counter(each.labels[label] for each in sets for label in each.gold.tolist())
-    positives = [_positive_label(each, some, positive, sizes) for each, some in zip(sets, described, strict=True)]
-    if positive is not None and all(label is None for label in positives):
-        raise PessimixError(
-            f'{argument("positive")} takes one label of a table that has two, but found "{positive}". '
-            f"The tables' labels are {', '.join(list(sizes)[:10])}."
-        )
-    gains = [real_gain(each, SIGNIFICANCE / 2 / len(sets)) for each in sets]
+    divisions = divide({each.name: (each.texts, each.groups) for each in sets}, cues)
+    return compare_divided(sets, divisions, removed, positive, tolerance)
+
+
+def compare_divided(
+    sets: Sequence[PairedSet],
+    divisions: Mapping[str, Division],
+    removed: Mapping[str, str] | None,
+    positive: str | None,
+    tolerance: float,
+    strength: float = 1.0,
+) -> Differences:
+    """Where rows have several labels, `sets` has each file once for each. The worst label then comes first."""
+    tasks = {task: [each for each in sets if each.task == task] for task in dict.fromkeys(each.task for each in sets)}
     found = Differences([], tolerance)
-    for paired, some, its_cues, label, gain in zip(sets, subsets, described, positives, gains, strict=True):
-        of_cues = [subset for subset in some if subset.is_of_a_cue and removed is not None]
-        slicer, auc = Slicer(paired, of_cues, max(gains), label), overall_auc(paired)
-        slices = [each for subset in some for each in slicer.slices(subset)]
-        holds_a_cue = np.zeros(len(paired.gold), bool)
-        for subset in (subset for subset in of_cues if subset.kind == "cue"):
-            holds_a_cue[subset.rows] = True
-        found.sets.append(
-            SetComparison(
-                name=paired.name,
-                rows=len(paired.gold),
-                changed=int((paired.before.chosen != paired.after.chosen).sum()),
-                accuracy=slices[0].accuracy,
-                real_gain=gain,
-                auc=auc,
-                threshold_moved_towards=label_moved_towards(paired, some, auc, label),
-                cues=its_cues,
-                slices=slices,
-                two_classes=None if label is None else two_classes(paired, some, label),
-                trade_offs=trade_offs(paired, label, holds_a_cue, strength) if of_cues and label is not None else [],
-            )
-        )
-    judge(found.slices, {each.name: ruins(each) for each in sets}, any(gains), tolerance / 100)
+    for its_sets in tasks.values():
+        found.sets += _measured(its_sets, divisions, removed, positive, strength, SIGNIFICANCE / len(tasks))
+    paid = {each.task for each in found.sets if each.real_gain}
+    judge(found.slices, {(each.task, each.name): ruins(each, len(tasks)) for each in sets}, paid, tolerance / 100)
+    others = sorted((each for each in found.slices if each.kind == "all"), key=lambda each: each.accuracy.interval[1])
+    order = list(dict.fromkeys(each.task for each in [*found.regressions, *found.losses, *others]))
+    found.sets.sort(key=lambda each: order.index(each.task))
     return found
 
 
-def _described_cues(
-    paired: PairedSet, subsets: Sequence[Subset], cues: Mapping[str, Cue], known: Mapping[str, str]
-) -> list[ComparedCue]:
-    held, described = {each.name: each.rows for each in subsets if each.kind == "cue"}, []
-    for name, cue in cues.items():
+def _measured(
+    sets: Sequence[PairedSet],
+    divisions: Mapping[str, Division],
+    removed: Mapping[str, str] | None,
+    positive: str | None,
+    strength: float,
+    level: float,
+) -> Iterator[SetComparison]:
+    """One task's sets, whose slices have no verdicts yet."""
+    sizes = Counter(each.labels[label] for each in sets for label in each.gold.tolist())
+    gains = [real_gain(each, SIGNIFICANCE / 2 / len(sets)) for each in sets]
+    for paired, gain in zip(sets, gains, strict=True):
+        subsets, cues = divisions[paired.name].subsets, _described_cues(paired, divisions[paired.name], removed or {})
+        label = paired.label_number(paired.task) if paired.task else _positive_label(paired, cues, positive, sizes)
+        of_cues = [subset for subset in subsets if subset.is_of_a_cue and removed is not None]
+        slicer, auc = Slicer(paired, of_cues, max(gains), label), overall_auc(paired)
+        slices = [each for subset in subsets for each in slicer.slices(subset)]
+        holds_a_cue = np.zeros(len(paired.gold), bool)
+        for subset in (subset for subset in of_cues if subset.kind == "cue"):
+            holds_a_cue[subset.rows] = True
+        yield SetComparison(
+            name=paired.name,
+            rows=len(paired.gold),
+            changed=int((paired.before.chosen != paired.after.chosen).sum()),
+            accuracy=slices[0].accuracy,
+            real_gain=gain,
+            auc=auc,
+            threshold_moved_towards=label_moved_towards(paired, subsets, auc, label, level),
+            cues=cues,
+            slices=slices,
+            two_classes=None if label is None else two_classes(paired, subsets, label),
+            trade_offs=trade_offs(paired, label, holds_a_cue, strength) if of_cues and label is not None else [],
+            task=paired.task,
+            unanswered=Unanswered(
+                len(paired.before.replies), len(paired.after.replies), int((~paired.both_answer).sum())
+            ),
+        )
+
+
+def _described_cues(paired: PairedSet, division: Division, known: Mapping[str, str]) -> list[ComparedCue]:
+    held, described = {each.name: each.rows for each in division.subsets if each.kind == "cue"}, []
+    for name, cue in division.cues.items():
         rows = held.get(name, paired.rows[:0])
         is_known = name in known and not cue.many_valued
         label = paired.label_number(known[name]) if is_known else _leaned_towards(paired, rows)
@@ -176,7 +220,7 @@ def _leaned_towards(paired: PairedSet, cue_rows: np.ndarray) -> int | None:
     """
 
     def shares(rows: np.ndarray) -> np.ndarray:
-        return np.bincount(paired.before.chosen[rows], minlength=len(paired.labels))[: len(paired.labels)] / len(rows)
+        return paired.before.counts(rows) / len(rows)
 
     others = dict(paired.by_label(paired.others(cue_rows)))
     cells = [(rows, others[label]) for label, rows in paired.by_label(cue_rows) if label in others]

@@ -32,13 +32,13 @@ def real_gain(paired: PairedSet, level: float) -> float:
 
 
 def label_moved_towards(
-    paired: PairedSet, subsets: Sequence[Subset], auc: Auc | None, positive: int | None
+    paired: PairedSet, subsets: Sequence[Subset], auc: Auc | None, positive: int | None, level: float
 ) -> str | None:
     """The label that AFTER answers more often, if that is clearly so and nothing else has clearly changed."""
     before, after = paired.before, paired.after
-    label = int((after.counts - before.counts).argmax())
+    label = int((after.counts(paired.rows) - before.counts(paired.rows)).argmax())
     rise = paired.change(paired.rows, before.chosen == label, after.chosen == label)
-    if rise.p_rise > SIGNIFICANCE / len(paired.labels) or not auc or not auc.interval:
+    if rise.p_rise > level / len(paired.labels) or not auc or not auc.interval or not paired.both_answer.all():
         return None
     unexplained = np.sum(_moved_answers(paired) != after.chosen) / np.sum(before.chosen != after.chosen)
     if unexplained <= UNEXPLAINED_SHARE and abs(auc.after - auc.before) < SHIFTED_AUC:
@@ -54,8 +54,8 @@ def label_moved_towards(
 
 
 def _moved_answers(paired: PairedSet) -> np.ndarray | None:
-    """BEFORE's, once it gives each label as often as AFTER does. None if it has no scores."""
-    if paired.before.odds is None:
+    """BEFORE's, once it gives each label as often as AFTER does. None unless it has scores for every row."""
+    if paired.before.odds is None or not paired.both_answer.all():
         return None
     scores = log_expit(paired.before.odds.clip(min=LOWEST_LOG_ODDS))
-    return np.argmax(scores + shift_for_counts(scores, paired.after.counts), axis=1)
+    return np.argmax(scores + shift_for_counts(scores, paired.after.counts(paired.rows)), axis=1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,25 +16,31 @@ from pessimix.evaluation.metrics import log_odds
 from pessimix.evaluation.paired import Change, paired_change
 from pessimix.predictors.base import Answers
 
+NO_ANSWER = -1
+
 
 @dataclass(frozen=True)
 class MappedAnswers:
     """One model's, under the set's labels."""
 
     label_map: LabelMap
-    chosen: np.ndarray  # (rows,)
+    chosen: np.ndarray  # (rows,), of label numbers or NO_ANSWER
     odds: np.ndarray | None  # (rows, labels): the log odds of each label against the rest, if it gives scores
+    replies: Mapping[int, str] = field(default_factory=dict)  # what it said in place of a label, by row
 
     @classmethod
     def of(cls, label_map: LabelMap, answers: Answers) -> MappedAnswers:
         odds = None if answers.log_probs is None else log_odds(label_map, answers.log_probs)
-        return cls(label_map, label_map.targets[answers.chosen], odds)
+        targets = np.append(label_map.targets[: len(label_map.model_labels)], NO_ANSWER)
+        return cls(label_map, targets[answers.chosen], odds, answers.replies)
 
-    @property
-    def counts(self) -> np.ndarray:
-        """How often it gives each of the set's labels."""
-        size = len(self.label_map.labels)
-        return np.bincount(self.chosen, minlength=size)[:size]
+    def counts(self, rows: np.ndarray) -> np.ndarray:
+        """How often it gives these rows each of the set's labels."""
+        size, chosen = len(self.label_map.labels), self.chosen[rows]
+        return np.bincount(chosen[chosen != NO_ANSWER], minlength=size)[:size]
+
+    def take(self, rows: np.ndarray) -> MappedAnswers:
+        return MappedAnswers(self.label_map, self.chosen[rows], None if self.odds is None else self.odds[rows])
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class PairedSet:
     after: MappedAnswers
     groups: Mapping[str, Mapping[str, np.ndarray]] = field(default_factory=dict)  # column -> value -> rows
     named_clusters: np.ndarray | None = None  # each row's template or thread, by number
+    task: str | None = None  # where rows have several labels, the one that these answers are about
+    may_vary: bool = False  # whether a model may answer otherwise when it is asked again
 
     @property
     def labels(self) -> Sequence[str]:
@@ -59,7 +67,7 @@ class PairedSet:
 
     @cached_property
     def repeats(self) -> np.ndarray:
-        return repeat_numbers(self.texts.segments)
+        return self.texts.remembered("repeats", lambda: repeat_numbers(self.texts.segments))
 
     @property
     def clusters(self) -> np.ndarray:
@@ -72,6 +80,21 @@ class PairedSet:
     @cached_property
     def right_after(self) -> np.ndarray:
         return self.after.chosen == self.gold
+
+    @cached_property
+    def both_answer(self) -> np.ndarray:
+        return (self.before.chosen != NO_ANSWER) & (self.after.chosen != NO_ANSWER)
+
+    @cached_property
+    def answered(self) -> PairedSet:
+        """Only the rows that both models answer, since no other has two scores to rank. It has no groups."""
+        if self.both_answer.all():
+            return self
+        rows = np.flatnonzero(self.both_answer)
+        return replace(
+            self, texts=self.texts.take(rows), gold=self.gold[rows], before=self.before.take(rows),
+            after=self.after.take(rows), groups={}, named_clusters=self.clusters[rows],
+        )  # fmt: skip
 
     def others(self, rows: np.ndarray) -> np.ndarray:
         return np.delete(self.rows, rows)

@@ -1,7 +1,7 @@
 """The figures of a comparison that a moved threshold cannot change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,6 +42,7 @@ class TwoClasses:
 
 def overall_auc(paired: PairedSet) -> Auc | None:
     """The mean of each class against the rest, with DeLong's paired interval, summed within clusters."""
+    paired = paired.answered
     if len(present := np.unique(paired.gold)) < 2 or paired.before.odds is None or paired.after.odds is None:
         return None
     areas, influence = np.zeros(2), np.zeros(len(paired.gold))
@@ -60,8 +61,11 @@ def overall_auc(paired: PairedSet) -> Auc | None:
 
 
 def two_classes(paired: PairedSet, subsets: Sequence[Subset], positive: int) -> TwoClasses | None:
-    """None unless both models give scores."""
-    if paired.before.odds is None or paired.after.odds is None:
+    """On the rows that both models answer. None unless both give scores, and those rows have both classes."""
+    if paired.answered is not paired:
+        kept, places = paired.both_answer, paired.both_answer.cumsum() - 1
+        paired, subsets = paired.answered, [replace(each, rows=places[each.rows[kept[each.rows]]]) for each in subsets]
+    if paired.before.odds is None or paired.after.odds is None or len(np.unique(paired.gold)) < 2:
         return None
     is_positive, flagged = paired.gold == positive, paired.before.chosen == positive
     sides = [_Ranks(odds[:, positive], is_positive) for odds in (paired.before.odds, paired.after.odds)]

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import stdtrit
 
-from pessimix.evaluation.paired import sign_test
+from pessimix.evaluation.paired import Z, sign_test
 from pessimix.evaluation.paired_set import PairedSet
-from pessimix.evaluation.ranking import overall_auc
+from pessimix.evaluation.ranking import Auc, overall_auc
 
 SHARE_LEFT = 0.05  # of a label's answers, or of its right answers. With no more than this, a model has stopped
 BY_CHANCE = 0.005  # that one of two equal models seems to have stopped giving any of the labels
@@ -19,11 +20,11 @@ class Ruin:
     description: str  # words that can follow "it"
 
 
-def ruins(paired: PairedSet) -> list[Ruin]:
-    """How AFTER is ruined on these rows, if it is."""
-    present = np.unique(paired.gold).tolist()
-    found = [ruin for label in present if (ruin := _stopped(paired, label, BY_CHANCE / len(present)))]
-    return found + list(filter(None, [_at_chance(paired)]))
+def ruins(paired: PairedSet, tasks: int = 1) -> list[Ruin]:
+    """How AFTER is ruined on these rows, if it is. Several `tasks` share one chance of a false alarm."""
+    present, level = np.unique(paired.gold).tolist(), BY_CHANCE / tasks
+    found = [ruin for label in present if (ruin := _stopped(paired, label, level / len(present)))]
+    return found + list(filter(None, [_at_chance(paired.answered, level)]))
 
 
 def _stopped(paired: PairedSet, label: int, level: float) -> Ruin | None:
@@ -41,7 +42,7 @@ def _stopped(paired: PairedSet, label: int, level: float) -> Ruin | None:
     return None
 
 
-def _at_chance(paired: PairedSet) -> Ruin | None:
+def _at_chance(paired: PairedSet, level: float) -> Ruin | None:
     has_scores = paired.before.odds is not None and paired.after.odds is not None
     if not has_scores:  # then both are ranked by their answers alone, which gives a figure that is no AUC
         before, after = (
@@ -54,5 +55,14 @@ def _at_chance(paired: PairedSet) -> Ruin | None:
         return None
     if auc.after >= min(NEAR_CHANCE, 0.5 + LEAD_LEFT * (auc.before - 0.5)):
         return None
+    if (paired.task or paired.may_vary) and not _is_beyond_luck(auc, paired, level):
+        return None
     figures = f": its AUC is {100 * auc.after:.0f}, down from {100 * auc.before:.0f}" * has_scores
     return Ruin(None, f"tells the classes apart little better than chance{figures}")
+
+
+def _is_beyond_luck(auc: Auc, paired: PairedSet, level: float) -> bool:
+    """A rare label has so few rows that their luck decides its AUC, and that its interval comes out too narrow."""
+    sizes = sorted(len(np.unique(paired.clusters[rows])) for _, rows in paired.by_label(paired.rows))
+    rarer, error = sizes[-2], np.ptp(auc.interval or [0]) / 2 / Z
+    return sign_test(rarer, 0) <= level and bool(auc.after - auc.before < stdtrit(rarer - 1, level) * error)

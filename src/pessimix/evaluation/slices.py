@@ -9,7 +9,7 @@ from pessimix.cues.indicators import as_matrix
 from pessimix.data.clusters import likeness, worth_of_a_row
 from pessimix.evaluation.neutral import CueLink
 from pessimix.evaluation.paired import Change, p_lower_share, paired_change
-from pessimix.evaluation.paired_set import PairedSet
+from pessimix.evaluation.paired_set import NO_ANSWER, PairedSet
 from pessimix.evaluation.subsets import Subset
 
 LEAST_REFERENCE_ROWS = 20
@@ -46,28 +46,49 @@ class Slice:
     allowed: float = 0.0  # the part of the head start that a gain on a whole set pays for
     reference: Reference | None = None  # only for a cue's own rows of one label
     verdict: str = "no clear change"  # or worse, turned round, partly worse, better, cost, slightly worse
-    reason: str | None = None  # why it is a regression: ruined, loss, below, unpaid head start or unpaid cost
+    reason: str | None = None  # for a regression: ruined, unanswered, loss, below, unpaid head start or unpaid cost
     excess: float = 0.0  # the tolerance that would let it pass
     ruin: str | None = None  # in words that can follow "it"
     q_value: float = 1.0  # of the tests for a regression, corrected for the number of slices
+    answered: Change | None = None  # in the share of its rows that get any label. None if all of the set's do
+    task: str | None = None  # where rows have several labels, the one that it is about
 
     @property
     def is_regression(self) -> bool:
         return self.reason is not None
 
     @property
+    def place(self) -> tuple[str | None, str]:
+        return self.task, self.set
+
+    @property
     def subset(self) -> tuple[str | None, ...]:
         """The same for each of a subset's slices."""
-        return self.set, self.kind, self.name, self.value
+        return *self.place, self.kind, self.name, self.value
 
     @property
     def is_whole(self) -> bool:
         return self.kind == "all" and self.label is None
 
     @property
+    def unanswered(self) -> list[int]:
+        """How many of its rows get no label, from each model."""
+        shares = (self.answered.before, self.answered.after) if self.answered else (1, 1)
+        return [round(self.accuracy.rows * (1 - share)) for share in shares]
+
+    @property
     def judged(self) -> Change:
         """The figures that its verdict rests on."""
+        if self.answered and self.reason == "unanswered" and self.answered.change <= self.accuracy.change / 2:
+            return self.answered
         return self.neutral if self.neutral and self.reason in ("loss", "unpaid head start") else self.accuracy
+
+    @property
+    def shown(self) -> Change:
+        """The figures that it is known by: those of its rows as they are, unless they would hide a loss."""
+        judged = self.judged
+        is_hidden = judged.change < 0 and self.accuracy.change > judged.change / 2
+        return judged if is_hidden or judged is self.answered else self.accuracy
 
 
 class Slicer:
@@ -75,6 +96,8 @@ class Slicer:
 
     def __init__(self, paired: PairedSet, removed: Sequence[Subset], gain: float, positive: int | None) -> None:
         self.paired, self.positive, self.has_cues = paired, positive, bool(removed)
+        sides = (paired.before, paired.after)
+        self._answered = [] if paired.both_answer.all() else [side.chosen != NO_ANSWER for side in sides]
         self._classes = dict(paired.by_label(paired.rows))
         self._sides = {(each.kind, each.name): dict(paired.by_label(each.rows)) for each in removed if not each.value}
         held = as_matrix([each.rows for each in removed if each.kind != "without cue"], len(paired.rows))
@@ -97,6 +120,9 @@ class Slicer:
         name = None if label is None else labels[label]
         flagged_as = None if self.positive is None or label in (None, self.positive) else labels[self.positive]
         found = Slice(self.paired.name, subset.kind, subset.name, subset.value, name, flagged_as, accuracy)
+        found.task = self.paired.task
+        if self._answered:
+            found.answered = paired_change(self._answered[0][rows], self._answered[1][rows], clusters[rows])
         if not self.has_cues:
             found.neutral = accuracy
         elif not subset.is_of_a_cue or (subset.kind == "value" and label is None):

@@ -24,7 +24,7 @@ class TradeOff:
 
 def trade_offs(paired: PairedSet, positive: int, holds_a_cue: np.ndarray, strength: float) -> list[TradeOff]:
     """AFTER has that `strength`. Between the models, scores are blended, which is exact for a subtraction."""
-    if paired.before.odds is None or paired.after.odds is None or strength <= 0:
+    if paired.before.odds is None or paired.after.odds is None or strength <= 0 or not paired.both_answer.all():
         return []
     before, after = (_margins(side, positive) for side in (paired.before, paired.after))
     is_positive = paired.gold == positive

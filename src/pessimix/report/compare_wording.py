@@ -1,17 +1,31 @@
 """A comparison in plain words."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import fill
+from typing import NamedTuple
 
 from pessimix.errors import argument
 from pessimix.evaluation.comparison import Differences, SetComparison
 from pessimix.evaluation.slices import Slice
-from pessimix.report.slice_wording import ON_NEUTRAL_ROWS, finding, regression, signed, subset_name, telling
+from pessimix.report.slice_wording import (
+    ON_NEUTRAL_ROWS,
+    SHOWN,
+    describe,
+    finding,
+    largest,
+    own_rate,
+    percentages,
+    regression,
+    signed,
+    subset_name,
+    telling,
+    what_it_does,
+)
 
-SHOWN = 3
-WORSE, GAINS, COSTS, OVERALL = "Clearly worse", "What it gains", "What it costs", "Overall"
-UNTESTED, NEXT = "What could not be tested", "What to do next"
+WORSE, GAINS, COSTS, OVERALL = "Also clearly worse", "What it gains", "What it costs", "Overall"
+UNANSWERED, UNTESTED, NEXT = "Rows with no answer", "What could not be tested", "What to do next"
+CUES_SHOWN = 6
 ADVICE = {
     "moved threshold": "Keep BEFORE, and move its threshold if you prefer this balance of errors.",
     "better": "Ship AFTER if these gains matter more to you than any cost shown here.",
@@ -19,11 +33,16 @@ ADVICE = {
 }
 
 
+class Line(NamedTuple):
+    text: str
+    slice: Slice | None = None  # whose rows stand behind it
+
+
 def headline(found: Differences) -> str:
     if found.regressions:
-        largest = found.regressions[0]
+        worst = found.regressions[0]
         moved = ": AFTER only moves the threshold" * found.only_threshold
-        return f"Do not ship yet{moved}. {_placed(found, largest.set, regression(largest, found.slices))}"
+        return f"Do not ship yet{moved}. {placed(found, worst.place, regression(worst, found.slices))}"
     if found.only_threshold:
         return "AFTER only moves the threshold. It tells the classes apart no better than BEFORE."
     if found.verdict == "better":
@@ -39,37 +58,63 @@ def headline(found: Differences) -> str:
     return "AFTER gives the same answer as BEFORE on every row."
 
 
-def summary(found: Differences) -> dict[str, list[str]]:
-    """A few sentences under each title that has any."""
+def losses(found: Differences) -> list[Slice]:
+    """Those that fail no gate. A slice of one class says more than a mixed one, and a tiny one says least."""
+    fewest = found.fewest_rows
+    of_a_class = [each for each in found.losses if each.label is not None] or found.losses
+    return sorted(of_a_class, key=lambda each: each.accuracy.rows < fewest)
 
-    def listed(slices: Sequence[Slice]) -> list[str]:
-        # A whole cue's change says more than that of one of its words.
-        shown = sorted(telling(slices), key=lambda each: each.kind == "word" and not each.is_regression)[:SHOWN]
-        lines = [_placed(found, each.set, finding(each)) for each in shown]
-        more = len(slices) - len(lines)
-        return lines + [f"And {more:,} more slice{'s' * (more > 1)}, which may share rows with these."] * bool(more)
+
+def summary(found: Differences) -> dict[str, list[Line]]:
+    """What follows the headline: a few sentences under each title that has any. Losses come first."""
+
+    def listed(shown: Sequence[Slice], more: int) -> list[Line]:
+        lines = [Line(placed(found, each.place, finding(each)), each) for each in shown]
+        return lines + [Line(f"And {more:,} more slice{'s' * (more > 1)}, which may share rows with these.")] * bool(
+            more
+        )
+
+    def of_sets(lines: Iterable[tuple[tuple[str | None, str], str]]) -> list[Line]:
+        return [Line(placed(found, *each)) for each in dict.fromkeys(lines)]
 
     # A class that gains from a moved threshold is no gain of the model's, and a ruined model has none to speak of.
-    hollow = {each.name for each in found.sets if each.threshold_moved_towards or any(s.ruin for s in each.slices)}
-    losses = [each for each in found.slices if each.verdict in ("cost", "slightly worse", "partly worse")]
+    hollow = {each.place for each in found.sets if each.threshold_moved_towards or any(s.ruin for s in each.slices)}
+    gains = [each for each in found.slices if each.verdict == "better" and each.place not in hollow]
+    best = sorted(telling(gains), key=lambda each: each.kind == "word")[:SHOWN]  # a whole cue says more than a word
+    worse, costs = largest(found.regressions), largest(losses(found))
+    in_detail = [each for each in found.sets if each.task in detailed_tasks(found)[:1]]
     parts = {
-        WORSE: listed(found.regressions),
-        GAINS: listed([each for each in found.slices if each.verdict == "better" and each.set not in hollow]),
-        COSTS: listed([each for each in losses if each.label is not None] or losses),
-        OVERALL: [_placed(found, each.name, line) for each in found.sets for line in _overall(each)],
-        UNTESTED: [_placed(found, each.name, line) for each in found.sets for line in _untested(found, each)],
-        NEXT: list(next_steps(found, argument("tolerance"))),
+        WORSE: listed(worse[1:], len(found.regressions) - len(worse)),
+        COSTS: listed(costs, len(losses(found)) - len(costs)),
+        GAINS: listed(best, len(gains) - len(best)),
+        UNANSWERED: of_sets(((None, each.name), line) for each in found.sets for line in _unanswered(each)),
+        OVERALL: [
+            *map(Line, _over_labels(found)),
+            *of_sets((it.place, line) for it in in_detail for line in _overall(it)),
+        ],
+        UNTESTED: of_sets(((None, each.name), line) for each in found.sets for line in _small_groups(found, each))
+        + list(map(Line, _rare_labels(found))),
+        NEXT: list(map(Line, next_steps(found, argument("tolerance")))),
     }
     return {title: lines for title, lines in parts.items() if lines}
+
+
+def detailed_tasks(found: Differences) -> list[str | None]:
+    """Of several labels, only those that clearly changed, the worst first."""
+    clear = (each.task for each in found.slices if each.verdict != "no clear change" or not each.task)
+    return list(dict.fromkeys(clear))
 
 
 def next_steps(found: Differences, tolerance: str) -> Iterator[str]:
     """`tolerance` is that setting, as its reader knows it."""
     reasons = {each.reason for each in found.regressions}
+    if any(each.answered and each.shown is each.answered for each in found.regressions):
+        yield "Read what it said in place of a label: the changed rows have its replies."
     if not reasons:
         yield from filter(None, [ADVICE.get(found.verdict)])
     elif "ruined" in reasons:
-        yield "Do not use this model, at any tolerance. If it is a fix, its cues may be what the task is about."
+        has_cues = any(each.cues for each in found.sets)
+        yield "Do not use this model, at any tolerance." + " Its cues may be what the task is about." * has_cues
     else:
         if reasons <= {"unpaid cost", "unpaid head start"}:
             yield from _unpaid(found)
@@ -80,11 +125,11 @@ def next_steps(found: Differences, tolerance: str) -> Iterator[str]:
 
 def _unpaid(found: Differences) -> Iterator[str]:
     """For a fix whose only losses are those that any real fix has."""
-    whole = next(each.slices[0] for each in found.sets if each.name == found.regressions[0].set)
+    whole = next(each.slices[0] for each in found.sets if each.place == found.regressions[0].place)
     neutral = whole.neutral or whole.accuracy
-    yield _placed(
+    yield placed(
         found,
-        whole.set,
+        whole.place,
         f"the fix changes accuracy by {signed(whole.accuracy.change)} points on the rows as they are. If the cues are "
         f"unfair and stop holding, expect {signed(neutral.change)}: that is the change {ON_NEUTRAL_ROWS}.",
     )
@@ -95,19 +140,27 @@ def _unpaid(found: Differences) -> Iterator[str]:
 
 
 def as_text(found: Differences) -> str:
+    parts = {title: [line.text for line in lines] for title, lines in summary(found).items()}
+    if worst := [*found.regressions, *losses(found)][:1]:
+        pointer = f"changed.jsonl names each changed row's slices and groups. Start with the {describe(worst[0])}."
+        parts.setdefault(NEXT, []).append(pointer)
     lines = [fill(headline(found), 100)]
-    for title, sentences in summary(found).items():
+    for title, sentences in parts.items():
         lines += ["", title, *(fill(line, 100, initial_indent="  - ", subsequent_indent="    ") for line in sentences)]
     return "\n".join(lines)
 
 
-def _placed(found: Differences, name: str, sentence: str) -> str:
-    return f"In {name}, {sentence}" if len(found.sets) > 1 else sentence[0].upper() + sentence[1:]
+def placed(found: Differences, place: tuple[str | None, str], sentence: str) -> str:
+    """The sentence, after its label and its file where there are several."""
+    task, name = place
+    where = [f"for the label “{task}”"] * bool(task) + [f"in {name}"] * (len({each.name for each in found.sets}) > 1)
+    whole = ", ".join(filter(None, [" ".join(where), sentence]))
+    return whole[0].upper() + whole[1:]
 
 
 def _misled(each: Slice, found: Differences) -> bool:
     """Whether its rows hold a removed cue that pulled towards another label."""
-    cues = (cue for compared in found.sets if compared.name == each.set for cue in compared.cues)
+    cues = (cue for compared in found.sets if compared.place == each.place for cue in compared.cues)
     return (
         each.kind == "cue"
         and each.label is not None
@@ -115,20 +168,37 @@ def _misled(each: Slice, found: Differences) -> bool:
     )
 
 
+def _over_labels(found: Differences) -> Iterator[str]:
+    if found.tasks:
+        worse = list(dict.fromkeys(f"“{each.task}”" for each in found.regressions))
+        count = f"{len(worse) or 'None'} of the {len(found.tasks)} labels {'are' if worse[1:] else 'is'} clearly worse"
+        yield f"{count}{': ' * bool(worse)}{', '.join(worse)}."
+
+
 def _overall(compared: SetComparison) -> Iterator[str]:
     accuracy, auc, two = compared.accuracy, compared.auc, compared.two_classes
-    low, high = map(signed, accuracy.interval)
+    (before, after), (low, high) = own_rate(compared.slices[0]).shown, map(signed, accuracy.interval)
+    ranks = f"AUC from {100 * auc.before:.1f} to {100 * auc.after:.1f}" if auc else ""
+    on_answered = " on the rows that both answer" * bool(compared.unanswered.either)
     yield (
-        f"accuracy on all {compared.rows:,} rows goes from {accuracy.before:.1%} to {accuracy.after:.1%} "
-        f"({signed(accuracy.change)} points, likely {low} to {high})"
-        + (f", and AUC from {100 * auc.before:.1f} to {100 * auc.after:.1f}." if auc else ".")
+        f"accuracy on all {compared.rows:,} rows goes from {before} to {after} "
+        f"({signed(accuracy.change)} points, likely {low} to {high}){f', and {ranks}{on_answered}' * bool(auc)}."
     )
+    classes = [each for each in compared.slices if each.kind == "all" and each.label is not None]
+    if compared.changed and any(each.flagged_as for each in classes):
+        in_order = sorted(classes, key=lambda each: bool(each.flagged_as))
+        yield "; ".join(what_it_does(each, own_rate(each)) for each in in_order) + "."
     if two and compared.changed and (alarms := two.subsets[0].false_positives):
         sides = [(each, each.false_positives) for each in two.subsets if each.kind in ("cue", "without cue")][:2]
-        parts = [f"; {subset_name(each)}, from {it.before:.1%} to {it.after:.1%}" for each, it in sides if it]
+        parts = [
+            "; {}, from {} to {}".format(subset_name(each), *percentages(it.before, it.after))
+            for each, it in sides
+            if it
+        ]
+        before, after = percentages(alarms.before, alarms.after)
         yield (
-            f"with both set to catch {two.recall:.0%} of the “{two.positive}” rows, false alarms go from "
-            f"{alarms.before:.1%} to {alarms.after:.1%}{''.join(parts)}."
+            f"at equal recall{on_answered}, with both set to catch {two.recall:.0%} of the “{two.positive}” rows, "
+            f"false alarms go from {before} to {after}{''.join(parts)}."
         )
     if label := compared.threshold_moved_towards:
         yield (
@@ -137,9 +207,27 @@ def _overall(compared: SetComparison) -> Iterator[str]:
         )
 
 
-def _untested(found: Differences, compared: SetComparison) -> Iterator[str]:
+def _unanswered(compared: SetComparison) -> Iterator[str]:
+    """For all rows, and for those cues whose rows have most."""
+    wholes: dict[object, Slice] = {}
+    for each in (each for each in compared.slices if each.kind in ("all", "cue", "value") and each.answered):
+        wholes.setdefault(each.subset, each)
+    for each in sorted(wholes.values(), key=lambda each: -sum(each.unanswered))[: 1 + CUES_SHOWN]:
+        (before, after), rows = each.unanswered, f"{each.accuracy.rows:,} rows {subset_name(each)}".strip()
+        sentence = f"of the {rows}, BEFORE gives no answer to {before:,} and AFTER to {after:,}."
+        yield sentence + " They count as wrong, and as no label." * each.is_whole
+
+
+def _small_groups(found: Differences, compared: SetComparison) -> Iterator[str]:
     for column, (small, count) in found.small_groups(compared).items():
         yield (
             f"{small:,} of the {count:,} groups in “{column}” have fewer than {found.fewest_rows} rows, which is too "
             "few to show any loss. Merge them into larger groups, or add rows."
         )
+
+
+def _rare_labels(found: Differences) -> Iterator[str]:
+    fewest = found.fewest_rows
+    tested = {each.task for each in found.slices if each.label == each.task and each.accuracy.rows >= fewest}
+    if rare := [f"“{task}”" for task in found.tasks if task not in tested]:
+        yield f"These labels have fewer than {fewest} rows, too few to show that more are missed: {', '.join(rare)}."

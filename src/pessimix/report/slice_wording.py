@@ -1,6 +1,8 @@
-"""One slice of a comparison in plain words."""
+"""One slice of a comparison in plain words. Sentences, tables and pictures all take their figures from `rates`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from pessimix.evaluation.paired import Change
 from pessimix.evaluation.ranking import SubsetRanking
@@ -8,6 +10,37 @@ from pessimix.evaluation.slices import Slice
 
 ON_NEUTRAL_ROWS = "with the rows weighted so that the cues say nothing of the label"
 REFERENCES = {"cue": "such rows with the cue", "without cue": "such rows without the cue", "others": "the others"}
+ACCURACY, RECALL, SPECIFICITY = "accuracy", "recall", "specificity"
+FALSE_ALARMS, NO_ANSWER = "false alarms", "no answer"  # of which less is better
+SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share of some rows under each model, by the name that it has wherever it is shown."""
+
+    name: str
+    before: float
+    after: float
+    interval: Sequence[float]  # of the change
+    on_neutral_rows: bool = False
+
+    @classmethod
+    def of(cls, name: str, change: Change, on_neutral_rows: bool = False) -> Self:
+        """`change` is in the share that is right, or that is answered."""
+        if name in (FALSE_ALARMS, NO_ANSWER):
+            interval = [-end for end in change.interval[::-1]]
+            return cls(name, 1 - change.before, 1 - change.after, interval, on_neutral_rows)
+        return cls(name, change.before, change.after, change.interval, on_neutral_rows)
+
+    @property
+    def shown(self) -> tuple[str, str]:
+        return percentages(self.before, self.after)
+
+
+def percentages(before: float, after: float) -> tuple[str, str]:
+    digits = 0 if abs(after - before) >= 0.05 else 1
+    return f"{before:z.{digits}%}", f"{after:z.{digits}%}"
 
 
 def signed(fraction: float) -> str:
@@ -37,59 +70,96 @@ def slice_verdict(each: Slice) -> str:
     return shown.get(each.verdict, each.verdict)
 
 
+def own_rate(each: Slice) -> Rate:
+    """Of its rows as they are. A row with no answer is wrong, and yet is no false alarm."""
+    if each.label is None or not each.flagged_as:
+        return Rate.of(RECALL if each.label is not None else ACCURACY, each.accuracy)
+    return Rate.of(SPECIFICITY if each.answered else FALSE_ALARMS, each.accuracy)
+
+
+def rates(each: Slice) -> list[Rate]:
+    """First the one that it is known by."""
+    plain, judged = each.accuracy, each.judged
+    found = [(plain, own_rate(each))]
+    is_far = abs(judged.change - plain.change) >= max(0.01, abs(plain.change) / 4)
+    if judged is each.neutral and judged != plain and (is_far or judged is each.shown):
+        found.append((judged, Rate.of(found[0][1].name, judged, on_neutral_rows=True)))
+    if each.answered and min(each.answered.before, each.answered.after) < 1:
+        found.append((each.answered, Rate.of(NO_ANSWER, each.answered)))
+    return [rate for change, rate in sorted(found, key=lambda it: it[0] is not each.shown)]
+
+
 def telling(slices: Sequence[Slice]) -> list[Slice]:
     """Without those that repeat another's rows. Regressions keep their order; others go by their sure change."""
 
     def surely(each: Slice) -> float:
         return 1.0 if each.is_regression else max(each.accuracy.interval[0], -each.accuracy.interval[1])
 
-    distinct: dict[tuple[str, int, int], Slice] = {}
-    for each in sorted(slices, key=surely, reverse=True):
-        distinct.setdefault((each.set, each.accuracy.gained, each.accuracy.lost), each)
+    return _distinct(sorted(slices, key=surely, reverse=True))
+
+
+def largest(losses: Sequence[Slice]) -> list[Slice]:
+    """What a summary shows of some losses, which come with the largest first.
+
+    A small slice easily loses the most points. So each set's loss that costs the most rows is shown too.
+    """
+    losses = _distinct(losses)
+    places = list(dict.fromkeys(each.place for each in losses))[:SHOWN]
+    heaviest = [
+        max((each for each in losses if each.place == place), key=lambda it: (it.label is not None, _rows_lost(it)))
+        for place in places
+    ]
+    return [each for number, each in enumerate(losses) if number < SHOWN or each in heaviest]
+
+
+def _rows_lost(each: Slice) -> int:
+    return each.shown.lost - each.shown.gained
+
+
+def _distinct(slices: Sequence[Slice]) -> list[Slice]:
+    distinct: dict[object, Slice] = {}
+    for each in slices:
+        distinct.setdefault((each.place, each.shown.gained, each.shown.lost), each)
     return list(distinct.values())
 
 
 def finding(each: Slice) -> str:
     """What happened to it, in sentences whose first starts in lower case."""
+    first, *others = rates(each)
     if each.ruin:
-        return f"it {each.ruin}."
-    plain, judged = each.accuracy, each.judged
-    opening = f"{'more' if judged.change < 0 else 'fewer'} {_errors(each)}:"
-    if judged.change < 0 and plain.change > judged.change / 2:  # its rows as they are would hide the loss
-        return f"{opening} {ON_NEUTRAL_ROWS}, {_what_it_does(each, judged)} ({plain.rows:,} rows)."
-    sentence = f"{opening} {_what_it_does(each, plain)} ({plain.rows:,} rows)."
-    if abs(judged.change - plain.change) >= max(0.01, abs(plain.change) / 4):
-        before, after = _rates(each, judged)
-        sentence += f" It goes from {before} to {after} {ON_NEUTRAL_ROWS}."
+        sentences, others = [f"it {each.ruin}."], [rate for rate in rates(each) if rate.name == NO_ANSWER]
+    else:
+        errors = {RECALL: "missed cases", FALSE_ALARMS: FALSE_ALARMS, NO_ANSWER: "rows with no answer"}
+        opening = f"{'more' if each.shown.change < 0 else 'fewer'} {errors.get(first.name, 'errors')}"
+        sentences = [f"{opening}: {what_it_does(each, first)} ({each.accuracy.rows:,} rows)."]
+    for rate in others:
+        before, after = rate.shown
+        if rate.on_neutral_rows:
+            sentences.append(f"It goes from {before} to {after} {ON_NEUTRAL_ROWS}.")
+        elif rate.name == NO_ANSWER:
+            sentences.append(f"It gives no answer to {after} of them, and the earlier model to {before}.")
     if each.reason == "below" and (other := each.reference):
-        rate = 1 - other.after if each.flagged_as else other.after
-        sentence += f" That is now worse than for {REFERENCES[other.kind]}, at {rate:.0%}."
-    return sentence
+        level = 1 - other.after if first.name == FALSE_ALARMS else other.after
+        sentences.append(f"That is now worse than for {REFERENCES[other.kind]}, at {level:.0%}.")
+    return " ".join(sentences)
 
 
 def regression(each: Slice, slices: Sequence[Slice]) -> str:
     """Its finding and, if it has rows of several labels, which of them lost most."""
     parts = [part for part in slices if part.subset == each.subset and part.label is not None]
-    if each.label is not None or each.ruin or not parts:
+    if each.label is not None or each.ruin or each.shown is each.answered or not parts:
         return finding(each)
     most = max(parts, key=lambda part: part.accuracy.lost - part.accuracy.gained)
-    return f"{finding(each)} The largest part is {_errors(most)}: {_what_it_does(most, most.accuracy)}."
+    return f"{finding(each)} Above all, {what_it_does(most, own_rate(most))}."
 
 
-def _errors(each: Slice) -> str:
-    return "errors" if each.label is None else "false alarms" if each.flagged_as else "missed cases"
-
-
-def _what_it_does(each: Slice, change: Change) -> str:
-    (before, after), rows = _rates(each, change), describe(each)
-    since = f"{'up' if (change.change < 0) == bool(each.flagged_as) else 'down'} from {before}"
-    if each.flagged_as:
-        return f"it flags {after} of the {rows} as “{each.flagged_as}”, {since}"
-    if each.label is None:
-        return f"it is right on {after} of {'the ' * (each.kind != 'all')}{rows}, {since}"
-    return f"it catches {after} of the {rows}, {since}"
-
-
-def _rates(each: Slice, change: Change) -> list[str]:
-    digits = 0 if abs(change.change) >= 0.05 else 1
-    return [f"{1 - share if each.flagged_as else share:.{digits}%}" for share in (change.before, change.after)]
+def what_it_does(each: Slice, rate: Rate) -> str:
+    before, after = rate.shown
+    rows = f"{after} of {'the ' * (not each.is_whole)}{describe(each)}"
+    does = {
+        RECALL: f"catches {rows}",
+        FALSE_ALARMS: f"flags {rows} as “{each.flagged_as}”",
+        NO_ANSWER: f"gives no answer to {rows}",
+    }.get(rate.name, f"is right on {rows}")
+    since = "as before" if before == after else f"{'up' if rate.after > rate.before else 'down'} from {before}"
+    return f"{ON_NEUTRAL_ROWS}, " * rate.on_neutral_rows + f"it {does}, {since}"
