@@ -199,8 +199,9 @@ def test_a_verdict_stands_beside_the_figures_that_it_rests_on(tmp_path):
     assert fine.accuracy.change > 0 and [fine.judged.before, fine.judged.after] == pytest.approx(expected, abs=0.005)
     assert f"say nothing of the label, it flags {1 - fine.judged.after:.0%} of the “fine” rows as" in on_one_line(found)
     found.write(tmp_path)
-    shown = re.findall(r"<b>clearly worse.*?([\d.]+) → ([\d.]+)", (tmp_path / "report.html").read_text(), re.DOTALL)
-    assert shown and all(float(now) < float(was) for was, now in shown)
+    figures = r'class="slice bad.*?"figures"><small>(.+?)<.*?([\d.]+)% → ([\d.]+)%'
+    shown = re.findall(figures, (tmp_path / "report.html").read_text(), re.DOTALL)
+    assert shown and all((float(now) > float(was)) == ("false alarms" in name) for name, was, now in shown)
 
 
 def test_one_row_that_holds_a_cue_excuses_no_other():

@@ -142,7 +142,8 @@ def _unpaid(found: Differences) -> Iterator[str]:
 def as_text(found: Differences) -> str:
     parts = {title: [line.text for line in lines] for title, lines in summary(found).items()}
     if worst := [*found.regressions, *losses(found)][:1]:
-        pointer = f"changed.jsonl names each changed row's slices and groups. Start with the {describe(worst[0])}."
+        pointer = "Read the rows that changed: changed.jsonl names the slices and groups of each."
+        pointer += f" Start with the {describe(worst[0])}." * (not worst[0].is_whole)
         parts.setdefault(NEXT, []).append(pointer)
     lines = [fill(headline(found), 100)]
     for title, sentences in parts.items():
