@@ -126,8 +126,10 @@ def test_an_honest_fix_passes_and_its_cost_is_shown():
     assert find(found, "cue", "fine").verdict == "better"
     for each in (find(found, "cue", "toxic"), find(found, "without cue", "fine")):
         assert each.verdict == "cost" and each.accuracy.change < -0.08
-    largest = min(found.slices, key=lambda each: each.accuracy.change)
-    first = f"found. What it costs - In usual, more missed cases: it catches {largest.accuracy.after:.0%} of the"
+    largest = min(found.losses, key=lambda each: each.accuracy.change)
+    first = (
+        f"found. What it costs - In {largest.set}, more missed cases: it catches {largest.accuracy.after:.0%} of the"
+    )
     assert f"{first} “toxic” rows with “{largest.value}”" in " ".join(repr(found).split())
     assert "What it gains" in found._repr_html_()
     assert compare(LEANING, HONEST, tables["usual"]).regressions  # with no cue named, no loss is expected

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from textwrap import fill
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from pessimix.report.slice_wording import (
     own_rate,
     percentages,
     regression,
+    share_of,
     signed,
     subset_name,
     telling,
@@ -25,6 +27,7 @@ from pessimix.report.slice_wording import (
 
 WORSE, GAINS, COSTS, OVERALL = "Also clearly worse", "What it gains", "What it costs", "Overall"
 UNANSWERED, UNTESTED, NEXT = "Rows with no answer", "What could not be tested", "What to do next"
+OTHER_COSTS = "Losses that are no regression"
 CUES_SHOWN = 6
 ADVICE = {
     "moved threshold": "Keep BEFORE, and move its threshold if you prefer this balance of errors.",
@@ -59,10 +62,15 @@ def headline(found: Differences) -> str:
 
 
 def losses(found: Differences) -> list[Slice]:
-    """Those that fail no gate. A slice of one class says more than a mixed one, and a tiny one says least."""
+    """Those that fail no gate. Those of slices that are too small to test come last."""
     fewest = found.fewest_rows
-    of_a_class = [each for each in found.losses if each.label is not None] or found.losses
-    return sorted(of_a_class, key=lambda each: each.accuracy.rows < fewest)
+    return sorted(_of_one_class(found.losses), key=lambda each: each.accuracy.rows < fewest)
+
+
+def _of_one_class(slices: list[Slice]) -> list[Slice]:
+    """A mixed slice only repeats its parts."""
+    parted = {each.subset for each in slices if each.label is not None}
+    return [each for each in slices if each.label is not None or each.subset not in parted]
 
 
 def summary(found: Differences) -> dict[str, list[Line]]:
@@ -70,28 +78,25 @@ def summary(found: Differences) -> dict[str, list[Line]]:
 
     def listed(shown: Sequence[Slice], more: int) -> list[Line]:
         lines = [Line(placed(found, each.place, finding(each)), each) for each in shown]
-        return lines + [Line(f"And {more:,} more slice{'s' * (more > 1)}, which may share rows with these.")] * bool(
-            more
-        )
+        rest = Line(f"And {more:,} more slice{'s' * (more > 1)}, which may share rows with these.")
+        return [*lines, rest] if lines and more else lines
 
     def of_sets(lines: Iterable[tuple[tuple[str | None, str], str]]) -> list[Line]:
         return [Line(placed(found, *each)) for each in dict.fromkeys(lines)]
 
     # A class that gains from a moved threshold is no gain of the model's, and a ruined model has none to speak of.
     hollow = {each.place for each in found.sets if each.threshold_moved_towards or any(s.ruin for s in each.slices)}
-    gains = [each for each in found.slices if each.verdict == "better" and each.place not in hollow]
-    best = sorted(telling(gains), key=lambda each: each.kind == "word")[:SHOWN]  # a whole cue says more than a word
-    worse, costs = largest(found.regressions), largest(losses(found))
+    gains = _of_one_class([each for each in found.slices if each.verdict == "better" and each.place not in hollow])
+    count = 1 if found.regressions else SHOWN  # of the rest, which then decides nothing
+    best = sorted(telling(gains), key=lambda each: each.kind == "word")[:count]  # a whole cue says more than a word
+    worse, costs = largest(found.regressions), largest(losses(found), count)
     in_detail = [each for each in found.sets if each.task in detailed_tasks(found)[:1]]
     parts = {
         WORSE: listed(worse[1:], len(found.regressions) - len(worse)),
-        COSTS: listed(costs, len(losses(found)) - len(costs)),
+        OTHER_COSTS if worse else COSTS: listed(costs, len(losses(found)) - len(costs)),
         GAINS: listed(best, len(gains) - len(best)),
         UNANSWERED: of_sets(((None, each.name), line) for each in found.sets for line in _unanswered(each)),
-        OVERALL: [
-            *map(Line, _over_labels(found)),
-            *of_sets((it.place, line) for it in in_detail for line in _overall(it)),
-        ],
+        OVERALL: [*map(Line, _over_labels(found)), *of_sets((it.place, " ".join(_overall(it))) for it in in_detail)],
         UNTESTED: of_sets(((None, each.name), line) for each in found.sets for line in _small_groups(found, each))
         + list(map(Line, _rare_labels(found))),
         NEXT: list(map(Line, next_steps(found, argument("tolerance")))),
@@ -103,6 +108,15 @@ def detailed_tasks(found: Differences) -> list[str | None]:
     """Of several labels, only those that clearly changed, the worst first."""
     clear = (each.task for each in found.slices if each.verdict != "no clear change" or not each.task)
     return list(dict.fromkeys(clear))
+
+
+def class_sizes(compared: SetComparison) -> dict[bool, int]:
+    """Of two classes, the rows of the positive one (True) and of the other."""
+    return {not it.flagged_as: it.accuracy.rows for it in compared.slices if it.kind == "all" and not it.is_whole}
+
+
+def matched_recall(compared: SetComparison) -> str:
+    return share_of(compared.two_classes.recall, class_sizes(compared)[True]) if compared.two_classes else ""
 
 
 def next_steps(found: Differences, tolerance: str) -> Iterator[str]:
@@ -145,9 +159,10 @@ def as_text(found: Differences) -> str:
         pointer = "Read the rows that changed: changed.jsonl names the slices and groups of each."
         pointer += f" Start with the {describe(worst[0])}." * (not worst[0].is_whole)
         parts.setdefault(NEXT, []).append(pointer)
-    lines = [fill(headline(found), 100)]
+    wrap = partial(fill, width=100, break_on_hyphens=False)
+    lines = [wrap(headline(found))]
     for title, sentences in parts.items():
-        lines += ["", title, *(fill(line, 100, initial_indent="  - ", subsequent_indent="    ") for line in sentences)]
+        lines += ["", title, *(wrap(line, initial_indent="  - ", subsequent_indent="    ") for line in sentences)]
     return "\n".join(lines)
 
 
@@ -155,8 +170,11 @@ def placed(found: Differences, place: tuple[str | None, str], sentence: str) -> 
     """The sentence, after its label and its file where there are several."""
     task, name = place
     where = [f"for the label “{task}”"] * bool(task) + [f"in {name}"] * (len({each.name for each in found.sets}) > 1)
-    whole = ", ".join(filter(None, [" ".join(where), sentence]))
-    return whole[0].upper() + whole[1:]
+    return _capitalised(", ".join(filter(None, [" ".join(where), sentence])))
+
+
+def _capitalised(sentence: str) -> str:
+    return sentence[0].upper() + sentence[1:]
 
 
 def _misled(each: Slice, found: Differences) -> bool:
@@ -188,22 +206,18 @@ def _overall(compared: SetComparison) -> Iterator[str]:
     classes = [each for each in compared.slices if each.kind == "all" and each.label is not None]
     if compared.changed and any(each.flagged_as for each in classes):
         in_order = sorted(classes, key=lambda each: bool(each.flagged_as))
-        yield "; ".join(what_it_does(each, own_rate(each)) for each in in_order) + "."
+        yield _capitalised("; ".join(what_it_does(each, own_rate(each)) for each in in_order)) + "."
     if two and compared.changed and (alarms := two.subsets[0].false_positives):
         sides = [(each, each.false_positives) for each in two.subsets if each.kind in ("cue", "without cue")][:2]
-        parts = [
-            "; {}, from {} to {}".format(subset_name(each), *percentages(it.before, it.after))
-            for each, it in sides
-            if it
-        ]
-        before, after = percentages(alarms.before, alarms.after)
+        parts = ["; {}, from {} to {}".format(subset_name(each), *percentages(it)) for each, it in sides if it]
+        before, after = percentages(alarms)
         yield (
-            f"at equal recall{on_answered}, with both set to catch {two.recall:.0%} of the “{two.positive}” rows, "
-            f"false alarms go from {before} to {after}{''.join(parts)}."
+            f"At equal recall{on_answered}, with both set to catch {matched_recall(compared)} of the "
+            f"“{two.positive}” rows, false alarms go from {before} to {after}{''.join(parts)}."
         )
     if label := compared.threshold_moved_towards:
         yield (
-            f"this is only a moved threshold: AFTER answers “{label}” more often, and these rows show no other "
+            f"This is only a moved threshold: AFTER answers “{label}” more often, and these rows show no other "
             "change. BEFORE would do as well with its threshold moved."
         )
 

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from pessimix import __version__
 from pessimix.report.listing import listing, searched_words, shown_verdict
-from pessimix.report.slice_wording import describe, percentages, rates, signed, slice_verdict, subset_name
+from pessimix.report.slice_wording import describe, percentages, rates, share_of, signed, slice_verdict, subset_name
 from pessimix.report.typesetting import breakable, isolate_leftward_text, table_layout
 from pessimix.shortcuts.wording import tests_allowed
 
@@ -49,5 +49,5 @@ def _environment(is_markdown: bool) -> Environment:
     environment.globals |= {each.__name__: each for each in (tests_allowed, listing, shown_verdict, searched_words)}
 
     environment.globals |= {"describe_slice": describe, "slice_verdict": slice_verdict, "subset_name": subset_name}
-    environment.globals |= {"slice_rates": rates, "percentages": percentages}
+    environment.globals |= {"slice_rates": rates, "percentages": percentages, "share_of": share_of}
     return environment

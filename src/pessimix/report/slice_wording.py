@@ -13,6 +13,7 @@ REFERENCES = {"cue": "such rows with the cue", "without cue": "such rows without
 ACCURACY, RECALL, SPECIFICITY = "accuracy", "recall", "specificity"
 FALSE_ALARMS, NO_ANSWER = "false alarms", "no answer"  # of which less is better
 SHOWN = 3
+ROWS_FOR_A_DECIMAL = 1000
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Rate:
     """A share of some rows under each model, by the name that it has wherever it is shown."""
 
     name: str
+    rows: int
     before: float
     after: float
     interval: Sequence[float]  # of the change
@@ -30,17 +32,22 @@ class Rate:
         """`change` is in the share that is right, or that is answered."""
         if name in (FALSE_ALARMS, NO_ANSWER):
             interval = [-end for end in change.interval[::-1]]
-            return cls(name, 1 - change.before, 1 - change.after, interval, on_neutral_rows)
-        return cls(name, change.before, change.after, change.interval, on_neutral_rows)
+            return cls(name, change.rows, 1 - change.before, 1 - change.after, interval, on_neutral_rows)
+        return cls(name, change.rows, change.before, change.after, change.interval, on_neutral_rows)
 
     @property
     def shown(self) -> tuple[str, str]:
-        return percentages(self.before, self.after)
+        return percentages(self)
 
 
-def percentages(before: float, after: float) -> tuple[str, str]:
-    digits = 0 if abs(after - before) >= 0.05 else 1
-    return f"{before:z.{digits}%}", f"{after:z.{digits}%}"
+def share_of(share: float, rows: int) -> str:
+    """Its digits never depend on the figure beside it, so that it reads the same everywhere."""
+    is_nearly_all_or_none = 0 < round(min(share, 1 - share), 9) < 0.01
+    return f"{share:z.{int(rows >= ROWS_FOR_A_DECIMAL or is_nearly_all_or_none)}%}"
+
+
+def percentages(pair: Rate | Change) -> tuple[str, str]:
+    return share_of(pair.before, pair.rows), share_of(pair.after, pair.rows)
 
 
 def signed(fraction: float) -> str:
@@ -98,18 +105,21 @@ def telling(slices: Sequence[Slice]) -> list[Slice]:
     return _distinct(sorted(slices, key=surely, reverse=True))
 
 
-def largest(losses: Sequence[Slice]) -> list[Slice]:
+def largest(losses: Sequence[Slice], count: int = SHOWN) -> list[Slice]:
     """What a summary shows of some losses, which come with the largest first.
 
     A small slice easily loses the most points. So each set's loss that costs the most rows is shown too.
     """
-    losses = _distinct(losses)
-    places = list(dict.fromkeys(each.place for each in losses))[:SHOWN]
+    firsts = {each.subset: each for each in losses[::-1]}  # a mixed slice and its parts repeat each other
+    losses = _distinct(
+        [it for it in losses if it is (first := firsts[it.subset]) or None not in (it.label, first.label)]
+    )
+    places = list(dict.fromkeys(each.place for each in losses))[:count]
     heaviest = [
         max((each for each in losses if each.place == place), key=lambda it: (it.label is not None, _rows_lost(it)))
         for place in places
     ]
-    return [each for number, each in enumerate(losses) if number < SHOWN or each in heaviest]
+    return [each for number, each in enumerate(losses) if number < count or each in heaviest]
 
 
 def _rows_lost(each: Slice) -> int:
@@ -140,7 +150,7 @@ def finding(each: Slice) -> str:
             sentences.append(f"It gives no answer to {after} of them, and the earlier model to {before}.")
     if each.reason == "below" and (other := each.reference):
         level = 1 - other.after if first.name == FALSE_ALARMS else other.after
-        sentences.append(f"That is now worse than for {REFERENCES[other.kind]}, at {level:.0%}.")
+        sentences.append(f"That is now worse than for {REFERENCES[other.kind]}, at {share_of(level, other.rows)}.")
     return " ".join(sentences)
 
 
@@ -161,5 +171,5 @@ def what_it_does(each: Slice, rate: Rate) -> str:
         FALSE_ALARMS: f"flags {rows} as “{each.flagged_as}”",
         NO_ANSWER: f"gives no answer to {rows}",
     }.get(rate.name, f"is right on {rows}")
-    since = "as before" if before == after else f"{'up' if rate.after > rate.before else 'down'} from {before}"
+    since = f"{'up' if rate.after > rate.before else 'down'} from {before}" if before != after else "as before"
     return f"{ON_NEUTRAL_ROWS}, " * rate.on_neutral_rows + f"it {does}, {since}"
