@@ -160,7 +160,7 @@ def test_a_fix_that_overshoots_on_one_word_is_caught(chances):
     assert find(found, "word", "toxic", "wug").verdict == "turned round"
     assert find(found, "word", None, "wug").verdict != "cost"
     assert not find(found, "word", "toxic", "dax").is_regression
-    assert re.match(r"Do not ship yet. More missed cases: it catches \d% of the “toxic” rows with “wug”", repr(found))
+    assert re.match(r"Do not ship yet. More missed cases: it catches 0.\d% of the “toxic” rows with “wug”", repr(found))
 
 
 def test_rows_that_were_always_hard_are_no_regression():

@@ -197,7 +197,7 @@ def test_a_verdict_stands_beside_the_figures_that_it_rests_on(tmp_path):
         share * (z[~toxic & held] < 0).mean() + (1 - share) * (z[~toxic & ~held] < 0).mean() for z in (before, after)
     ]
     assert fine.accuracy.change > 0 and [fine.judged.before, fine.judged.after] == pytest.approx(expected, abs=0.005)
-    assert f"say nothing of the label, it flags {1 - fine.judged.after:.0%} of the “fine” rows as" in on_one_line(found)
+    assert f"say nothing of the label, it flags {1 - fine.judged.after:.1%} of the “fine” rows as" in on_one_line(found)
     found.write(tmp_path)
     figures = r'class="slice bad.*?"figures"><small>(.+?)<.*?([\d.]+)% → ([\d.]+)%'
     shown = re.findall(figures, (tmp_path / "report.html").read_text(), re.DOTALL)

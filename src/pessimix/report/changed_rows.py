@@ -80,7 +80,7 @@ class Behind:
 
 
 def rows_behind(each: Slice, changed: pd.DataFrame, cues: Iterable[Cue]) -> Behind:
-    """Those that moved as the slice did, spread evenly over the file."""
+    """A seeded sample of those that moved as the slice did."""
     own = changed[(changed["set"] == each.set) & (changed["task"] == each.task if each.task else True)]
     name, is_gain = describe(each), each.shown.change > 0
     own = own[np.array([name in slices for slices in own["slices"]], bool)]
@@ -89,7 +89,7 @@ def rows_behind(each: Slice, changed: pd.DataFrame, cues: Iterable[Cue]) -> Behi
     else:
         own = own[own["outcome"] == ("now right" if is_gain else "now wrong")]
     most, cues = GAINS_QUOTED if is_gain else LOSSES_QUOTED, list(cues)
-    rows = records(own.iloc[:: max(1, len(own) // most)].head(most))
+    rows = records(own.sample(min(most, len(own)), random_state=len(own)).sort_index())
     for row in rows:
         texts = [row[column] for column in SEGMENT_COLUMNS if column in row]
         row["segments"] = [marked_pieces(text, number, cues) for number, text in enumerate(texts)]

@@ -28,7 +28,7 @@ from pessimix.report.slice_wording import (
 WORSE, GAINS, COSTS, OVERALL = "Also clearly worse", "What it gains", "What it costs", "Overall"
 UNANSWERED, UNTESTED, NEXT = "Rows with no answer", "What could not be tested", "What to do next"
 OTHER_COSTS = "Losses that are no regression"
-CUES_SHOWN = 6
+CUES_SHOWN, LABELS_IN_DETAIL = 6, 10
 ADVICE = {
     "moved threshold": "Keep BEFORE, and move its threshold if you prefer this balance of errors.",
     "better": "Ship AFTER if these gains matter more to you than any cost shown here.",
@@ -107,12 +107,12 @@ def summary(found: Differences) -> dict[str, list[Line]]:
 def detailed_tasks(found: Differences) -> list[str | None]:
     """Of several labels, only those that clearly changed, the worst first."""
     clear = (each.task for each in found.slices if each.verdict != "no clear change" or not each.task)
-    return list(dict.fromkeys(clear))
+    return list(dict.fromkeys(clear))[:LABELS_IN_DETAIL]
 
 
-def class_sizes(compared: SetComparison) -> dict[bool, int]:
+def class_sizes(compared: SetComparison, kind: str = "all") -> dict[bool, int]:
     """Of two classes, the rows of the positive one (True) and of the other."""
-    return {not it.flagged_as: it.accuracy.rows for it in compared.slices if it.kind == "all" and not it.is_whole}
+    return {not it.flagged_as: it.accuracy.rows for it in compared.slices if it.kind == kind and it.label is not None}
 
 
 def matched_recall(compared: SetComparison) -> str:

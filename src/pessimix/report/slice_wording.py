@@ -110,10 +110,13 @@ def largest(losses: Sequence[Slice], count: int = SHOWN) -> list[Slice]:
 
     A small slice easily loses the most points. So each set's loss that costs the most rows is shown too.
     """
-    firsts = {each.subset: each for each in losses[::-1]}  # a mixed slice and its parts repeat each other
-    losses = _distinct(
-        [it for it in losses if it is (first := firsts[it.subset]) or None not in (it.label, first.label)]
-    )
+    firsts = {each.subset: each for each in losses[::-1]}
+
+    def says_more(each: Slice) -> bool:  # a mixed slice and its parts repeat each other
+        first = firsts[each.subset]
+        return each is first or bool(each.ruin) or None not in (each.label, first.label)
+
+    losses = _distinct(list(filter(says_more, losses)))
     places = list(dict.fromkeys(each.place for each in losses))[:count]
     heaviest = [
         max((each for each in losses if each.place == place), key=lambda it: (it.label is not None, _rows_lost(it)))
