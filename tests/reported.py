@@ -18,7 +18,8 @@ from pessimix.evaluation.recommending import Choice, Recommendation
 from pessimix.evaluation.seeds import SeedTable
 from pessimix.model.predictions import Predictions
 from pessimix.report.results import TaskResults
-from pessimix.shortcuts.findings import Findings, SetSummary, Summary
+from pessimix.shortcuts.findings import Findings
+from pessimix.shortcuts.summary import SetSummary, Summary
 
 LABELS = ["<script>x</script>", "a|b $^$"]
 SAME = {label: label for label in LABELS}

@@ -164,7 +164,7 @@ def test_the_cues_file_has_live_shortcuts_and_commented_fair_cues(found, tmp_pat
     [
         ({"labels": None}, "needs `labels`"),
         ({"model": lambda texts: np.zeros(len(texts)) + 0.3}, "returned the answer 0.3"),
-        ({"model": lambda texts: np.ones((len(texts), 3))}, r"the shape \(256, 3\)"),
+        ({"model": lambda texts: np.ones((len(texts), 3))}, r"the shape \(\d+, 3\)"),
         ({"model": lambda texts: np.full((len(texts), 2), np.nan)}, "not a finite"),
         ({"model": 3}, "found a int"),
         ({"predictions": "answer"}, "either a model"),

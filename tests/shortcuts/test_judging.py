@@ -30,7 +30,7 @@ SETTINGS = ScoringSettings()
 
 
 def judge(found, iid, ood, settings):
-    return judging.judge(found, [iid, ood] if ood else [iid], settings, ["premise", "hypothesis"])
+    return judging.judge(found, [[iid, ood] if ood else [iid]], settings, ["premise", "hypothesis"])
 
 
 def mined(patterns, features=()):

@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from simulated import LABELS, answered, rows, weighing
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import pessimix
 from pessimix.config.cues import named_cues
@@ -90,7 +93,9 @@ def test_a_gate_that_could_test_nothing_does_not_pass(run, tmp_path, monkeypatch
 
 def test_a_cache_that_cannot_be_used_is_said(tmp_path):
     with pytest.warns(pessimix.PessimixWarning, match="answers are not kept"):
-        of_model(MODEL, IID[:100], cache=tmp_path)
+        of_model(
+            make_pipeline(CountVectorizer(), MultinomialNB()).fit(IID["text"], IID["label"]), IID[:100], cache=tmp_path
+        )
 
 
 def test_an_empty_text_column_is_refused():

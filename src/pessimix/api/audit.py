@@ -9,21 +9,25 @@ from typing import Any
 
 import pandas as pd
 
-from pessimix.api.audit_sets import AuditSet, column_predictor, set_aside, with_repeats
+from pessimix.api.audit_labels import SeveralSet
+from pessimix.api.audit_sets import AuditSet, set_aside, with_repeats
 from pessimix.api.audit_suspects import scanned_suspects
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.config.cues import GivenCues, named_cues
 from pessimix.config.settings import DeviceSettings
-from pessimix.cues.texts import Row
+from pessimix.cues.texts import Row, Texts
 from pessimix.data.clusters import CLUSTER
-from pessimix.data.dataset import texts_of
+from pessimix.data.dataset import segments, texts_of
 from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument, warn
-from pessimix.model.manifest import choose_columns
+from pessimix.model.manifest import choose_columns, choose_several
 from pessimix.model.trust import obeys_trust_remote_code
-from pessimix.predictors.opening import as_predictor, manifest_of
+from pessimix.names import Label, label_columns
+from pessimix.predictors.opening import manifest_of
+from pessimix.predictors.several_labels import is_several
 from pessimix.report.audit_page import write_audit
 from pessimix.report.fix_commands import ShellFix, as_typed
+from pessimix.shortcuts.budget import allowed_budget
 from pessimix.shortcuts.findings import Findings
 from pessimix.shortcuts.judging import judge
 from pessimix.shortcuts.mining import mine
@@ -54,14 +58,15 @@ class Audit(Findings):
         cases = ["as_is", "unlinked", "reversed"]
         rows = [
             (
-                *(f.name or f.description, f.label, f.verdict, f.cleared, f.strongest_effect, f.support),
+                *(f.name or f.description, f.label, f.away, f.verdict, f.cleared, f.strongest_effect, f.support),
                 *((score := f.stakes and getattr(f.stakes, case)) and score.score for case in cases),
                 f.symptom_of,
             )
             for f in self.all
         ]
-        columns = ["cue", "label", "verdict", "cleared", "effect", "rows", *cases, "symptom_of"]
-        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(cases, float))
+        columns = ["cue", "label", "away", "verdict", "cleared", "effect", "rows", *cases, "symptom_of"]
+        frame = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(cases, float))
+        return frame if self.summary.labels else frame.drop(columns="away")
 
     def __repr__(self) -> str:
         return printable("\n".join(headline(self)))
@@ -81,17 +86,17 @@ def audit(
     iid: Table,
     ood: Table | None = None,
     text: str | Sequence[str] | None = None,
-    label: str | None = None,
+    label: Label | None = None,
     map: Mapping[Any, Any] | None = None,
     cues: GivenCues = None,
-    predictions: str | None = None,
+    predictions: Label | None = None,
     labels: Iterable[Any] | None = None,
     tokenizer: Any = None,
     cluster: str | None = None,
     rule: str | None = None,
     max_length: int | None = None,
     ood_text: str | Sequence[str] | None = None,
-    ood_label: str | None = None,
+    ood_label: Label | None = None,
     ood_map: Mapping[Any, Any] | None = None,
     examples: int = MiningSettings.examples,
     reduction: str = MiningSettings.reduction,
@@ -109,6 +114,7 @@ def audit(
     device: str = "auto",
     precision: str = "auto",
     trust_remote_code: bool = False,
+    max_requests: int | None = None,
     cache: str | Path | None = None,
     search: Table | None = None,
     beside: Mapping[str, Any] | None = None,
@@ -117,9 +123,12 @@ def audit(
     """Find what a model relies on, and test which of it is a shortcut. The arguments are the flags of `pessimix audit`.
 
     `model` is a Pessimix model, a Hugging Face classifier, the folder or hub name of either, a scikit-learn pipeline,
-    or a function from a list of texts to (rows, `labels`) probabilities. With no model, `predictions` names a column of
-    its answers. `iid` has labelled rows like the training data that the model was not trained on, and `ood` labelled
-    rows from elsewhere. Given a folder as `cache`, an interrupted or repeated audit asks a network nothing twice.
+    a prompt file, or a function from a list of texts to (rows, `labels`) probabilities. With no model, `predictions`
+    names a column of its answers. `iid` has labelled rows like the training data that the model was not trained on, and
+    `ood` labelled rows from elsewhere. `label` is a column of labels or of lists, or several yes/no columns.
+
+    A prompt or a function is asked about at most `max_requests` texts: by default, four for each row. Given a folder as
+    `cache`, an interrupted or repeated audit asks nothing twice.
 
     Attribution searches the rows of `search`, or else some of `iid`. `beside` names other models with the same labels,
     whose accuracy is shown on each finding's counter-examples. `settings` are any other keys that params.yaml has
@@ -132,16 +141,18 @@ def audit(
         false_discovery_rate=false_discovery_rate, min_support=min_support, min_counter_examples=min_counter_examples,
         min_pull=min_pull, ordered=ordered, max_retention=max_retention, scan_rows=scan_rows, **settings,
     )  # fmt: skip
-    columns, label = choose_columns(manifest_of(model), text, label)
-    ood_columns, ood_label = choose_columns(None, ood_text or columns, ood_label or label)
+    columns, label = choose_several(manifest_of(model), text, label)
+    ood_columns, ood_label = choose_several(None, ood_text or columns, ood_label or label)
     if len(ood_columns) != len(columns):
         raise PessimixError(f"Expected {len(columns)} column(s) in {argument('ood_text')}, found {len(ood_columns)}.")
+    said = [] if predictions is None else label_columns(predictions)
+    kind = SeveralSet if is_several(iid, label, model, labels, map) else AuditSet
     # The OOD rows come last, so that they have no say in which rows are searched.
-    read = [AuditSet.read(iid, "iid", columns, label, map, predictions, cluster)]
+    read = [kind.read(iid, "iid", columns, label, map, said, cluster)]
     if search is not None:
-        read.append(AuditSet.read(search, "search", columns, label, map, predictions, None))
+        read.append(kind.read(search, "search", columns, label, map, said, None))
     if ood is not None:
-        read.append(AuditSet.read(ood, "ood", ood_columns, ood_label, ood_map or map, predictions, cluster))
+        read.append(kind.read(ood, "ood", ood_columns, ood_label, ood_map or map, said, cluster))
     if cluster is not None and not any(CLUSTER in each.table for each in read):
         raise PessimixError(f'No table has the column "{cluster}". Name the right one with {argument("cluster")}.')
     named = named_cues(cues, columns, texts := texts_of(read[0].table))
@@ -149,35 +160,40 @@ def audit(
         warn(f"{argument('cues')} names no cue, so only the mined candidates are tested.")
     read = with_repeats(read)
 
-    answerer = model if predictions is None else column_predictor(read, predictions)
+    first, folder = read[0], Path(cache) if cache else None
     opening: dict[str, Any] = {"device": DeviceSettings(device, precision), "labels": labels, "columns": columns}
-    predictor = as_predictor(answerer, rule, tokenizer=tokenizer, **opening)
+    opening["cache"] = folder
+    predictor = first.opened(kind.of_columns(read, said) if said else model, rule, tokenizer=tokenizer, **opening)
     predictor = predictor if max_length is None else predictor.with_max_length(max_length)
-    others = {name: as_predictor(other, **opening) for name, other in (beside or {}).items()}
+    others = {name: first.opened(other, None, **opening) for name, other in (beside or {}).items()}
     if any(other.labels != predictor.labels for other in others.values()):
         raise PessimixError(f"A model in {argument('beside')} must have the labels {', '.join(predictor.labels)}.")
-    sets, spare = {each.role: each.matched_to(predictor.labels) for each in read}, dict[Row, str]()
+    probed_model = first.as_probed(predictor)
+    sets, spare = {each.role: each.matched_to(probed_model) for each in read}, dict[Row, str]()
     if predictor.differentiable:  # its first answers can show that it has no gradients after all
         from pessimix.predictors.checked import ROWS_CHECKED, of_every_length  # which needs PyTorch
 
         predictor.answer(of_every_length(texts, ROWS_CHECKED))
     if predictor.differentiable and mining.examples:
         spare, sets = set_aside(sets, mining)
-    folder = Path(cache) if cache else None
-    if folder and predictor.takes_new_texts and not predictor.identity:
+    if folder and predictor.takes_new_texts and not (predictor.identity or predictor.requests):
         warn(f"this model's answers are not kept in {folder}, since nothing would show that the model had changed.")
+    tested = [sets[role] for role in ("iid", "ood") if role in sets]
+    rows = [row for each in tested for row in Texts(segments(each.table)).rows]
+    budget = allowed_budget([predictor, *others.values()], rows, max_requests, bool(mining.probe_rows))
 
     # Answers come first, so that a mistaken label map is reported before the slow part.
-    answered = [sets[role].answered_by(predictor, others, folder) for role in ("iid", "ood") if role in sets]
-    suspects = scanned_suspects(answered, columns, list(filter(None, (predictions, cluster))), named, mining)
-    mined = mine(Search(predictor, answered[0], spare, named, mining, folder, suspects))
-    found = judge(mined, answered, scoring, columns)
-    for reason in untested(found, answered):
+    answered = [each.answered_by(predictor, others, folder) for each in tested]
+    tasks = [list(task) for task in zip(*answered, strict=True)]
+    suspects = scanned_suspects(tasks, columns, [*said, *filter(None, [cluster])], named, mining)
+    mined = mine(Search(probed_model, answered[0], spare, named, mining, folder, suspects, budget))
+    found = judge(mined, tasks, scoring, columns)
+    for reason in untested(found, max(tasks, key=lambda sets: sum(each.errors for each in sets))):
         warn(reason)
-    name = _name_of(model) if predictions is None else f'the column "{predictions}"'
-    index = read[0].table.index
+    name = f'the column "{", ".join(said)}"' if said else _name_of(model)
+    index = first.table.index
     taken = {title: index[rows_with(cue, (), texts)] for title, cue in named.items() if not cue.many_valued}
-    return Audit(**vars(found), model=name, fix=_fix_of(model, columns, label, map or {}), taken=taken)
+    return Audit(**vars(found), model=name, fix=_fix_of(model, columns, label[0], map or {}), taken=taken)
 
 
 def _settings(**given: Any) -> tuple[MiningSettings, ScoringSettings]:

@@ -8,27 +8,33 @@ from pessimix.config.audit import MiningSettings
 from pessimix.cues.texts import Texts
 from pessimix.names import column_key, distinct_names
 from pessimix.scanning.search import suspects_in
+from pessimix.scanning.several_labels import suspects_in_several
 from pessimix.shortcuts.answered import AnsweredSet, choosing_rows
 from pessimix.shortcuts.candidates import Candidate
+from pessimix.shortcuts.several_labels import gold_marks
 
 
 def scanned_suspects(
-    sets: list[AnsweredSet],
+    tasks: list[list[AnsweredSet]],
     columns: Sequence[str],
     ignored: Collection[str],
     taken: Collection[str],
     settings: MiningSettings,
 ) -> list[Candidate]:
     """Under names that are not `taken`. It looks at every other column but the `ignored`."""
-    iid, ignored = sets[0], set(map(column_key, ignored))
-    drawn = np.random.default_rng(settings.seed).permutation(np.flatnonzero(choosing_rows(sets)))
+    iid, ignored = tasks[0][0], set(map(column_key, ignored))
+    drawn = np.random.default_rng(settings.seed).permutation(np.flatnonzero(choosing_rows(tasks[0])))
     if not len(rows := np.sort(drawn[: settings.scan_rows])):
         return []
     texts = iid.texts.take(rows)
     texts = Texts(
         texts.segments, {name: cells for name, cells in texts.columns.items() if column_key(name) not in ignored}
     )
-    found = suspects_in(texts, iid.gold[rows], iid.label_map.labels, columns, settings.seed)
+    if iid.task:
+        found = suspects_in_several(texts, gold_marks([sets[0] for sets in tasks]).iloc[rows], columns, settings.seed)
+        found = [it for place, it in enumerate(found) if all(it.cue != other.cue for other in found[:place])]
+    else:
+        found = suspects_in(texts, iid.gold[rows], iid.label_map.labels, columns, settings.seed)
     names = distinct_names([*taken, *(suspect.name for suspect in found)])[len(taken) :]
     return [
         Candidate(it.cue.fitted_to(iid.texts), suspect=name, kind=it.kind)

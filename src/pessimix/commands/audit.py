@@ -9,10 +9,11 @@ import pessimix
 from pessimix.commands import options
 from pessimix.commands.read_flags import with_read_flags
 from pessimix.config.audit import MiningSettings, ScoringSettings
+from pessimix.config.prompt_paths import is_prompt_file
 from pessimix.console import GATE_FAILED
 from pessimix.data.rows import ReadOptions
 from pessimix.errors import PessimixError, inform, warn
-from pessimix.model.manifest import Manifest, choose_columns
+from pessimix.model.manifest import Manifest, choose_several
 from pessimix.model.trust import obeys_trust_remote_code
 
 
@@ -34,18 +35,20 @@ def audit(
         Path | None, Option(metavar="FILE", help="Words, columns, patterns or topics that you suspect, in YAML.")
     ] = None,
     predictions: Annotated[
-        str | None, Option(metavar="COL", help="Audit this column of answers, in place of a model.")
+        list[str] | None,
+        Option(metavar="COL", help="Audit this column of answers, in place of a model. One for each --label."),
     ] = None,
     text: options.TextOrDefault = None,
-    label: options.LabelOrDefault = None,
+    label: options.LabelsOrDefault = None,
     map_: options.Map = None,
     rule: options.Rule = None,
     max_length: Annotated[int | None, Option(help="Tokens a row. Default: the model's.")] = None,
+    max_requests: options.MaxRequests = None,
     fail_on: Annotated[
         str | None, Option(metavar="shortcut|reliance", help="Exit 1 on any shortcut, or on reliance on a named cue.")
     ] = None,
     ood_text: Annotated[list[str] | None, _option(OOD, "The text columns of --ood.", "COL")] = None,
-    ood_label: Annotated[str | None, _option(OOD, "The label column of --ood.", "COL")] = None,
+    ood_label: Annotated[list[str] | None, _option(OOD, "The label columns of --ood.", "COL")] = None,
     ood_map: Annotated[list[str] | None, _option(OOD, "As --map, for --ood.", "MODEL_LABEL=FILE_LABEL")] = None,
     examples: Annotated[int, _option(MINING, "Rows for attribution to search. 0: none.")] = MiningSettings.examples,
     reduction: Annotated[str, _option(MINING, "reference or poster.")] = MiningSettings.reduction,
@@ -89,7 +92,7 @@ def audit(
     if (model is None) == (predictions is None):
         raise PessimixError("Give either a MODEL, or a column of its answers with --predictions.")
     require_result_folder(out)
-    text, label = choose_columns(Manifest.saved_in(Path(model)) if model else None, text, label)
+    text, label = choose_several(Manifest.saved_in(Path(model)) if model else None, text, label)
     inside = read_file(iid, reading, text, optional=cluster, label=label, predictions=predictions)
     outside = None
     if ood is not None:
@@ -102,7 +105,7 @@ def audit(
         steps=steps, probed=probed, probe_rows=probe_rows, seed=seed, false_discovery_rate=false_discovery_rate,
         min_support=min_support, min_counter_examples=min_counter_examples, min_pull=min_pull,
         max_retention=max_retention, ordered=ordered, scan_rows=scan_rows, device=device, precision=precision,
-        cache=out / FOLDER_NAME,
+        max_requests=max_requests, cache=None if is_prompt_file(model) else out / FOLDER_NAME,
     )  # fmt: skip
     found.write(out)
     print(found)
@@ -114,6 +117,8 @@ def audit(
         if len(untested) == len(found.cues):
             raise PessimixError(message)
         warn(message)
+    if fail_on == "reliance" and (unprobed := [str(cue.name) for cue in found.cues if cue.unprobed]):
+        warn(f"--fail-on reliance guards {', '.join(unprobed)} only in part. Raise --max-requests to probe it all.")
     if (fail_on == "shortcut" and found.shortcuts) or (fail_on == "reliance" and any(c.relied_on for c in found.cues)):
         raise Exit(GATE_FAILED)
 

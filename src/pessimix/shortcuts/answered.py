@@ -17,9 +17,11 @@ from pessimix.data.label_map import LabelMap
 from pessimix.predictors.base import Predictor
 from pessimix.shortcuts.cache import cached
 from pessimix.shortcuts.counting import Counting
-from pessimix.shortcuts.findings import Presence, SetSummary
+from pessimix.shortcuts.findings import Presence
+from pessimix.shortcuts.summary import SetSummary
 
 ROWS_PER_CHUNK = 512
+NO_ANSWER = "no answer"
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,13 @@ class AnsweredSet:
     gold: np.ndarray
     label_map: LabelMap  # onto the classes that these rows have
     counting: Counting
-    answers: np.ndarray
+    answers: np.ndarray  # one past the last label, where the model said something else
     shown: dict[str, np.ndarray]  # the answers under each of the model's rules, and of any model beside it
     router_weights: np.ndarray  # (rows, experts), with no columns for a model that has no experts
     truncated: np.ndarray
-    _likeness: dict[tuple[int, bool], tuple[float, float]] = field(default_factory=dict)
+    replies: list[str]  # what it said there
+    task: str | None = None  # the one of several labels that `gold` and `answers` are about
+    _likeness: dict[tuple[int, bool], tuple[float, float]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -49,11 +53,11 @@ class AnsweredSet:
     ) -> AnsweredSet:
         """`names` gives the table's name for each of the predictor's labels."""
         texts = texts_of(table)
-        shown, weights, truncated = answers_of(predictor, texts, name, cache)
+        shown, weights, truncated, replies = answers_of(predictor, texts, name, cache)
         label_map = LabelMap(predictor.labels, sorted(set(table["label"])), names)
         read = predictor.read(texts) if truncated.any() else texts
         gold = label_map.gold(table)
-        return cls(name, read, gold, label_map, counting, shown[predictor.rule], shown, weights, truncated)
+        return cls(name, read, gold, label_map, counting, shown[predictor.rule], shown, weights, truncated, replies)
 
     @property
     def class_of(self) -> np.ndarray:
@@ -61,24 +65,38 @@ class AnsweredSet:
         return self.label_map.targets
 
     @cached_property
+    def unanswered(self) -> np.ndarray:
+        return self.answers == len(self.class_of)
+
+    @cached_property
+    def is_right(self) -> np.ndarray:
+        return self.label_map.of_answers[self.answers] == self.gold
+
+    @cached_property
     def errors(self) -> int:
-        """How many different texts the model gets wrong."""
-        return self.counting.distinct(np.flatnonzero(self.class_of[self.answers] != self.gold))
+        """How many different texts the model gives a wrong label."""
+        return self.counting.distinct(np.flatnonzero(~self.is_right & ~self.unanswered))
+
+    def said(self, row: int) -> str:
+        return [*self.label_map.model_labels, NO_ANSWER][self.answers[row]]
 
     @cached_property
     def counts(self) -> np.ndarray:
         """(classes, the model's labels): the weight of the rows that get each answer."""
-        classes, labels = len(self.label_map.labels), len(self.class_of)
-        return np.bincount(self.gold * labels + self.answers, self.counting.weights, classes * labels).reshape(
-            -1, labels
-        )
+        classes, kinds = len(self.label_map.labels), len(self.class_of) + 1
+        cells = np.bincount(self.gold * kinds + self.answers, self.counting.weights, classes * kinds)
+        return cells.reshape(classes, kinds)[:, :-1].copy()
+
+    @cached_property
+    def refused(self) -> np.ndarray:
+        """The weight of each class's rows that get no answer."""
+        return self.by_class(np.flatnonzero(self.unanswered))
 
     def tally(self, rows: np.ndarray, label: int, strata: np.ndarray, count: int) -> np.ndarray:
-        """(strata, 2): the weight of those of the rows that get the label as their answer, and of them all."""
-        weights = self.counting.weights[rows]
-        return np.array(
-            [np.bincount(strata[rows], some, count) for some in (weights * (self.answers[rows] == label), weights)]
-        ).T
+        """(strata, 3): the weight of those of the rows that get the label as their answer, any answer, and none."""
+        weights, strata, unanswered = self.counting.weights[rows], strata[rows], self.unanswered[rows]
+        parts = self.answers[rows] == label, ~unanswered, unanswered
+        return np.array([np.bincount(strata, weights * part, count) for part in parts]).T
 
     def worth(self, rows: np.ndarray, label: int, of_answers: bool) -> tuple[float, float]:
         """How many independent rows a unit of weight counts for: among these rows, and among the others.
@@ -104,25 +122,28 @@ class AnsweredSet:
 
     @cached_property
     def class_sizes(self) -> np.ndarray:
-        return self.counts.sum(1)
+        return self.counts.sum(1) + self.refused
 
     def counter_examples(self, rows: np.ndarray, label: int) -> np.ndarray:
         return rows[self.gold[rows] != self.class_of[label]]
 
     def excess_errors(self, rows: np.ndarray) -> np.ndarray:
         """For each label, roughly how many standard errors too often it is the wrong answer on these rows."""
-        wrong = rows[self.class_of[self.answers[rows]] != self.gold[rows]]
-        expected = self.by_class(rows) @ self._error_rates
+        rows = rows[~self.unanswered[rows]]
+        wrong = rows[~self.is_right[rows]]
+        expected = self.by_class(rows) @ self.error_rates
         found = np.bincount(self.answers[wrong], self.counting.weights[wrong], len(expected))
         return (found - expected) / np.sqrt(expected + 0.5)
 
     @cached_property
-    def _error_rates(self) -> np.ndarray:
-        return (np.arange(len(self.counts))[:, None] != self.class_of) * self.counts / self.class_sizes[:, None]
+    def error_rates(self) -> np.ndarray:
+        """(classes, the model's labels): how often each is the wrong answer, where there is an answer."""
+        is_wrong = np.arange(len(self.counts))[:, None] != self.class_of
+        return is_wrong * self.counts / self.counts.sum(1, keepdims=True).clip(min=1e-12)
 
     def macro_f1(self, rows: np.ndarray) -> float:
         """Over the classes that occur. scikit-learn's checks alone would cost more than a cue's tests."""
-        gold, answered, classes = self.gold[rows], self.class_of[self.answers[rows]], len(self.class_sizes)
+        gold, answered, classes = self.gold[rows], self.label_map.of_answers[self.answers[rows]], len(self.class_sizes)
         sizes = np.bincount(np.concatenate([gold, answered]), minlength=classes)[:classes]
         return float((2 * np.bincount(gold[answered == gold], minlength=classes)[sizes > 0] / sizes[sizes > 0]).mean())
 
@@ -133,14 +154,16 @@ class AnsweredSet:
     def presence(self, rows: np.ndarray, label: int) -> Presence:
         counter = self.counter_examples(rows, label)
         accuracy: dict[str, Any] = self._accuracy(counter) if len(counter) else dict.fromkeys(self.shown)
-        return Presence(len(rows), len(counter), accuracy, self._routing(rows))
+        return Presence(len(rows), len(counter), accuracy, self._routing(rows), int(self.unanswered[rows].sum()))
 
     def summary(self) -> SetSummary:
         rows = np.arange(len(self.gold))
-        return SetSummary(self.name, len(rows), self._accuracy(rows), self._routing(rows), int(self.truncated.sum()))
+        cut, unanswered = int(self.truncated.sum()), int(self.unanswered.sum())
+        return SetSummary(self.name, len(rows), self._accuracy(rows), self._routing(rows), cut, unanswered)
 
     def _accuracy(self, rows: np.ndarray) -> dict[str, float]:
-        return {name: float((self.class_of[each[rows]] == self.gold[rows]).mean()) for name, each in self.shown.items()}
+        classes, gold = self.label_map.of_answers, self.gold[rows]
+        return {name: float((classes[each[rows]] == gold).mean()) for name, each in self.shown.items()}
 
     def _routing(self, rows: np.ndarray) -> list[float] | None:
         return self.router_weights[rows].mean(0).tolist() if len(rows) and self.router_weights.size else None
@@ -158,13 +181,15 @@ def choosing_rows(sets: list[AnsweredSet]) -> np.ndarray:
 
 def answers_of(
     predictor: Predictor, texts: Texts, name: str, cache: Path | None
-) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
-    """Each row's answer under each rule, its router weights, and whether it was truncated."""
+) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, list[str]]:
+    """Each row's answer under each rule, its router weights and whether it was cut. Then the replies with no label."""
+    replies: list[str] = []
 
     def answer(numbers: list[int]) -> list[Any]:
         # Answers and not scores, so that the cache does not grow with the number of labels.
         by_rule = predictor.answer_by_rule(texts.take(numbers))
         own = by_rule[predictor.rule]
+        replies.extend(own.replies.values())  # a model that has any keeps its own answers, and none is cached here
         rules = tuple(by_rule) if own.experts else (predictor.rule,)
         chosen = zip(*(by_rule[rule].chosen.tolist() for rule in rules), strict=True)
         weights = own.experts.router_weights.tolist() if own.experts else [()] * len(numbers)
@@ -173,4 +198,5 @@ def answers_of(
     context, chunk = [predictor.identity, predictor.rule], ROWS_PER_CHUNK if predictor.takes_new_texts else len(texts)
     rows = cached(cache if predictor.identity else None, f"Predicting {name}", context, texts.rows, answer, chunk)
     rules, chosen, weights, truncated = zip(*rows, strict=True)
-    return dict(zip(rules[0], np.array(chosen).T.copy(), strict=True)), np.array(weights), np.array(truncated)
+    shown = dict(zip(rules[0], np.array(chosen).swapaxes(0, 1).copy(), strict=True))
+    return shown, np.array(weights), np.array(truncated), replies

@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from pessimix.config.audit import MiningSettings
 from pessimix.cues.kinds import Cue
+
+if TYPE_CHECKING:
+    from pessimix.shortcuts.budget import Budget
+
+
+def key_of(cue: Cue) -> Hashable:
+    """Cues with equal keys are probed as one."""
+    return cue.with_order(False).key
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,11 @@ class Effects:
     effect: list[float]  # against the same edit with control words
     effect_error: list[float]
 
+    def clearness(self, margin: float) -> np.ndarray:
+        """For each label, by how many standard errors both means exceed the margin."""
+        errors = np.maximum([self.change_error, self.effect_error], 1e-9)
+        return (np.subtract([self.change, self.effect], margin) / errors).min(0)
+
 
 @dataclass
 class Candidate:
@@ -42,6 +58,7 @@ class Candidate:
     kind: str | None = None  # and the scan's kind
     values: list[str] = field(default_factory=list)  # of a cue that has many: those to set against the rest
     proposer: str = ""
+    choices: int = 1  # how many times over its tests pay for others that it might have had
     probes: dict[str, Effects] = field(default_factory=dict)
 
     @property
@@ -57,3 +74,4 @@ class Mined:
     settings: MiningSettings
     # Gives the probes of further cues, if the model can be asked about edited rows.
     probe: Callable[[Sequence[Cue]], list[dict[str, Effects]]] | None = field(default=None, compare=False)
+    budget: Budget | None = None

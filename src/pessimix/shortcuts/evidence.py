@@ -25,7 +25,7 @@ def reliance(
 ) -> Reliance | None:
     """Rows are compared within one file and gold class and, given a number for each row's kind, within one kind.
 
-    They are the counter-examples or, `of_label`, the rows that do have the label.
+    They are the counter-examples or, `of_label`, the rows that do have the label. Rows with no answer are left out.
     """
     fewest = settings.min_counter_examples if of_label else settings.min_support
     tables, worth, texts, enough = [], [], 0, 0.0
@@ -33,7 +33,7 @@ def reliance(
         if not each.errors:  # then they cannot show where errors gather
             continue
         strata, gold = each.gold, np.arange(len(each.counts))
-        totals = np.array([each.counts[:, label], each.class_sizes]).T
+        totals = np.array([each.counts[:, label], each.counts.sum(1), each.refused]).T
         if kinds:
             strata, gold = strata + len(gold) * kinds[number], np.tile(gold, kinds[number].max() + 1)
             totals = each.tally(np.arange(len(strata)), label, strata, len(gold))
@@ -42,7 +42,7 @@ def reliance(
         # A stratum in which nearly every row holds the cue says little, and would swamp the estimate.
         usable = (holders[:, 1] > 0) & (others[:, 1] >= np.minimum(holders[:, 1], fewest))
         usable &= (gold == each.class_of[label]) == of_label
-        counter = held[usable[strata[held]]]
+        counter = held[usable[strata[held]] & ~each.unanswered[held]]
         own_worth = each.worth(counter, label, of_answers=True)
         tables.append(np.array([holders, others])[:, usable])
         worth += [own_worth] * usable.sum()
@@ -51,7 +51,23 @@ def reliance(
     if round(enough) < settings.min_counter_examples:
         return None
     holders, others = np.concatenate(tables, axis=1)
-    return replace(reliance_test(holders, others, np.transpose(worth)), counter_examples=texts)
+    test = reliance_test(holders[:, :2], others[:, :2], np.transpose(worth))
+    if holders[:, 2].any() or others[:, 2].any():
+        test = replace(test, p_value=reliance_test(*_at_worst(holders, others), np.transpose(worth)).p_value)
+    return replace(test, counter_examples=texts)
+
+
+def _at_worst(holders: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The tallies, had the rows that one side has refused beyond the other's share all gone against a pull.
+
+    A model that refuses a cue's rows only where it would have given one label seems to lean towards the others.
+    """
+    sizes = [each[:, 1:].sum(1) for each in (holders, others)]
+    excess = holders[:, 2] / sizes[0] - others[:, 2] / sizes[1]
+    return (
+        holders[:, :2] + np.outer(excess.clip(min=0) * sizes[0], [0, 1]),
+        others[:, :2] + np.outer((-excess).clip(min=0) * sizes[1], [1, 1]),
+    )
 
 
 def unless_only_harder(

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.config.stored_cue import StoredCue
 from pessimix.cues.texts import Texts
+from pessimix.data.several_labels import classes_of
 from pessimix.files import read_json, write_json
 from pessimix.shortcuts.sides import rows_with
+from pessimix.shortcuts.summary import Summary
 from pessimix.terminal import printable
 
 VERDICTS = ("shortcut", "relied on", "no evidence", "undecided")
@@ -60,6 +63,17 @@ class Probe:
 
 
 @dataclass(frozen=True)
+class Refusals:
+    """How often the model gives no answer: with the cue, and without it."""
+
+    rows: int
+    rate: float
+    control_rate: float
+    edited: bool  # on rows that it was inserted into, against a control word. Otherwise on the rows that hold it
+    p_value: float
+
+
+@dataclass(frozen=True)
 class Score:
     """A balanced accuracy: the mean over the classes of the share of their rows that the model gets right."""
 
@@ -97,6 +111,7 @@ class Presence:
     counter_examples: int
     counter_example_accuracy: dict[str, float | None]
     router_weights: list[float] | None
+    unanswered: int = 0
 
 
 @dataclass(frozen=True)
@@ -119,6 +134,7 @@ class Finding:
     kind: str | None = None  # and the scan's kind
     values: list[str] = field(default_factory=list)  # of a cue that has many: those that were set against the rest
     label: str
+    away: bool = False  # with several labels: it pulls towards not having this one
     description: str
     meaning: str = ""
     verdict: str = "undecided"
@@ -127,6 +143,8 @@ class Finding:
     cleared: bool = False
     evidence: list[str] = field(default_factory=list)  # the tests that show reliance
     too_weak: bool = False  # a mined word passed a test, but barely moves the model
+    unprobed: bool = False  # for want of requests, so it is not cleared. Of a list: any of its words
+    provokes: bool = False  # it clearly makes the model give no answer
     symptom_of: str | None = None  # the title of the finding that it is folded under
     by_words_alone: bool = False  # a list's verdict holds for some of its words, and not for the whole
     relied_on_q: float | None = None
@@ -140,6 +158,7 @@ class Finding:
     reliance: Reliance | None = None
     spuriousness: Spuriousness | None = None
     probes: dict[str, Probe] = field(default_factory=dict)
+    refusals: Refusals | None = None
     iid: Presence
     ood: Presence | None = None
     # The scores of Haraguchi et al.
@@ -152,7 +171,12 @@ class Finding:
     examples: list[Excerpt] = field(default_factory=list)
 
     def __repr__(self) -> str:
-        return printable(f"<{self.description} → {self.label}: {self.verdict}>")
+        return printable(f"<{self.description} → {self.answer}: {self.verdict}>")
+
+    @property
+    def answer(self) -> str:
+        """What it may pull the model to say."""
+        return classes_of(self.label)[not self.away]
 
     @property
     def rows(self) -> int:
@@ -192,45 +216,10 @@ class Finding:
         return entry.pop("cue") | entry | words
 
     @staticmethod
-    def from_json(entry: dict[str, Any], examples: list[Any]) -> Finding:
-        words = [word | {"cue": word} for word in entry.get("words", ())]
+    def from_json(entry: dict[str, Any], examples: list[Any], of_words: Sequence[list[Any]] = ()) -> Finding:
+        pairs = zip_longest(entry.get("words", ()), of_words, fillvalue=[])
+        words = [{**word, "cue": word, "examples": shown} for word, shown in pairs]
         return _FINDING.validate_python(entry | {"cue": entry, "words": words, "examples": examples})
-
-
-@dataclass(frozen=True)
-class SetSummary:
-    name: str
-    rows: int
-    accuracy: dict[str, float]  # under each rule
-    router_weights: list[float] | None  # of a model that has experts
-    truncated: int
-
-
-@dataclass(frozen=True)
-class CompletenessError:
-    median: float
-    largest: float
-    over_tolerance: int
-
-
-@dataclass(frozen=True)
-class Summary:
-    rule: str
-    text_columns: list[str]
-    tests: list[str]  # what this kind of model allowed: counter-examples, attribution, probes
-    iid: SetSummary
-    ood: SetSummary | None
-    candidates: int  # how many the correction ran over: a list's words too, and twins that were folded afterwards
-    proved: int
-    cleared: int
-    inconclusive: int
-    untestable: int
-    general_retention: float | None  # the share of its link with the label that a typical cue keeps
-    examples: int
-    examples_without_trigger: int
-    completeness_error: CompletenessError | None
-    mining: MiningSettings
-    scoring: ScoringSettings
 
 
 @dataclass(repr=False)
@@ -242,6 +231,7 @@ class Findings:
     cues: list[Finding]  # the named ones, in the user's order
     summary: Summary
     suspects: list[Finding] = field(default_factory=list)  # the scan's
+    replies: dict[str, int] = field(default_factory=dict)  # the commonest that were no label, with their rows
 
     @property
     def all(self) -> list[Finding]:
@@ -258,28 +248,45 @@ class Findings:
         """Whether any candidate had the rows for both tests."""
         return any(finding.shortcut_q is not None for finding in self.all)
 
+    @property
+    def provoking(self) -> list[Finding]:
+        """The cues that make the model give no answer, the worst first."""
+        some = (found for found in self.all if found.provokes)
+        return sorted(
+            some, key=lambda found: found.refusals.control_rate - found.refusals.rate if found.refusals else 0
+        )
+
     def with_verdict(self, verdict: str) -> list[Finding]:
         """Without the symptoms, and with the most at stake first."""
         some = (found for found in self.all if found.verdict == verdict and not found.symptom_of)
         return sorted(some, key=lambda found: -found.harm)
 
     def symptoms_of(self, cause: Finding) -> list[Finding]:
-        return [finding for finding in self.all if finding.symptom_of == cause.title]
+        """With several labels, a cause has a finding for each, and each of those its own symptoms."""
+        folded = (finding for finding in self.all if finding.symptom_of == cause.title)
+        return [finding for finding in folded if not self.summary.labels or finding.label == cause.label]
 
     def write(self, folder: str | Path) -> None:
         examples = {}
         for kind in KINDS:
             write_json(Path(folder, f"{kind}.json"), [finding.to_json() for finding in getattr(self, kind)])
             examples[kind] = [_EXCERPTS.dump_python(finding.examples) for finding in getattr(self, kind)]
+        examples["words"] = [[_EXCERPTS.dump_python(word.examples) for word in cue.words] for cue in self.cues]
         write_json(Path(folder, "examples.json"), examples)
+        if self.replies:
+            write_json(Path(folder, "replies.json"), self.replies)
         write_json(Path(folder, "summary.json"), _SUMMARY.dump_python(self.summary))
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         examples = read_json(folder / "examples.json")
-        found = {
-            kind: list(map(Finding.from_json, read_json(folder / f"{kind}.json"), examples[kind])) for kind in examples
-        }
+        of_words, found = {"cues": [examples.pop("words")]} if "words" in examples else {}, dict[str, Any]()
+        for kind, shown in examples.items():
+            found[kind] = list(
+                map(Finding.from_json, read_json(folder / f"{kind}.json"), shown, *of_words.get(kind, ()))
+            )
+        if (replies := folder / "replies.json").exists():
+            found["replies"] = read_json(replies)
         return cls(**found, summary=_SUMMARY.validate_python(read_json(folder / "summary.json")))
 
 

@@ -6,7 +6,7 @@ A probe needs no counter-examples, so it reaches rare words, and it shows cause 
 import math
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -22,8 +22,7 @@ from pessimix.predictors.base import Predictor
 from pessimix.shortcuts.candidates import Effects
 
 MIN_ROWS = 10
-CONTROLS = 3  # for each row. Their median counts, since a control word may itself be a cue
-CONTROL_POOL = 30  # the words nearest in frequency, from which those are drawn
+CONTROL_POOL = 30  # the words nearest in frequency, from which controls are drawn
 PASSAGE_WORDS, WIDEST_GAP = 3, 3  # that many of a list's entries, with at most this many words between, are a passage
 
 
@@ -39,6 +38,8 @@ class Prober:
     A probe takes no two rows from one of the `clusters`, which by default are the texts that repeat one another.
     """
 
+    controls = 3  # for each row. Their median counts, since a control word may itself be a cue
+
     def __init__(self, predictor: Predictor, texts: Texts, seed: int, clusters: np.ndarray | None = None) -> None:
         self.predictor, self.texts, self.seed = predictor, texts, seed
         self.clusters: list[int] = (repeat_numbers(texts.segments) if clusters is None else clusters).tolist()
@@ -48,13 +49,19 @@ class Prober:
 
     def probe(self, cue: Cue, peers: Cue | None, rows: int, deleted_rows: int) -> dict[str, Effects]:
         """Each probe that has enough rows. `peers` is the list that the cue is one word of."""
+        trials = self._trials(cue, peers, rows, deleted_rows)
+        return {kind: effects_of(kind, *self._probabilities(some)) for kind, some in trials.items()}
+
+    def _trials(self, cue: Cue, peers: Cue | None, rows: int, deleted_rows: int) -> dict[str, list[Trial]]:
         trials = {
-            "insert": islice(self._insertions(cue), rows),
-            "delete": islice(self._deletions(cue), deleted_rows),
-            "swap": islice(self._swaps(cue, peers) if peers else (), rows),
+            "insert": islice(self._usable(self._insertions(cue)), rows),
+            "delete": islice(self._usable(self._deletions(cue)), deleted_rows),
+            "swap": islice(self._usable(self._swaps(cue, peers) if peers else ()), rows),
         }
-        usable = {kind: some for kind, found in trials.items() if len(some := list(found)) >= MIN_ROWS}
-        return {kind: self._measure(some, -1 if kind == "delete" else 1) for kind, some in usable.items()}
+        return {kind: some for kind, found in trials.items() if len(some := list(found)) >= MIN_ROWS}
+
+    def _usable(self, trials: Iterable[Trial]) -> Iterable[Trial]:
+        return trials
 
     def _insertions(self, cue: Cue) -> Iterator[Trial]:
         def with_words(number: int, added: Addition) -> Row:
@@ -93,19 +100,15 @@ class Prober:
             if controls := [swapped(number, other) for other in self._controls(new, peers, number)]:
                 yield Trial(number, swapped(number, new), controls)
 
-    def _measure(self, trials: list[Trial], sign: int) -> Effects:
+    def _probabilities(self, trials: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Before the edit, after it, and after its controls. Each is (rows, labels)."""
         asked = [[(it.number, row) for row in (self.texts.rows[it.number], it.after, *it.controls)] for it in trials]
         if new := list(dict.fromkeys(key for keys in asked for key in keys if key not in self._answers)):
             edited = self.texts.take(number for number, _ in new).with_rows(row for _, row in new)
             answers = self.predictor.answer(edited).probabilities(len(self.predictor.labels))
             self._answers.update(zip(new, answers, strict=True))
         before, after = (np.array([self._answers[keys[side]] for keys in asked]) for side in (0, 1))
-        control = np.array([np.median([self._answers[key] for key in keys[2:]], axis=0) for keys in asked])
-        change, effect = sign * (after - before), sign * (after - control)  # each (rows, labels)
-        # With no scores, a few rows whose answers stay put are no certainty. So one is added that flips each way.
-        doubt = math.sqrt(2) / len(trials) * np.isclose(np.maximum(before, 1 - before), 1, rtol=0, atol=1e-12).all()
-        figures = [part for each in (change, effect) for part in (each.mean(0), np.hypot(_standard_error(each), doubt))]
-        return Effects(len(trials), *(figure.round(6).tolist() for figure in figures))
+        return before, after, np.array([np.median([self._answers[key] for key in keys[2:]], axis=0) for keys in asked])
 
     def _drawn(self, eligible: np.ndarray) -> Iterator[int]:
         seen = set()
@@ -145,7 +148,7 @@ class Prober:
             band = self.texts.indexes[segment].word_counts.get(word, 1).bit_length()
             pool = self._pool(segment, band)
             drawn = self._generator(number, band, place).sample(pool, len(pool))
-            return [other for other in drawn if other not in own][:CONTROLS]
+            return [other for other in drawn if other not in own][: self.controls]
 
         own = cue.vocabulary.union(*(words(phrase) for _, phrase in added))
         alternatives = [
@@ -166,6 +169,16 @@ class Prober:
         texts = (self.texts.segments[segment][row] for row in self.texts.indexes[segment].rows(phrase)[:MIN_ROWS])
         found = Counter(text[start:end] for text in texts for start, end in occurrences(text, [phrase]))
         return max(found, key=found.__getitem__, default=phrase)
+
+
+def effects_of(kind: str, before: np.ndarray, after: np.ndarray, control: np.ndarray, doubt: float = 0) -> Effects:
+    """`doubt` is an error of the means that the rows' spread cannot show."""
+    sign = -1 if kind == "delete" else 1
+    change, effect = sign * (after - before), sign * (after - control)
+    # With no scores, a few rows whose answers stay put are no certainty. So one is added that flips each way.
+    doubt += math.sqrt(2) / len(before) * np.isclose(np.maximum(before, 1 - before), 1, rtol=0, atol=1e-12).all()
+    figures = [part for each in (change, effect) for part in (each.mean(0), np.hypot(_standard_error(each), doubt))]
+    return Effects(len(before), *(figure.round(6).tolist() for figure in figures))
 
 
 def _runs(text: str, spans: list[Span]) -> list[list[Span]]:

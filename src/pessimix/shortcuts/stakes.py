@@ -32,7 +32,7 @@ def stakes_of(finding: Finding, answered: AnsweredSet) -> Stakes | None:
     if min(shape) < 2:
         return None
     cells = present.searchsorted(values) * shape[1] + answered.gold
-    right = answered.class_of[answered.answers] == answered.gold
+    right = answered.is_right
     counts, hits = (np.bincount(cells, some, shape[0] * shape[1]).reshape(shape) for some in (None, right))
     recalls, known = _recalls(hits, counts)
     inflation = _inflation(answered, cells, right - recalls.ravel()[cells], counts.ravel())

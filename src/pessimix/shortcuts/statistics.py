@@ -125,9 +125,7 @@ def probe_test(effects: Effects, label: int, margin: float) -> Probe:
     Any word moves a model a little, and does so every time, so with no margin all would pass.
     """
     change, effect, degrees = effects.change[label], effects.effect[label], effects.rows - 1
-    errors = effects.change_error[label], effects.effect_error[label]
-    t = min((mean - margin) / max(error, 1e-9) for mean, error in zip((change, effect), errors, strict=True))
-    half = float(special.stdtrit(degrees, 0.975)) * errors[1]
+    t, half = effects.clearness(margin)[label], float(special.stdtrit(degrees, 0.975)) * effects.effect_error[label]
     return Probe(effects.rows, change, effect, [effect - half, effect + half], float(special.stdtr(degrees, -t)))
 
 

@@ -50,7 +50,7 @@ class _Sorted:
     def __init__(self, finding: Finding, iid: AnsweredSet) -> None:
         self.finding, self.iid = finding, iid
         self.rank = VERDICTS.index(finding.verdict)
-        self.label = list(iid.label_map.model_labels).index(finding.label)
+        self.label = list(iid.label_map.model_labels).index(finding.answer)
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -32,13 +32,13 @@ def _fold(findings: list[Finding], is_twin: Callable[[Finding, Finding], bool]) 
     folded = set()
     for held, finding in sorted(mined, key=lambda pair: (len(pair[0]), not _is_general(pair[1].cue))):
         subsets = (frozenset(some) for size in range(1, LONGEST_KEPT + 1) for some in combinations(sorted(held), size))
-        shorter = (other for some in subsets for other in general.get((some, finding.label), ()))
+        shorter = (other for some in subsets for other in general.get((some, finding.answer), ()))
         if twin := next((other for other in shorter if is_twin(finding, other)), None):
             twin.twins += [finding.description, *finding.twins]
             twin.found_in += finding.found_in
             folded.add(id(finding))
         elif _is_general(finding.cue):
-            general[held, finding.label].append(finding)
+            general[held, finding.answer].append(finding)
     return [finding for finding in findings if id(finding) not in folded]
 
 

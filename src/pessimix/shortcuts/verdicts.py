@@ -36,10 +36,9 @@ def weigh_evidence(findings: list[Finding], settings: ScoringSettings) -> None:
         return
     relies = np.array(list(map(reliance_p_value, findings)))
     spurious = np.array([finding.spuriousness.p_value if finding.spuriousness else 1.0 for finding in findings])
-    # Beside a claim that always holds, nothing is filtered, which leaves plain Benjamini-Hochberg.
-    q_values = both_claims_q_values(relies, np.zeros_like(relies)), both_claims_q_values(relies, spurious)
-    cut_off = settings.false_discovery_rate * np.mean(q_values[0] <= settings.false_discovery_rate)
-    for finding, relied_on_q, shortcut_q in zip(findings, *(q.tolist() for q in q_values), strict=True):
+    corrected = q_values(relies), both_claims_q_values(relies, spurious)
+    cut_off = settings.false_discovery_rate * np.mean(corrected[0] <= settings.false_discovery_rate)
+    for finding, relied_on_q, shortcut_q in zip(findings, *(q.tolist() for q in corrected), strict=True):
         tests = tests_of(finding)
         passed = [test for test in tests if test.p_value * len(tests) * finding.labels_tried <= cut_off]
         finding.evidence = [test.name for test in passed if test.effect >= settings.min_pull]
@@ -62,7 +61,12 @@ def decide(finding: Finding, errors: int, settings: ScoringSettings) -> None:
     # A model can lean on the control words as much as on this one, and then only the change shows it.
     disputed |= any(probe.change >= limit for kind, probe in finding.probes.items() if kind != "swap")
     ruled_out = any(test.interval[1] < limit for test in tests if test.name not in unfit)
-    finding.cleared = ruled_out and not disputed and not finding.relied_on and finding.rows > 0
+    finding.cleared = ruled_out and not (disputed or finding.relied_on or finding.unprobed) and finding.rows > 0
+
+
+def q_values(p_values: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's. Beside a claim that always holds, nothing is filtered."""
+    return both_claims_q_values(p_values, np.zeros_like(p_values))
 
 
 def both_claims_q_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:

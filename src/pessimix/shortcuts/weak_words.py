@@ -30,7 +30,7 @@ def weak_words(
     limit, labels = settings.pull_that_matters, list(sets[0].label_map.model_labels)
     stronger: dict[int, list[np.ndarray]] = defaultdict(lambda: [np.zeros(len(each.gold), int) for each in sets])
     for finding, effects in sorted(zip(flagged, probes, strict=True), key=lambda pair: -_least_pull(pair[0])):
-        label, rows = labels.index(finding.label), [finding.cue.rows(each.texts) for each in sets]
+        label, rows = labels.index(finding.answer), [finding.cue.rows(each.texts) for each in sets]
         moves = [movement(each, label) for each in effects.values()]
         matters = any(least >= limit for _, least in moves)
         if not matters and (not moves or any(size >= limit and least > 0 for size, least in moves)):

@@ -4,14 +4,20 @@ from pessimix.cues.kinds import Trigger
 from pessimix.cues.words import normalize
 from pessimix.shortcuts.candidates import Candidate
 from pessimix.shortcuts.proposers.base import Proposal, Search
+from pessimix.shortcuts.several_labels import SideBySide
 
 
 def propose(search: Search) -> Proposal:
-    if not (search.spare and (network := search.predictor.differentiable)):
+    if not search.spare:
         return Proposal([])
     from pessimix.shortcuts.attribution import search_rows  # which needs PyTorch
 
-    searched, candidates = search_rows(network, search.spare, search.settings, search.cache), []
+    predictor, searched, candidates = search.predictor, [], []
+    for own, rows in (
+        predictor.shares(search.spare) if isinstance(predictor, SideBySide) else [(predictor, search.spare)]
+    ):
+        if rows and (network := own.differentiable):
+            searched += search_rows(network, rows, search.settings, search.cache)
     for row in searched:
         parts: list[list[str]] = [[], []]
         for segment, start, end, _, is_kept in row.words:

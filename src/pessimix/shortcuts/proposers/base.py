@@ -9,6 +9,7 @@ from pessimix.cues.kinds import Cue
 from pessimix.cues.texts import Row
 from pessimix.predictors.base import Predictor
 from pessimix.shortcuts.answered import AnsweredSet
+from pessimix.shortcuts.budget import Budget
 from pessimix.shortcuts.candidates import Candidate, SearchedRow
 
 
@@ -17,13 +18,18 @@ class Search:
     """It has no out-of-distribution rows."""
 
     predictor: Predictor
-    # These will test the candidates, so a proposer may read their texts, but neither their labels nor their answers.
-    tested: AnsweredSet
+    tasks: Sequence[AnsweredSet]  # the in-distribution rows: once, or for each of several labels
     spare: Mapping[Row, str]  # rows that will test nothing, each with its gold label
     named: Mapping[str, Cue]
     settings: MiningSettings
     cache: Path | None = None
     suspects: Sequence[Candidate] = ()  # from a scan of the `choosing_rows`
+    budget: Budget | None = None
+
+    @property
+    def tested(self) -> AnsweredSet:
+        """These will test the candidates, so a proposer may read their texts, but not their labels or answers."""
+        return self.tasks[0]
 
 
 @dataclass(frozen=True)

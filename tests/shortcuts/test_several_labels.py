@@ -1,0 +1,51 @@
+"""Auditing rows that have several labels."""
+
+import pandas as pd
+import pytest
+from simulated import moods, scoring
+
+import pessimix
+from pessimix.shortcuts.findings import Findings
+
+pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
+IID, OOD = moods(1200, 0, 3), moods(600, 1, 3, planted=(0.3, 0.3))
+NAMES = ["mood0", "mood1", "mood2"]
+
+
+def flagged(found):
+    return {(finding.title, finding.answer) for finding in found.all if finding.relied_on}
+
+
+def test_a_word_is_named_for_the_label_that_it_raises_and_the_model_is_asked_once(tmp_path):
+    asked, model = [], scoring(3, planted=(0, 6))
+    cues = {"mine": ["filler1", "planted"], "idle": ["filler2"]}
+    found = pessimix.audit(lambda texts: asked.extend(texts) or model(texts), iid=IID, ood=OOD, text="text", cues=cues)
+    assert len(asked) == len(set(asked)) <= 4 * 1800
+    assert {label for title, label in flagged(found) if title in ("planted", "mine")} == {"mood0"}
+    assert {(f"means{number}", f"mood{number}") for number in range(3)} <= flagged(found)
+    assert [(cue.name, cue.relied_on) for cue in found.cues] == [("mine", True), ("idle", False)]
+    assert [word.name for word in found.cues[0].words if word.relied_on] == ["planted"]
+    assert found.summary.labels[0].name == found.shortcuts[0].label == "mood0"
+    assert found.summary.labels[0].rows == sum(labels == ["mood0"] for labels in IID["label"])
+    found.write(tmp_path)
+    assert Findings.read(tmp_path).summary == found.summary
+    assert "weight" in pessimix.repair(IID, text="text", label="label", cues=tmp_path / "cues.yaml")
+
+
+def test_columns_of_answers_show_a_word_that_hides_one_label_and_one_that_raises_two(run, tmp_path):
+    table = pd.DataFrame({name: [name in labels for labels in IID["label"]] for name in NAMES})
+    hides, raises = (IID["text"].str.contains(f"{word} ") for word in ("filler3", "filler4"))
+    said = table.assign(mood0=table["mood0"] & ~hides, mood1=table["mood1"] | raises, mood2=table["mood2"] | raises)
+    pd.concat([IID["text"], table, said.add_prefix("said ")], axis=1).to_csv(tmp_path / "rows.csv", index=False)
+    flags = [word for name in NAMES for word in ("--label", name, "--predictions", f"said {name}")]
+    run("audit", "--iid", tmp_path / "rows.csv", "--text", "text", *flags, "--out", tmp_path / "out")
+    found = Findings.read(tmp_path / "out")
+    assert flagged(found) == {("filler3", "not mood0"), ("filler4", "mood1"), ("filler4", "mood2")}
+    assert {finding.label for finding in found.all} <= set(NAMES)
+
+
+def test_the_false_discovery_rate_holds_over_all_the_labels():
+    """The model guesses. If each of the 12 labels had 5% to itself, about half of the audits would find something."""
+    table, options = moods(400, 0, 12), {"text": "text", "scan_rows": 0, "probed": 3}
+    audits = [pessimix.audit(scoring(12, seed, fair=0), iid=table, **options) for seed in range(15)]
+    assert sum(any(finding.relied_on or finding.too_weak for finding in each.all) for each in audits) <= 2
