@@ -139,14 +139,16 @@ def repair(data, seeds):
         train, cues = with_source(rows, share, generator), {"source": {"column": "source"}}
         by_one = train[["text", "source"]].assign(label=marks[RAISED[1]])
         ways = {
-            "plain": np.ones(len(train)),
-            "for one label": pessimix.repair(by_one, text="text", label="label", cues=cues)["weight"].to_numpy(),
-            "for all": pessimix.repair(train, text="text", label="labels", cues=cues)["weight"].to_numpy(),
+            "plain": train.assign(weight=1.0),
+            "for one label": train.join(pessimix.repair(by_one, text="text", label="label", cues=cues)["weight"]),
+            "for all": pessimix.repair(train, text="text", label="labels", cues=cues),
+            "drawn with no link": with_source(rows, 0.4, generator).assign(weight=1.0),
         }
-        for way, weights in ways.items():
-            together = np.cov(np.column_stack([train["source"] == "app", marks]).T, aweights=weights)
+        for way, table in ways.items():
+            weights = table["weight"].to_numpy()
+            together = np.cov(np.column_stack([table["source"] == "app", marks]).T, aweights=weights)
             links = np.abs(together[0, 1:]) / np.sqrt(together[0, 0] * together.diagonal()[1:])
-            model, labels = linear_model(train, weights)
+            model, labels = linear_model(table, weights)
             auc = pd.Series(roc_auc_score(marks_of(test), model(test["text"]), average=None), labels)
             linked, plain = RAISED + LOWERED, rows["text"][:2000]
             moved = pd.Series((logit(model(plain + SIGNATURE)) - logit(model(plain))).mean(0), labels).abs()

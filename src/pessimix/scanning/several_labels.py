@@ -131,7 +131,8 @@ def _own_links(tested: Sequence[Tested]) -> list[Tested]:
 
 def _adds_to(each: Tested, greater: Sequence[Tested]) -> bool:
     """Whether its link holds among rows that are alike in those other labels."""
-    if not each.label and any(other.label for other in greater):
+    is_cluster = each.candidate.kind in ("style", "topic")  # which was cut to follow all the labels at once
+    if is_cluster or (not each.label and any(other.label for other in greater)):
         return False
     strata = combinations(np.column_stack([other.sample.gold > 0 for other in greater]))
     left, z = pooled(*(rows[each.scope] for rows in (each.held, each.sample.gold == each.label, strata)))
