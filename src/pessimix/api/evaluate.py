@@ -80,7 +80,7 @@ class Evaluation:
 
     def _notes(self) -> list[str]:
         if self.labels and (mean := self.rules[DEFAULT_RULE]).recall:
-            return [f"Macro-F1 is {100 * mean.macro_f1:.1f}, over the {len(mean.recall)} labels that have rows."]
+            return [f"Macro-F1 is {100 * mean.macro_f1:.1f}, over the labels that have rows."]
         if not self.unanswered:
             return []
         heading = f"No answer on {self.unanswered:,} of the {self.rows:,} rows, which count as wrong. The model said:"

@@ -16,6 +16,8 @@ from pessimix.predictors.base import Advance, Answers, Predictor
 from pessimix.predictors.function import as_list, checked_labels, in_calls
 from pessimix.predictors.label_scores import LabelScoresReader, of_logits
 
+PICKS_ONE = "These rows have several labels, but the estimator does not answer 0 or 1 for each."
+
 
 @dataclass
 class EstimatorPredictor(Predictor):
@@ -116,6 +118,8 @@ class EachLabelEstimator(EstimatorPredictor):
 
     def _labels(self) -> list[str]:
         outputs = len(self.estimator.classes_)
+        if isinstance(self.estimator.classes_[0], str):
+            raise PessimixError(PICKS_ONE)
         if (
             self.names is None
             or isinstance(self.names, set | frozenset)
@@ -130,7 +134,7 @@ class EachLabelEstimator(EstimatorPredictor):
     def _answer(self, texts: Texts) -> Answers:
         reader, said = LabelScoresReader(self.labels), self._said(texts, (len(texts), -1))
         if said.shape[1] != len(self.labels) or not np.isin(said, (0, 1)).all():
-            raise PessimixError("These rows have several labels, but the estimator does not answer 0 or 1 for each.")
+            raise PessimixError(PICKS_ONE)
         chosen, rows = said.astype(int), self._forms[0](texts)
         if hasattr(self.estimator, "predict_proba"):
             return replace(reader.read(self.estimator.predict_proba(rows), texts.rows), chosen=chosen)
