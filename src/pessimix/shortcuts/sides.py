@@ -22,7 +22,7 @@ WITHOUT = WITHOUT_AND_WITH[0]
 
 def rows_with(cue: Cue, values: Sequence[str], texts: Texts) -> np.ndarray:
     """Those that have one of these values or, given none, that hold the cue. An OOD file often lacks a cue's column."""
-    if cue.obstacle(texts):
+    if texts.remembered(("obstacle", cue), lambda: cue.obstacle(texts)):  # which is slow for a style
         return np.empty(0, int)
     return np.flatnonzero(np.isin(cue.value_names, values)[cue.values(texts)]) if values else cue.rows(texts)
 
