@@ -17,6 +17,7 @@ MARK = "<!-- `make docs` writes the rest. -->\n"
 SHARED_BY = 4  # a flag that so many commands have is described once
 METHODS = {
     "Classifier": ["predict", "predict_proba", "save_pretrained"],
+    "Scan": ["to_frame", "write"],
     "Audit": ["to_frame", "write"],
     "Comparison": ["to_frame", "write"],
 }
