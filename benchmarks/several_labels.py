@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import pessimix
@@ -22,7 +22,7 @@ from pessimix.startup import configure_process
 
 WORD, PLANTED_ON = "zorblat", ("disapproval", "joy", "curiosity")  # a label for each seed
 OF_THE_LABEL, OF_THE_REST = 0.3, 0.003  # the shares of rows that get the word
-TRAINING_ROWS, TINY = 15_000, "google/bert_uncased_L-2_H-128_A-2"
+TRAINING_ROWS, PENALTY, TINY = 15_000, 0.25, "google/bert_uncased_L-2_H-128_A-2"
 SOURCES, SIGNATURE = ("web", "app"), " sent from the app"
 RAISED, LOWERED = ["anger", "annoyance", "disgust", "disapproval"], ["gratitude", "admiration", "joy"]
 
@@ -53,13 +53,22 @@ def planted_tables(data, seed):
     return label, planted(train), planted(read(data, "dev", "test"))
 
 
-def linear_model(rows, weights=None):
+def linear_model(rows):
     """TF-IDF, and a logistic regression for each label. Gives a function that scores each, and their names."""
     marks, vectorizer = marks_of(rows), TfidfVectorizer(min_df=2)
     features = vectorizer.fit_transform(rows["text"])
-    fits = [LogisticRegression(C=4, solver="liblinear").fit(features, marks[label], weights) for label in marks]
-    slopes, biases = np.vstack([fit.coef_ for fit in fits]).T, np.hstack([fit.intercept_ for fit in fits])
-    return lambda texts: expit(vectorizer.transform(texts) @ slopes + biases), list(marks)
+    weights = np.asarray(rows.get("weight", 1))
+
+    def loss(parameters, has, offsets):  # scikit-learn's takes no offsets
+        slopes, logits = parameters[1:], features @ parameters[1:] + parameters[0] + offsets
+        errors = weights * (expit(logits) - has)
+        total = np.sum(weights * (np.logaddexp(0, logits) - has * logits)) + PENALTY * slopes @ slopes / 2
+        return total, np.append(errors.sum(), errors @ features + PENALTY * slopes)
+
+    start = np.zeros(features.shape[1] + 1)
+    tasks = [(marks[label].to_numpy(), np.asarray(rows.get(f"offset_{label}", 0))) for label in marks]
+    fits = np.column_stack([minimize(loss, start, task, "L-BFGS-B", True, tol=1e-5).x for task in tasks])
+    return lambda texts: expit(vectorizer.transform(texts) @ fits[1:] + fits[0]), list(marks)
 
 
 def timed(call, *arguments, **keywords):
@@ -140,15 +149,18 @@ def repair(data, seeds):
         by_one = train[["text", "source"]].assign(label=marks[RAISED[1]])
         ways = {
             "plain": train.assign(weight=1.0),
-            "for one label": train.join(pessimix.repair(by_one, text="text", label="label", cues=cues)["weight"]),
-            "for all": pessimix.repair(train, text="text", label="labels", cues=cues),
+            "weights for one label": train.join(
+                pessimix.repair(by_one, text="text", label="label", cues=cues)["weight"]
+            ),
+            "weights": pessimix.repair(train, text="text", label="labels", cues=cues),
+            "offsets": pessimix.repair(train, text="text", label="labels", cues=cues, remedy="offset"),
             "drawn with no link": with_source(rows, 0.4, generator).assign(weight=1.0),
         }
-        for way, table in ways.items():
+        for way, table in ways.items():  # offsets leave the rows' own correlations as they are
             weights = table["weight"].to_numpy()
             together = np.cov(np.column_stack([table["source"] == "app", marks]).T, aweights=weights)
             links = np.abs(together[0, 1:]) / np.sqrt(together[0, 0] * together.diagonal()[1:])
-            model, labels = linear_model(table, weights)
+            model, labels = linear_model(table)
             auc = pd.Series(roc_auc_score(marks_of(test), model(test["text"]), average=None), labels)
             linked, plain = RAISED + LOWERED, rows["text"][:2000]
             moved = pd.Series((logit(model(plain + SIGNATURE)) - logit(model(plain))).mean(0), labels).abs()
