@@ -222,6 +222,7 @@ def test_a_hugging_face_model_scores_as_its_own_pipeline_does(tmp_path, run):
     own.save_pretrained(tmp_path / "model")
     expected = pd.DataFrame([{each["label"]: each["score"] for each in row} for row in own(TEXTS)])
     for form in (tmp_path / "model", (model, tokenizer), own):
+        assert is_several(pd.DataFrame(MARKS), "a", form)
         for label, view in by_label(open_several(form, list(MARKS)), list(MARKS), None, "rows").items():
             for predictor in (view, view.differentiable):
                 scores = predictor.answer(Texts([TEXTS])).probabilities(2)[:, 1]

@@ -65,12 +65,14 @@ def _scores_each_label(model: Any) -> bool:
     model = model[0] if isinstance(model, tuple | list) and len(model) == 2 else model
     if isinstance(model, Predictor):
         return model.scores_each_label
+    if manifest_of(model) or is_prompt_file(model):  # a Pessimix model's encoder may come from a multi-label one
+        return False
     if isinstance(model, str | Path):
-        return not is_prompt_file(model) and _saved_problem_type(model) == MULTI_LABEL
+        return _saved_problem_type(model) == MULTI_LABEL
     if hasattr(model, "classes_"):
         return EachLabelEstimator.suits(model)
-    config = getattr(model, "config", None) or getattr(getattr(model, "model", None), "config", None)
-    return getattr(config, "problem_type", None) == MULTI_LABEL
+    network = model.model if hasattr(model, "_postprocess_params") else model  # that of a pipeline
+    return hasattr(network, "config") and getattr(network.config, "problem_type", None) == MULTI_LABEL
 
 
 def _saved_problem_type(name: str | Path) -> str | None:
