@@ -23,7 +23,7 @@ from pessimix.cues.texts import Texts
 from pessimix.data.rows import ReadOptions
 from pessimix.data.several_labels import SeveralLabels
 from pessimix.errors import PessimixError, PessimixWarning
-from pessimix.predictors.one_label import by_label
+from pessimix.predictors.one_label import OneLabel, places_of
 from pessimix.predictors.several_labels import is_several, open_several
 from pessimix.scanning.several_labels import suspects_in_several
 
@@ -223,8 +223,9 @@ def test_a_hugging_face_model_scores_as_its_own_pipeline_does(tmp_path, run):
     expected = pd.DataFrame([{each["label"]: each["score"] for each in row} for row in own(TEXTS)])
     for form in (tmp_path / "model", (model, tokenizer), own):
         assert is_several(pd.DataFrame(MARKS), "a", form)
-        for label, view in by_label(open_several(form, list(MARKS)), list(MARKS), None, "rows").items():
-            for predictor in (view, view.differentiable):
+        whole = open_several(form, list(MARKS))
+        for label, places in places_of(whole.labels, list(MARKS), None, "rows").items():
+            for predictor in (view := OneLabel(whole, label, places), view.differentiable):
                 scores = predictor.answer(Texts([TEXTS])).probabilities(2)[:, 1]
                 assert scores == pytest.approx(expected[label], abs=1e-4)
 
@@ -238,14 +239,12 @@ def test_a_hugging_face_model_scores_as_its_own_pipeline_does(tmp_path, run):
         open_several((model, tokenizer), list(MARKS))
 
 
-def test_the_labels_share_one_asking(table, estimator):
-    whole, asked, texts = open_several(estimator, LABELS, labels=LABELS, columns=["text"]), [], table["text"].tolist()
-    answer, whole.answer = whole.answer, lambda texts, advance: asked.extend(texts.rows) or answer(texts)
-    views = by_label(whole, ["praise", "bad"], {"toxic": "bad", "threat": "bad"}, "rows")
-    views["praise"].answer(Texts([texts[100:300]]))
-    scores = views["bad"].answer(Texts([texts])).probabilities(2)[:, 1]
-    assert scores == pytest.approx(estimator.predict_proba(texts)[:, :2].max(1))
-    assert len(asked) == len(texts)
+def test_labels_that_are_mapped_to_one_name_are_given_if_any_is(table, estimator):
+    merged = {"text": "text", "label": "toxic", "labels": LABELS, "map": {"praise": "toxic"}}
+    found = pessimix.evaluate(estimator, table, **merged).labels["toxic"]
+    scores = estimator.predict_proba(table["text"])[:, [0, 2]].max(1)
+    expected = roc_auc_score(table["toxic"], scores), f1_score(table["toxic"], scores > 0.5)
+    assert (found.auc, found.f1) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("verb", ["train", "validate", "init", "fix"])

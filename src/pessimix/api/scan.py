@@ -73,7 +73,8 @@ def scan(
     several = SeveralLabels.read(table, text_columns, named, source) if is_several(table, named) else None
     rows = several.rows if several else _labelled(table, text_columns, named[0], source)
     columns = other_columns(rows)
-    ignored = _named_columns([ignore] if isinstance(ignore, str) else ignore, list(columns), source)
+    ignorable = [*columns, *(several.labels if several else ())]  # a column named after a label is left out anyway
+    ignored = _named_columns([ignore] if isinstance(ignore, str) else ignore, ignorable, source)
     texts = Texts(segments(rows), {name: cells for name, cells in columns.items() if name not in ignored})
 
     def meaning(words: Sequence[str]) -> np.ndarray:

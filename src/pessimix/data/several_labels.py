@@ -65,10 +65,6 @@ class SeveralLabels:
             raise PessimixError(f'{self.name} has no column for the label "{label}".')
         return np.zeros(len(self.marks), bool)
 
-    def task(self, label: str) -> pd.DataFrame:
-        """As `labelled_table` would give the rows, if they had this label alone."""
-        return self.rows.assign(label=pd.array(np.array(classes_of(label))[self.has(label).astype(int)], dtype=str))
-
 
 def marks_of(table: Table, label: Label, name: str, prefix: str = "") -> tuple[pd.DataFrame, bool]:
     """True or False for each row and label, and whether they came from lists. A column of names is lists of one."""

@@ -85,7 +85,6 @@ class Predictor(ABC):
 
     labels: list[str]
     scores_each_label = False  # see several_labels.py
-    reads_columns = False  # other than the texts
     rule: str = DEFAULT_RULE  # the key of its own answers in `answer_by_rule`
     takes_new_texts = True  # and so can be probed
     requests: Requests | None = None  # only for a model that is paid for by the row: a prompt, or a function

@@ -32,7 +32,6 @@ class EstimatorPredictor(Predictor):
                 f"The estimator was fitted on the columns {', '.join(self._fitted_on[:10])}, but {argument('text')} "
                 f"names {', '.join(self.columns)}. Give the table's texts the name that the estimator knows."
             )
-        self.reads_columns = len(self._fitted_on) > len(self.columns)
         # An estimator does not record whether it was fitted on a list or a Series, nor always that it was on a table.
         self._forms = [self._table] if self._fitted_on else [as_list, self._series, self._table]
 

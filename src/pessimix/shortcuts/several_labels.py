@@ -18,7 +18,7 @@ from pessimix.cues.texts import Row, Texts
 from pessimix.data.several_labels import classes_of
 from pessimix.files import fingerprint
 from pessimix.predictors.base import Advance, Answers, Predictor
-from pessimix.predictors.one_label import AskedOnce, OneLabel, answers_for
+from pessimix.predictors.one_label import OneLabel, answers_for
 from pessimix.shortcuts import screening
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import Candidate, Effects, Mined
@@ -49,7 +49,7 @@ class SideBySide(Predictor):
     def shares(self, gold: Mapping[Row, str]) -> Iterator[tuple[Predictor, Mapping[Row, str]]]:
         """Each label's own predictor, with the rows whose class is one of its two. So each row is searched once."""
         for label, at in self.places.items():
-            own = OneLabel(AskedOnce(self.whole), label, at)
+            own = OneLabel(self.whole, label, at)
             yield own, {row: name for row, name in gold.items() if name in own.labels}
 
     @property
