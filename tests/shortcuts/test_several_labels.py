@@ -2,7 +2,10 @@
 
 import pandas as pd
 import pytest
+import tiny
+import torch
 from simulated import moods, scoring
+from transformers import AutoModelForSequenceClassification
 
 import pessimix
 from pessimix.shortcuts.findings import Findings
@@ -49,3 +52,14 @@ def test_the_false_discovery_rate_holds_over_all_the_labels():
     table, options = moods(400, 0, 12), {"text": "text", "scan_rows": 0, "probed": 3}
     audits = [pessimix.audit(scoring(12, seed, fair=0), iid=table, **options) for seed in range(15)]
     assert sum(any(finding.relied_on or finding.too_weak for finding in each.all) for each in audits) <= 2
+
+
+def test_a_network_is_searched_under_each_label_and_its_answers_are_kept(tmp_path):
+    torch.manual_seed(0)
+    config = tiny.config(id2label=dict(enumerate(NAMES)), problem_type="multi_label_classification")
+    model = AutoModelForSequenceClassification.from_config(config), tiny.tokenizer()
+    options = {"iid": IID[:60], "text": "text", "examples": 9, "probed": 1, "probe_rows": 10, "scan_rows": 0}
+    first, again = (pessimix.audit(model, **options, cache=tmp_path, beside={"twin": model}) for _ in range(2))
+    assert first.summary == again.summary and first.summary.requests is None
+    assert (first.summary.examples, first.summary.iid.rows) == (9, 51)
+    assert first.summary.iid.accuracy["twin"] == first.summary.iid.accuracy["mixture"]
