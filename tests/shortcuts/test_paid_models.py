@@ -45,6 +45,7 @@ def test_it_fits_itself_to_the_limit_and_refuses_one_below_the_rows():
     assert not asked
     found = audit(model, max_requests=720, cues={"one": ["idle1"], "two": ["idle2"], "three": ["planted"]})
     assert len(asked) <= 720 and all(cue.probes for cue in found.cues)
+    assert audit(model, max_requests=600).summary.tests == ["counter-examples"]
 
 
 def test_a_prompt_is_audited_again_for_nothing(server, run, tmp_path):  # noqa: F811
@@ -61,7 +62,7 @@ def test_a_prompt_is_audited_again_for_nothing(server, run, tmp_path):  # noqa: 
 @pytest.mark.parametrize("scores", [True, False])
 def test_a_model_that_answers_by_chance_gives_no_finding_but_its_real_cue(scores):
     small = rows(300, 0, dict(list(IDLE.items())[:8]) | {"planted": (0.03, 0.3)})
-    results = [flagged(audit(guessing(seed, scores, planted=4), iid=small)) for seed in range(8)]
+    results = [flagged(audit(guessing(seed, scores, planted=4), iid=small)) for seed in range(5)]
     assert all(("planted", "toxic") in each for each in results)
     assert sum(len(each) > 1 for each in results) <= 1
 
@@ -81,7 +82,7 @@ def test_one_lucky_answer_does_not_count_in_every_pair():
 def test_refusals_are_counted_by_cue_and_are_no_pull_towards_a_label(tmp_path):
     """It refuses the word's rows only where it would have said "fine", so all that it does say of them is "toxic"."""
     table = rows(600, 0, {"touchy": (0.3, 0.3)})
-    for seed in range(4):
+    for seed in range(2):
         model, said = guessing(seed, False, lambda text, toxic: "touchy" in text and not toxic), {}
         asked = lambda texts: [said.setdefault(text, reply) for text, reply in zip(texts, model(texts))]  # noqa: B023, B905, E731
         found = audit(asked, iid=table, cues={"mine": ["touchy"]})

@@ -47,6 +47,19 @@ def test_columns_of_answers_show_a_word_that_hides_one_label_and_one_that_raises
     assert {finding.label for finding in found.all} <= set(NAMES)
 
 
+def test_a_source_is_named_for_its_own_label_first_though_the_other_source_raises_the_rest():
+    table = IID.assign(source=IID["text"].str.contains("planted").map({True: "a", False: "b"}))
+    found = pessimix.audit(
+        scoring(3, planted=(0, 6)),
+        iid=table,
+        text="text",
+        cues={"source": {"column": "source"}},
+        probe_rows=0,
+        scan_rows=0,
+    )
+    assert (found.cues[0].label, found.cues[0].verdict) == ("mood0", "relied on")
+
+
 def test_the_false_discovery_rate_holds_over_all_the_labels():
     """The model guesses. If each of the 12 labels had 5% to itself, about half of the audits would find something."""
     table, options = moods(400, 0, 12), {"text": "text", "scan_rows": 0, "probed": 3}

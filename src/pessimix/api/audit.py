@@ -188,7 +188,7 @@ def audit(
     suspects = scanned_suspects(tasks, columns, [*said, *filter(None, [cluster])], named, mining)
     mined = mine(Search(probed_model, answered[0], spare, named, mining, folder, suspects, budget))
     found = judge(mined, tasks, scoring, columns)
-    for reason in untested(found, max(tasks, key=lambda sets: sum(each.errors for each in sets))):
+    for reason in dict.fromkeys(untested(found, max(tasks, key=lambda sets: sum(each.errors for each in sets)))):
         warn(reason)
     name = f'the column "{", ".join(said)}"' if said else _name_of(model)
     index = first.table.index

@@ -72,7 +72,7 @@ class SeveralSet(AuditSet):
     def of_columns(sets: Sequence[Any], columns: Sequence[str]) -> Predictor:
         said = [label for each in sets for label in each.said.labels]
         gold = [label for each in sets for label in each.gold.labels]
-        if set(map(label_key, [*gold, *sets[0].names])).isdisjoint(map(label_key, said)):
+        if said and set(map(label_key, [*gold, *sets[0].names])).isdisjoint(map(label_key, said)):
             raise PessimixError(
                 f'The column "{columns[0]}" holds {listed(said)}, which are not among the labels ({listed(gold)}). '
                 f"Name a column of predicted labels, or say which is which with {argument('map')}."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
@@ -217,8 +217,8 @@ class Finding:
 
     @staticmethod
     def from_json(entry: dict[str, Any], examples: list[Any], of_words: Sequence[list[Any]] = ()) -> Finding:
-        pairs = zip_longest(entry.get("words", ()), of_words, fillvalue=[])
-        words = [{**word, "cue": word, "examples": shown} for word, shown in pairs]
+        pairs: Iterable[tuple[Any, Any]] = zip_longest(entry.get("words", ()), of_words)
+        words = [{**word, "cue": word, "examples": shown or []} for word, shown in pairs]
         return _FINDING.validate_python(entry | {"cue": entry, "words": words, "examples": examples})
 
 

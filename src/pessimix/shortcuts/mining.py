@@ -48,6 +48,8 @@ def mine(search: Search) -> Mined:
         # The answers chose whom to probe, and how far. That is fair if each pays for the tests that it might have had.
         for each in editable:
             each.choices = LOOKS if each.probes else MOST_TESTS + bool(each.part_of)
+        if search.budget.skipped and not any(each.probes for each in chosen):  # the rows took it all
+            return mined
     return replace(mined, probe=lambda cues: probing.of_candidates(list(map(Candidate, cues))))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def weigh_refusals(
             test, edited = min(found, key=lambda pair: pair[0].p_value)
             finding.refusals = Refusals(test.counter_examples, test.rate, test.control_rate, edited, test.p_value)
             p_values[place], is_large[place] = WAYS * test.p_value, test.interval[0] >= settings.pull_that_matters
-    provoking = [findings[n] for n in np.flatnonzero(is_large & (q_values(p_values) <= settings.false_discovery_rate))]
+    provoking = list(compress(findings, is_large & (q_values(p_values) <= settings.false_discovery_rate)))
     words = {word for finding in provoking if len(finding.cue.vocabulary) == 1 for word in finding.cue.vocabulary}
     for finding in provoking:
         own = finding.cue.vocabulary  # a mined phrase adds nothing to a word of its own

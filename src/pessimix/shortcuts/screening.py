@@ -12,12 +12,12 @@ from pessimix.shortcuts.sides import rows_with
 
 def pulls(cues: Sequence[Cue], tasks: Sequence[Sequence[AnsweredSet]]) -> np.ndarray:
     """(cues, each task's labels side by side): how much too often it is the wrong answer on the cue's rows."""
-    sums = 0
+    tables = []
     for sets in zip(*tasks, strict=True):
         expected = np.hstack([each.error_rates[each.gold] * ~each.unanswered[:, None] for each in sets])
         given = np.hstack([each.answers[:, None] == np.arange(len(each.class_of)) for each in sets])
-        sums += _excess(cues, sets[0], given & (expected > 0), expected)
-    return _z(sums)
+        tables.append(_excess(cues, sets[0], given & (expected > 0), expected))
+    return _z(np.sum(tables, axis=0))
 
 
 def links(cues: Sequence[Cue], answered: AnsweredSet, marks: np.ndarray) -> np.ndarray:

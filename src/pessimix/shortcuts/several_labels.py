@@ -106,7 +106,7 @@ def _worth_testing(
         for it in each.probes.values():
             could_pass |= it.clearness(settings.min_probe_effect) > least
         yield each, own, 2
-        yield from ((each, place, others) for place in np.flatnonzero(could_pass) if place != own)
+        yield from ((each, place, others) for place in np.flatnonzero(could_pass).tolist() if place != own)
 
 
 def _of_task(probes: Mapping[str, Effects], task: int) -> dict[str, Effects]:
@@ -136,7 +136,8 @@ def without_side_effects(findings: list[Finding], settings: ScoringSettings) -> 
     def raises(finding: Finding) -> bool:
         return finding.cue.key in keys or not (finding.is_whole or words.isdisjoint(finding.cue.vocabulary))
 
-    return [finding for finding in findings if not (finding.away and raises(finding))]
+    # For some of a column's values to lower a label is for the others to raise it.
+    return [finding for finding in findings if finding.values or not (finding.away and raises(finding))]
 
 
 def worth_listing(findings: Sequence[Finding]) -> Iterator[Finding]:
@@ -166,9 +167,9 @@ def worst_first(sets: Sequence[AnsweredSet], findings: Sequence[Finding]) -> lis
         recall, false_alarms = (float(given[rows].mean()) if rows.any() else None for rows in (has, ~has))
         return LabelSummary(label, int(has.sum()), recall, false_alarms)
 
-    def badness(label: LabelSummary) -> tuple[int, float, float]:
+    def badness(label: LabelSummary) -> tuple[tuple[int, float], float]:
         own = [(VERDICTS.index(it.verdict), -it.harm) for it in flagged if it.label == label.name]
-        return *min(own, default=(len(VERDICTS), 0)), label.recall or 0
+        return min(own, default=(len(VERDICTS), 0)), label.recall or 0
 
     flagged = [finding for finding in findings if finding.relied_on and not finding.symptom_of]
     labels = [summary(it.task, it.gold == it.class_of[YES], it.answers == YES) for it in sets if it.task]
