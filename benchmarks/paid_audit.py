@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -70,6 +70,21 @@ def false_over_labels(tweets, generator):
     return bool(relied_on(lambda texts: generator.random((len(texts), SEVERAL)) ** 3, rows, **options))
 
 
+def named_alone(tweets, generator):
+    """The labels exclude each other. The model reads only the word, which raises the first."""
+    rows, names = planted(tweets, CUES["word"], generator), [f"label {number}" for number in range(SEVERAL)]
+    has_word = rows["text"].str.contains(CUES["word"])
+    gold = np.where(has_word & (generator.random(ROWS) < 0.8), 0, generator.integers(SEVERAL, size=ROWS))
+    rows = rows[["text"]].assign(**{name: gold == number for number, name in enumerate(names)})
+
+    def model(texts):
+        pulls = np.outer([CUES["word"] in text for text in texts], np.arange(SEVERAL) == 0)
+        return softmax(SHARPNESS * (PULL * pulls + generator.gumbel(size=pulls.shape)), axis=1)
+
+    found = relied_on(model, rows, label=names, labels=names, scan_rows=0)
+    return [(it.title, it.answer) for it in found] == [(CUES["word"], names[0])]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -89,6 +104,7 @@ def main():
             report(f"{answers}, a {kind} is confirmed by edits", confirmed, fair, kind, scores)
         report(f"{answers}, any false finding", false_by_chance, scores)
     report(f"{SEVERAL} labels, any false finding", false_over_labels)
+    report(f"{SEVERAL} labels, the word is the one finding, for its label", named_alone)
 
 
 if __name__ == "__main__":
