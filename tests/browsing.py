@@ -33,7 +33,7 @@ BROKEN_WORDS = rf"""() => {{
 UNSEEN = """() => [...document.querySelectorAll("details > *")]
     .filter((part) => !part.checkVisibility()).map((part) => part.outerHTML.slice(0, 100))"""
 _TO_PRINT = rf"""() => {_TEXTS}
-    .filter((node) => !node.parentElement.closest(".controls, nav, [hidden], [role=status], th + th"))
+    .filter((node) => !node.parentElement.closest(".controls, nav, .onward, [hidden], [role=status], th + th"))
     .filter((node) => !node.parentElement.closest(".lookup > :not(summary)"))
     .flatMap((node) => node.data.match(/\b[A-Za-z0-9]{{1,20}}\b/g) ?? [])"""
 # WCAG's ratio, between a text's colour and all the backgrounds behind it.
