@@ -2,6 +2,7 @@
 
 import threading
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -54,6 +55,11 @@ def saying(says, texts):
     return [says] * len(texts)
 
 
+def counting(settings, texts):
+    settings.calls += 1
+    return [settings.says] * len(texts)
+
+
 def by_a_global(says):
     globals()["SAYS"] = says
     return lambda texts: [SAYS for _ in texts]
@@ -68,10 +74,11 @@ def by_a_global(says):
         lambda says: partial(saying, says),
         lambda says: Judge(says).__call__,
         lambda says: partial(lambda judges, texts: judges[0](texts), [Judge(says)]),
+        lambda says: partial(counting, SimpleNamespace(says=says, calls=0)),
         Judge,
         by_a_global,
     ],
-    ids=["code", "closure", "array", "partial", "method", "list", "object", "global"],
+    ids=["code", "closure", "array", "partial", "method", "list", "namespace", "object", "global"],
 )
 def test_two_functions_share_a_folder_and_no_answer(tmp_path, make):
     assert [ask(make(says), tmp_path, ROWS[:1]).chosen[0] for says in LABELS] == [0, 1]

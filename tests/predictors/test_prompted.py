@@ -129,9 +129,10 @@ def test_a_request_that_times_out_is_sent_again_and_then_given_up(server):
     over = threading.Event()
     server.answer = lambda prompt: over.wait() and "bug"
     assert "gave no answer in 0.02 s" in refusal(server.prompt_file(timeout=0.02, retries=1))
+    server.answer = lambda prompt: "bug" if server.asked.count("slow") > 1 else over.wait() and "late"
+    assert ask(server.prompt_file(timeout=0.2), ["slow"]).chosen.tolist() == [1]
+    assert server.asked.count("slow") >= 2
     over.set()
-    server.shutdown()
-    assert set(server.asked) <= {ROWS[0]}
 
 
 def test_a_server_that_is_not_there_or_is_no_chat_server_is_named(server, monkeypatch):
@@ -228,8 +229,8 @@ def test_the_host_and_the_most_requests_come_first_and_hold(server, capsys):
         allow_requests([model, as_predictor(path)], rows, 11, spare=1)
     assert f"to {server.host}: at most 11 requests" in capsys.readouterr().err
     model.answer(Texts([[*ROWS, "a probe"]]))
-    with pytest.raises(PessimixError, match="1 more requests than were allowed"):
-        model.again().answer(Texts([["a probe"]]))
+    with pytest.raises(PessimixError, match="1 request more than allowed"):
+        model.answer(Texts([["another"]]))
     assert len(server.asked) == 2 + 11
 
 

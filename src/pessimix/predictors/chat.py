@@ -21,7 +21,7 @@ REJECTIONS_IN_A_ROW = 10  # that give no cause in the text. So many may be the a
 # Servers share no code for a text that is too long or that a filter stops, so their words are read.
 _ABOUT_THE_TEXT = re.compile(
     r"context.(length|size|window)|too.long|(prompt|input).{0,40}(exceed|too.large)|content.(filter|policy|management)"
-    r"|flagged|moderation|inappropriate|safety|usage.policy",
+    r"|flagged|moderation|inappropriate|safety|usage.policy|prompt has \d+ tokens",
     re.I,
 )
 _SETTING = re.compile(r"top_logprobs|log.?prob|temperature|max_completion_tokens|max_tokens", re.I)

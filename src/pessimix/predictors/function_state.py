@@ -1,6 +1,7 @@
 """What a function's answers can be seen to depend on: its code, and the variables and functions that it reaches."""
 
 import inspect
+import logging
 import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -23,10 +24,9 @@ def state_of(function: Callable[..., Any]) -> dict[str, str]:
     waiting: list[tuple[str, Any]] = [("", function)]
     while waiting:
         path, value = waiting.pop()
-        if id(value) in seen and not isinstance(value, _PLAIN):
+        if id(value) in seen:
             continue
-        own, parts = _split(value)
-        state[path] = own
+        state[path], parts = _split(value)
         if parts:
             seen[id(value)] = value
             waiting += [(fingerprint([path, name]), part) for name, part in parts.items()]
@@ -35,8 +35,11 @@ def state_of(function: Callable[..., Any]) -> dict[str, str]:
 
 def _split(value: Any) -> tuple[str, Parts]:
     """What a value is in itself, and the parts of it that may change apart from each other."""
+    if isinstance(value, _PLAIN):
+        return fingerprint(repr(value)), {}
     if isinstance(value, FunctionType):
-        return _hash(_instructions(value.__code__)) or "", _variables(value)
+        package = "" if _is_hers(value) else value.__module__
+        return f"{package} {_hash(_instructions(value.__code__))}", _variables(value)
     if isinstance(value, MethodType | partial | property | staticmethod | classmethod):
         names = ("__func__", "__self__", "func", "args", "keywords", "fget")
         return type(value).__name__, {name: getattr(value, name, None) for name in names}
@@ -44,17 +47,18 @@ def _split(value: Any) -> tuple[str, Parts]:
         return fingerprint(list(map(repr, value))), {repr(key): item for key, item in value.items()}
     if isinstance(value, list | tuple) and len(value) <= MOST_ITEMS and not _is_plain(value):
         return str(len(value)), {str(number): item for number, item in enumerate(value)}
-    if isinstance(value, ModuleType):
-        return value.__name__, {}
+    if isinstance(value, ModuleType | logging.Logger):
+        return getattr(value, "__name__", ""), {}
     if isinstance(value, type):
         members = {name: each for name, each in vars(value).items() if name in ("__call__",) or name[:2] != "__"}
         return value.__qualname__, {**members, "bases": value.__bases__} if _is_hers(value) else {}
-    attributes = dict(getattr(value, "__dict__", {}))
+    attributes = {name: getattr(value, name, None) for name in getattr(type(value), "__slots__", ())}
+    attributes |= getattr(value, "__dict__", {})
     if attributes and _is_hers(type(value)):
         return "", {**attributes, "class": type(value)}
     whole = None if "__wrapped__" in attributes else _hash(value)
-    if whole:
-        return whole, {"class": type(value)} if _is_hers(type(value)) else {}
+    if whole:  # and each attribute too, since one that counts calls would take the whole with it
+        return whole, {name: _hash(each) for name, each in attributes.items()} | {"class": type(value)}
     # Such as a client, whose settings count and whose connections do not.
     settings = [name for name, each in attributes.items() if name == "__wrapped__" or name[0] != "_" or _hash(each)]
     return type(value).__qualname__, {name: attributes[name] for name in settings}
@@ -66,11 +70,11 @@ def _variables(function: FunctionType) -> Parts:
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # it has no value yet
             parts[name] = cell.cell_contents
-    if _is_hers(function):
-        names = sorted({name for each in _with_inner(code) for name in each.co_names})
-        parts = {name: function.__globals__[name] for name in names if name in function.__globals__} | parts
-        for owner, module in [item for item in parts.items() if isinstance(item[1], ModuleType) and _is_hers(item[1])]:
-            parts |= {f"{owner}.{name}": vars(module)[name] for name in names if name in vars(module)}
+    names = sorted({name for each in _with_inner(code) for name in each.co_names})
+    used = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    parts = {name: each for name, each in used.items() if _is_hers(function) or _is_plain(each)} | parts
+    for owner, module in [item for item in parts.items() if isinstance(item[1], ModuleType) and _is_hers(item[1])]:
+        parts |= {f"{owner}.{name}": vars(module)[name] for name in names if name in vars(module)}
     return parts
 
 

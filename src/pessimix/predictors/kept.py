@@ -38,15 +38,15 @@ class Kept:
         with self._open() as store:
             store.execute("create table if not exists answers (key text primary key, value text) without rowid")
 
-    def get(self, rows: Iterable[Row], draw: int = 0) -> list[Any]:
+    def get(self, rows: Iterable[Row]) -> list[Any]:
         """None for a row that has no value."""
         with self._open() as store:
             query = "select value from answers where key = ?"
-            found = (store.execute(query, [self._key(row, draw)]).fetchone() for row in rows)
+            found = (store.execute(query, [self._key(row)]).fetchone() for row in rows)
             return [each and json.loads(each[0]) for each in found]
 
-    def add(self, rows: Sequence[Row], values: Sequence[Any], draw: int = 0) -> None:
-        pairs = [(self._key(row, draw), json.dumps(value)) for row, value in zip(rows, values, strict=True)]
+    def add(self, rows: Sequence[Row], values: Sequence[Any]) -> None:
+        pairs = [(self._key(row), json.dumps(value)) for row, value in zip(rows, values, strict=True)]
         with self._open() as store:
             store.executemany("insert or replace into answers values (?, ?)", pairs)
 
@@ -54,8 +54,8 @@ class Kept:
         """A second run of the same model waits here, and then finds what the first has paid for."""
         return FileLock(self.folder / f"{self.scope}.lock")
 
-    def _key(self, row: Row, draw: int) -> str:
-        return fingerprint([self.scope, draw, row])
+    def _key(self, row: Row) -> str:
+        return fingerprint([self.scope, row])
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -4,9 +4,8 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
-from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.special import bdtr
@@ -36,47 +35,44 @@ class Requests:
     name: str = "the function"
     host: str | None = None  # None for a function
     left: int | None = None  # of those that `allow_requests` allowed
-    _fleeting: dict[tuple[Row, int], Any] = field(default_factory=dict)
+    _fleeting: dict[Row, Any] = field(default_factory=dict)
 
-    def needed(self, rows: Iterable[Row], draw: int = 0) -> int:
+    def needed(self, rows: Iterable[Row]) -> int:
         """What these rows would cost now."""
-        return len(self._missing(rows, draw))
+        return len(self._missing(rows))
 
-    def results(
-        self, rows: Sequence[Row], ask: Callable[[list[Row], Keep], None], advance: Advance = int, draw: int = 0
-    ) -> list[Any]:
-        """One for each row. Under another `draw` a row is asked about anew."""
+    def results(self, rows: Sequence[Row], ask: Callable[[list[Row], Keep], None], advance: Advance = int) -> list[Any]:
+        """One for each row."""
 
         def keep(some: Sequence[Row], results: Sequence[Any], for_this_run: bool = False) -> None:
             if self.kept and not for_this_run:
-                self.kept.add(some, results, draw)
+                self.kept.add(some, results)
             else:
-                self._fleeting.update(zip(((row, draw) for row in some), results, strict=True))
+                self._fleeting.update(zip(some, results, strict=True))
             advance(len(some))
 
         with self.kept.alone() if self.kept else nullcontext():
-            missing = self._missing(rows, draw)
+            missing = self._missing(rows)
             if self.left is not None:
                 if len(missing) > self.left:
-                    raise PessimixError(f"This needs {len(missing) - self.left:,} more requests than were allowed.")
+                    raise PessimixError(f"This needs {_requests(len(missing) - self.left)} more than allowed.")
                 self.left -= len(missing)
             advance(len(rows) - len(missing))
             if missing:
                 ask(missing, keep)
-        return self._found(rows, draw)
+        return self._found(rows)
 
-    def _found(self, rows: Sequence[Row], draw: int) -> list[Any]:
-        kept = self.kept.get(rows, draw) if self.kept else [None] * len(rows)
-        return [self._fleeting.get((row, draw), result) for row, result in zip(rows, kept, strict=True)]
+    def _found(self, rows: Sequence[Row]) -> list[Any]:
+        kept = self.kept.get(rows) if self.kept else [None] * len(rows)
+        return [self._fleeting.get(row, result) for row, result in zip(rows, kept, strict=True)]
 
-    def _missing(self, rows: Iterable[Row], draw: int) -> list[Row]:
+    def _missing(self, rows: Iterable[Row]) -> list[Row]:
         distinct = list(dict.fromkeys(rows))
-        return [row for row, result in zip(distinct, self._found(distinct, draw), strict=True) if result is None]
+        return [row for row, result in zip(distinct, self._found(distinct), strict=True) if result is None]
 
 
 class PaidPredictor(Predictor):
     requests: Requests
-    _draw = 0
 
     @abstractmethod
     def _ask(self, rows: list[Row], keep: Keep) -> None:
@@ -86,13 +82,7 @@ class PaidPredictor(Predictor):
     def _answers(self, results: list[Any]) -> Answers: ...
 
     def answer(self, texts: Texts, advance: Advance = int) -> Answers:
-        return self._answers(self.requests.results(texts.rows, self._ask, advance, self._draw))
-
-    def again(self, draw: int = 1) -> Self:
-        """The same model on the same allowance, asked anew, which shows whether its answers vary."""
-        other = copy(self)
-        other._draw = draw
-        return other
+        return self._answers(self.requests.results(texts.rows, self._ask, advance))
 
 
 def allow_requests(
@@ -116,10 +106,10 @@ def allow_requests(
     hosts = " and ".join(dict.fromkeys(requests.host or requests.name for requests in paid))
     if max_requests is not None and total > max_requests:
         raise PessimixError(
-            f"This needs up to {total:,} requests to {hosts}, and {argument('max_requests')} is {max_requests:,}. "
+            f"This needs up to {_requests(total)} to {hosts}, and {argument('max_requests')} is {max_requests:,}. "
             "Nothing was sent. Raise it, or give fewer rows."
         )
-    notice = f"Sending your texts to {hosts}: at most {total:,} requests, apart from retries."
+    notice = f"Sending your texts to {hosts}: at most {_requests(total)}, apart from retries."
     notice = notice if total else f"No request to {hosts} is needed."
     if folders := dict.fromkeys(str(each.kept.folder) for each in paid if each.kept):
         earlier = sum(len(distinct) - needed[each] for each in apart)
@@ -144,3 +134,7 @@ def _require_labels_for_most(predictor: Predictor, name: str, rows: list[Row]) -
             f"Stopped early: {replies.total():,} of the first {asked:,} replies of {name} are none of the labels "
             f"({listed(predictor.labels, 10)}). Have it answer with one of them and nothing else. It said:{shown}"
         )
+
+
+def _requests(count: int) -> str:
+    return f"{count:,} request{'s' * (count != 1)}"
