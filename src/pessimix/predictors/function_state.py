@@ -42,7 +42,7 @@ def _split(value: Any) -> tuple[str, Parts]:
         return f"{package} {_hash(_instructions(value.__code__))}", _variables(value)
     if isinstance(value, MethodType | partial | property | staticmethod | classmethod):
         names = ("__func__", "__self__", "func", "args", "keywords", "fget")
-        return type(value).__name__, {name: getattr(value, name, None) for name in names}
+        return str(type(value)), {name: getattr(value, name, None) for name in names}
     if isinstance(value, dict) and len(value) <= MOST_ITEMS and all(isinstance(key, _PLAIN) for key in value):
         return fingerprint(list(map(repr, value))), {repr(key): item for key, item in value.items()}
     if isinstance(value, list | tuple) and len(value) <= MOST_ITEMS and not _is_plain(value):
