@@ -1,24 +1,35 @@
-"""The commands that remove a finding, for a reader to copy."""
+"""How to remove a finding from each kind of model, as steps for a reader to copy."""
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from pessimix.config.prompt_paths import is_prompt_file
+from pessimix.model.manifest import choose_columns
+from pessimix.predictors.base import Predictor
+from pessimix.predictors.opening import manifest_of
+from pessimix.report.ticking import CHOSEN_CUES
+
+REPAIR = (
+    "Then repair TRAIN, your training rows, and train your model again on the result, weighted by its column weight."
+)
+TEST = "TEST is labelled rows that neither the training nor this audit used."
+
+
+class Step(NamedTuple):
+    sentence: str
+    code: str
 
 
 @dataclass(frozen=True)
-class ShellFix:
+class Advice:
     """For an audit's own page, where the reader ticks what to remove."""
 
-    model: str = "MODEL"
-    flags: Sequence[str] = ()
+    steps: Sequence[Step] = ()
     has_ticks = True
-
-    def commands(self, cues: str) -> str:
-        fix = ["pessimix", "fix", self.model, "TRAIN", "--cues", cues, *self.flags, "--out", "fixed"]
-        compare = ["pessimix", "compare", self.model, "fixed", "TEST", *self.flags, "--out", "proof"]
-        return f"{shlex.join(fix)}\n{shlex.join(compare)}"
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,80 @@ class CardFix:
         )
 
 
+def advice_for(
+    model: Any,
+    predictor: Predictor | None,
+    *,
+    text: Sequence[str],
+    label: str | Sequence[str],
+    map: Mapping[Any, Any] | None = None,
+    predictions: str | Sequence[str] | None = None,
+    **objects: Any,
+) -> Advice:
+    """A model of several labels has no one `predictor`. `objects` are the other arguments that it was opened with."""
+    can_be_fixed = bool(predictor and (predictor.differentiable or manifest_of(model) or hasattr(model, "get_params")))
+    columns, mapped = {"text": text, "label": label}, {"map": dict(map or {})}
+    if not map and (saved := manifest_of(model)) and choose_columns(saved, None) == (text, label):
+        columns = {}
+    if model is None or isinstance(model, str | Path):
+        return Advice(_commands(model, can_be_fixed, _flags(columns), _flags(mapped), predictions))
+    opening = [*_keywords(mapped), *(f"{name}={name}" for name, given in objects.items() if given is not None)]
+    return Advice(_calls(can_be_fixed, _keywords(columns), opening))
+
+
 def as_typed(path: str | Path) -> str:
     """From the working folder, since pages get passed around and an absolute path can name its owner."""
     return Path(os.path.relpath(path)).as_posix() if Path(path).is_absolute() else str(path)
+
+
+def _commands(
+    model: str | Path | None, can_be_fixed: bool, columns: list[str], mapped: list[str], predictions: Any
+) -> list[Step]:
+    def command(*words: str, out: str) -> str:
+        return shlex.join(["pessimix", *words, *columns, "--cues", CHOSEN_CUES, "--out", out])
+
+    repair = Step(REPAIR, command("repair", "TRAIN", out="repaired.parquet"))
+    if model is None:
+        audit = command("audit", "--iid", "TEST", *_flags({"predictions": predictions}), *mapped, out="audit-after")
+        return [repair, Step(f"Put the new model's answers into TEST, and audit them. {TEST}", audit)]
+    old = as_typed(model)
+
+    def compare(new: str, what: str = "the two models") -> Step:
+        return Step(f"Compare {what}. {TEST}", command("compare", old, new, "TEST", *mapped, out="proof"))
+
+    if is_prompt_file(model):
+        new = Path(old).with_stem(f"{Path(old).stem}-changed").as_posix()
+        change = (
+            f"A prompt cannot be trained. Copy {old} to {new}, and have its prompt say that those cues do not count."
+        )
+        return [Step(change, ""), compare(new, "the two prompts")]
+    if not can_be_fixed:
+        return [repair, compare("NEW", "it, in the folder NEW, with the old one")]
+    fix = command("fix", old, "TRAIN", *mapped, out="fixed")
+    return [Step("Then remove those cues. TRAIN is your training rows.", fix), compare("fixed")]
+
+
+def _calls(can_be_fixed: bool, columns: list[str], opening: list[str]) -> list[Step]:
+    def call(verb: str, *arguments: str) -> str:
+        return f"pessimix.{verb}({', '.join([*arguments, *columns, f'cues={CHOSEN_CUES!r}'])})"
+
+    first = Step(REPAIR, f"repaired = {call('repair', 'TRAIN')}")
+    if can_be_fixed:
+        fix = call("fix", "model", "TRAIN", *opening)
+        first = Step("Then remove those cues. TRAIN is your training rows.", f"new_model = {fix}")
+    prompted = "" if can_be_fixed else "If the model is a prompt, change the prompt instead. "
+    compare = call("compare", "model", "new_model", "TEST", *opening)
+    return [first, Step(f"{prompted}Compare the two models. {TEST}", f"{compare}.write('proof')")]
+
+
+def _flags(given: Mapping[str, Any]) -> list[str]:
+    def values(value: Any) -> Sequence[str]:
+        if isinstance(value, Mapping):
+            return [f"{own}={other}" for own, other in value.items()]
+        return [value] if isinstance(value, str) else value
+
+    return [word for name, value in given.items() for each in values(value) for word in (f"--{name}", each)]
+
+
+def _keywords(given: Mapping[str, Any]) -> list[str]:
+    return [f"{name}={value!r}" for name, value in given.items() if value]

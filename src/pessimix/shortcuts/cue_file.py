@@ -4,6 +4,7 @@ from pessimix.config.cues import cue_line, quoted
 from pessimix.cues.kinds import Cue
 from pessimix.names import distinct_names
 from pessimix.shortcuts.findings import Finding, Findings
+from pessimix.shortcuts.tally import FLAGGED, Tally
 
 FILE_NAME = "cues.yaml"
 
@@ -12,14 +13,13 @@ def cue_file(found: Findings) -> str:
     shortcuts, others = [], []
     convicted, lines = {finding.cue for finding in found.shortcuts}, cue_lines(found)
     for cue, finding in _flagged(found).items():
-        line = (
-            f"{lines[cue] or f'{quoted(finding.title)} is a Python function'}  # pulls towards {quoted(finding.label)}"
-        )
+        entry = lines[cue] or f"{quoted(finding.title)} is a Python function"
+        line = f"{entry}  # leads the model to answer {quoted(finding.answer)}"
         if cue in convicted:
             shortcuts.append(line if lines[cue] else f"# {line}")
         else:
             others.append(f"# {line}")
-    heading = "# Shortcuts: the model relies on these, and they break out of distribution."
+    heading = "# Shortcuts: the model relies on these, and they stop being right on the rows from elsewhere."
     parts = [heading if shortcuts else "# Nothing was shown to be a shortcut.", *shortcuts]
     if others:
         parts += ["", "# The model also relies on these, and they may be fair. Uncomment any that it should not use."]
@@ -35,7 +35,8 @@ def cue_lines(found: Findings) -> dict[Cue, str | None]:
 
 def _flagged(found: Findings) -> dict[Cue, Finding]:
     """One cue can pull towards two labels. A list that only some of its words convict is relied on as a whole."""
-    first: dict[Cue, Finding] = {}
-    for finding in (*found.shortcuts, *found.with_verdict("shortcut"), *found.with_verdict("relied on")):
+    tally, first = Tally(found.all, found.summary.text_columns), dict[Cue, Finding]()
+    shortcuts = [it for it in found.shortcuts if it.part_of or tally.speaker(it) is it]
+    for finding in (*shortcuts, *tally.with_verdict(*FLAGGED)):
         first.setdefault(finding.cue, finding)
     return first

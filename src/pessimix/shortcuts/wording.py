@@ -1,105 +1,96 @@
-"""Findings in plain sentences."""
+"""One finding in plain sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from pessimix.config.audit import ScoringSettings
 from pessimix.shortcuts.answered import AnsweredSet
-from pessimix.shortcuts.findings import Finding, Findings
-from pessimix.shortcuts.stakes_wording import what_is_at_stake
+from pessimix.shortcuts.findings import Finding, Findings, Probe
 
 EVIDENCE = {
-    "counter-examples": "its counter-examples",
-    "insert": "inserting it",
-    "delete": "deleting it",
-    "swap": "swapping it in",
+    "counter-examples": "the wrong answers",
+    "insert": "the effect of inserting it",
+    "delete": "the effect of deleting it",
+    "swap": "the effect of swapping it in",
+}
+EDITS = {
+    "insert": "When {} is inserted into {}",
+    "delete": "When {} is deleted from {}",
+    "swap": "When {} is put in place of another word of its list in {}",
 }
 WORDS_NAMED = 5
 
 
-def headline(found: Findings, limit: int = 3) -> list[str]:
-    """Sentences that count the findings, then one for each named cue and each of the worst others."""
-    summary = found.summary
-    shortcuts, relied_on = found.with_verdict("shortcut"), found.with_verdict("relied on")
-    total = f"{len(found.all):,} candidates"
-    if summary.ood is None:
-        first = (
-            f"The model relies on {len(relied_on):,} of {total}. "
-            "Only a person or an out-of-distribution set can tell whether it should."
-        )
-    else:
-        first = f"Against {summary.ood.name}, none of {total} was shown to be a shortcut."
-        if shortcuts:
-            verb = "is a shortcut" if len(shortcuts) == 1 else "are shortcuts"
-            first = f"Against {summary.ood.name}, {len(shortcuts):,} of {total} {verb}."
-        if relied_on:
-            first += f" The model relies on {len(relied_on):,} {'more ' if shortcuts else ''}that may be fair."
-    if symptoms := sum(bool(finding.symptom_of) for finding in found.all):
-        first += (
-            f" {symptoms:,} more {'is only a symptom' if symptoms == 1 else 'are only symptoms'} of what it relies on."
-        )
-    first += (
-        f" Of the rest, {summary.cleared:,} are cleared, {summary.inconclusive:,} were tested with no clear result, "
-        f"and {summary.untestable:,} could not be tested."
-    )
-    worst = [finding for finding in (shortcuts if summary.ood else relied_on) if not finding.name][:limit]
-    if untestable := ", ".join(f"“{finding.title}”" for finding in found.suspects if finding.verdict == "undecided"):
-        first += f" Among those is what the scan suspects of giving the label away: {untestable}."
-    return [
-        first,
-        *(f"{it.name}: {'cleared' if it.cleared else it.verdict}. {it.meaning}{_stakes(it)}" for it in found.cues),
-        *(_what_it_does(it) + _stakes(it) for it in worst),
-    ]
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def tests_allowed(found: Findings) -> str:
-    tests = found.summary.tests
-    if "attribution" in tests:
-        kind = "This model has gradients, so attribution proposed candidates, beside every common word and phrase."
-    else:
-        kind = "There was no attribution, which needs gradients. Every common word and phrase was a candidate."
-    if "probes" in tests:
-        return f"{kind} They were tested on counter-examples and by probes, which edit a row and ask the model again."
-    return f"{kind} The model was not asked about edited rows, so they were tested on counter-examples alone."
+def listed(parts: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings) -> str:
     if obstacle := finding.cue.obstacle(sets[0].texts):
         return f"It cannot be tested, as {sets[0].name} {obstacle}."
     label_map, points = sets[0].label_map, f"{100 * settings.pull_that_matters:g} points"
-    others = [label for label in label_map.labels if label != label_map.names.get(finding.label)]
-    sentences = [_counter_examples(finding, others[0] if len(others) == 1 else None), _probes(finding)]
+    others = [label for label in label_map.labels if label != label_map.names.get(finding.answer)]
+    sentences = [_wrong_answers(finding, others[0] if len(others) == 1 else None), _edits(finding)]
     if not finding.rows:
         sentences.insert(0, "No row holds it, in the part that the model reads.")
     elif (errors := sum(each.errors for each in sets)) < settings.min_counter_examples and not finding.relied_on:
         sentences.append(_few_errors(errors))
-    elif finding.rows_needed and (finding.name or not finding.probes):
+    elif finding.rows_needed and not finding.relied_on and (finding.name or not finding.probes):
         sentences.append(_too_few(finding))
     if (test := finding.reliance) and test.interval[0] > 0 and test.p_value == 1 and test.recall_gap is not None:
         sentences.append(
-            f"But it finds no clearly larger share of the {finding.label} rows there ({100 * test.recall_gap:+.0f} "
-            "points), so those rows may only be harder."
+            f"But it catches no clearly larger share of the “{finding.answer}” rows with it, so rows with it may only "
+            "be harder."
         )
     if finding.too_weak:
-        sentences.append(f"It was not shown to move the model by {points} on its own, so it is not flagged.")
-    flagged = [word for word in finding.words if word.verdict == finding.verdict and word.relied_on]
-    if flagged:
-        listed = ", ".join(f"“{word.name}” → {word.label}" for word in flagged[:WORDS_NAMED])
-        more = f" and {len(flagged) - WORDS_NAMED} more" * (len(flagged) > WORDS_NAMED)
-        scope = "some of its words, not on the list as a whole" if finding.by_words_alone else "these words alone too"
-        sentences.append(
-            f"The verdict {'rests on' if finding.by_words_alone else 'holds for'} {scope}: {listed}{more}."
-        )
+        sentences.append(f"It was not shown to move the model by {points} on its own.")
+    if finding.by_words_alone:
+        flagged = [word.description for word in finding.words if word.verdict == finding.verdict]
+        more = [f"{len(flagged) - WORDS_NAMED} more"] * (len(flagged) > WORDS_NAMED)
+        sentences.append(f"The verdict rests on {listed(flagged[:WORDS_NAMED] + more)}, not on the list as a whole.")
     if finding.evidence:
-        sentences.append(f"Reliance is shown by {' and by '.join(EVIDENCE[name] for name in finding.evidence)}.")
+        sentences.append(f"Chance cannot explain {listed([EVIDENCE[name] for name in finding.evidence], 'or')}.")
     if finding.symptom_of:
         sentences.append(f"It is only a symptom of “{finding.symptom_of}”, which is the one to remove.")
     elif finding.relied_on and not finding.by_words_alone:
         sentences.append(_link(finding, sets, settings))
     elif finding.cleared:
-        sentences.append(f"It is unlikely to pull by as much as {points}.")
+        sentences.append(f"It is unlikely to move the model by as much as {points}.")
     elif finding.verdict == "no evidence" and not finding.too_weak:
-        sentences.append("That neither shows reliance nor rules it out.")
-    return " ".join(filter(None, sentences))
+        sentences.append("That neither shows that the model relies on it, nor rules it out.")
+    if finding.unprobed:
+        which = "It was not" if not finding.probes else "Not all of its words were"
+        sentences.append(f"{which} tested by editing rows, as the requests ran out.")
+    return " ".join(filter(None, [*sentences, no_answers(finding)]))
+
+
+def what_it_does(finding: Finding) -> str:
+    """The one sentence that best shows it."""
+    return _wrong_answers(finding) if _is_shown_by_real_rows(finding) else _edits(finding)
+
+
+def in_brief(finding: Finding) -> str:
+    """The figures of that sentence, to stand beside the cue's name."""
+    if (test := finding.reliance) and _is_shown_by_real_rows(finding):
+        return f"given by mistake: {test.rate:.0%} with it, {test.control_rate:.0%} without"
+    if not finding.probes:
+        return ""
+    kind, edited = _clearest_edit(finding), {"insert": "inserted", "delete": "deleted", "swap": "swapped in"}
+    return f"{_change(finding.probes[kind], kind) or 'no change'} when it is {edited[kind]}"
+
+
+def no_answers(finding: Finding) -> str:
+    count = finding.iid.unanswered + (finding.ood.unanswered if finding.ood else 0)
+    if not (test := finding.refusals) or not (finding.provokes or test.rate):
+        return f"The model gave no answer on {counted(count, 'row')} with it." if count else ""
+    rows, others = f"the {counted(test.rows, 'row')} with {finding.description}", "of those without"
+    if test.edited:
+        rows, others = f"{counted(test.rows, 'row')} into which {finding.description} is inserted", "with another word"
+    chance = " Chance cannot explain that." * finding.provokes
+    return f"The model gives no answer on {test.rate:.0%} of {rows}, against {test.control_rate:.0%} {others}.{chance}"
 
 
 def untested(found: Findings, sets: list[AnsweredSet]) -> Iterator[str]:
@@ -115,7 +106,7 @@ def untested(found: Findings, sets: list[AnsweredSet]) -> Iterator[str]:
     if reason := _missing_classes(sets, sets[0].label_map.model_labels):
         yield f"{reason}, and a shortcut shows only where both files have its label and another."
     elif not found.tested_for_shortcuts:
-        yield "no candidate had enough rows for both tests, so none could be shown to be a shortcut. Give more rows."
+        yield "no cue had enough rows for both tests, so none could be shown to be a shortcut. Give more rows."
 
 
 def _few_errors(errors: int) -> str:
@@ -136,49 +127,45 @@ def _missing_classes(sets: list[AnsweredSet], labels: Iterable[str]) -> str:
     return ""
 
 
-def _stakes(finding: Finding) -> str:
-    """A mined word's worst cell is seldom more than the model's worst class."""
-    return f" {what_is_at_stake(finding.stakes, finding.is_whole)}" if finding.stakes else ""
+def _is_shown_by_real_rows(finding: Finding) -> bool:
+    return bool(finding.reliance) and ("counter-examples" in finding.evidence or not finding.evidence)
 
 
-def _what_it_does(finding: Finding) -> str:
-    return _counter_examples(finding) if "counter-examples" in finding.evidence else _probes(finding)
-
-
-def _counter_examples(finding: Finding, other_label: str | None = None) -> str:
+def _wrong_answers(finding: Finding, other_label: str | None = None) -> str:
     if not (test := finding.reliance):
         return ""
-    rows = f"{other_label} rows" if other_label else "rows that have another label"
-    rates = " Those are its false-positive rates with and without it." * bool(other_label and finding.name)
+    rows = f"“{other_label}” rows with" if other_label else "rows of another label with"
     return (
-        f"With {finding.description}, the model wrongly answers {finding.label} on {test.rate:.0%} of "
-        f"the {test.counter_examples:,} {rows}, against {test.control_rate:.0%} without.{rates}"
+        f"The model wrongly answers “{finding.answer}” on {test.rate:.0%} of the {test.counter_examples:,} {rows} "
+        f"{finding.description}, against {test.control_rate:.0%} of those without."
     )
 
 
-def _probes(finding: Finding) -> str:
+def _clearest_edit(finding: Finding) -> str:
+    return min(finding.probes, key=lambda kind: finding.probes[kind].p_value)
+
+
+def _change(probe: Probe, kind: str, with_interval: bool = False) -> str:
+    """An effect is what the cue adds, so deleting it does the opposite."""
+    if not (points := round(100 * probe.effect)):
+        return ""
+    ends = sorted(round(100 * end) * (1 if points > 0 else -1) for end in probe.interval)
+    interval = " ({} to {})".format(*ends).replace("-", "−") * with_interval
+    direction = "likelier" if (points > 0) != (kind == "delete") else "less likely"
+    return f"{counted(abs(points), 'point')}{interval} {direction}"
+
+
+def _edits(finding: Finding) -> str:
     if not finding.probes:
         return ""
-    kind = min(finding.probes, key=lambda kind: finding.probes[kind].p_value)
-    probe = finding.probes[kind]
-    edit = {
-        "insert": "Inserting {} into",
-        "delete": "Deleting {} from",
-        "swap": "Putting {} in place of another of its list in",
-    }
-    rises = (probe.effect >= 0) == (kind != "delete")
-    return (
-        f"{edit[kind].format(finding.description)} {probe.rows} rows leaves the probability of {finding.label} "
-        f"{abs(100 * probe.effect):.0f} points {'higher' if rises else 'lower'} than the same edit of other words."
-    )
+    probe = finding.probes[kind := _clearest_edit(finding)]
+    edit = EDITS[kind].format(finding.description, counted(probe.rows, "row"))
+    change = f"{change} than" if (change := _change(probe, kind, with_interval=True)) else "about as likely as"
+    return f"{edit}, the model finds “{finding.answer}” {change} when other words are."
 
 
 def _too_few(finding: Finding) -> str:
-    start = (
-        "There are too few rows to test it on counter-examples"
-        if finding.probes
-        else "There are too few rows to test it"
-    )
+    start = f"There are too few rows to test it{' without editing them' * bool(finding.probes)}"
     if finding.rows >= (finding.rows_needed or 0):
         return f"{start}: nearly every row with another label has it, so you need more rows without it."
     return f"{start}: you need about {finding.rows_needed:,} that hold it, and there are {finding.rows:,}."
@@ -186,17 +173,17 @@ def _too_few(finding: Finding) -> str:
 
 def _link(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings) -> str:
     if finding.ood is None:
-        return "Only a person or an out-of-distribution set can tell whether the model should rely on it."
+        return "It may be a fair cue."
     if not (test := finding.spuriousness):
+        start = "It may be a fair cue: its link with the true label cannot be tested"
         if obstacle := finding.cue.obstacle(sets[1].texts):
-            return f"Its link with the true label cannot be tested out of distribution, as {sets[1].name} {obstacle}."
-        if reason := _missing_classes(sets, [finding.label]):
-            return f"Its link with the true label cannot be tested out of distribution, since {reason}."
-        return (
-            "There are too few comparable rows to tell whether its link with the true label holds out of "
-            f"distribution: each file needs {settings.min_support} different texts that hold it."
-        )
-    odds = f"its odds ratio is {test.iid_odds_ratio:.1f} in distribution and {test.ood_odds_ratio:.1f} outside it"
+            return f"{start}, as {sets[1].name} {obstacle}."
+        reason = _missing_classes(sets, [finding.answer])
+        return f"{start}, as {reason or f'each file needs {settings.min_support} different texts that hold it'}."
+    odds = (
+        f"it multiplies the odds that a row is “{finding.answer}” by {test.iid_odds_ratio:.1f} in {sets[0].name}, "
+        f"and by {test.ood_odds_ratio:.1f} in {sets[1].name}"
+    )
     if finding.shortcut:
         return f"Its link with the true label breaks: {odds}."
-    return f"Its link with the true label was not shown to break, so it may be a fair cue: {odds}."
+    return f"It may be a fair cue, as its link with the true label was not shown to break: {odds}."
