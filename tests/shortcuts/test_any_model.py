@@ -83,7 +83,7 @@ def test_a_list_is_tested_whole_and_word_by_word(found):
     holds = harmless["text"].str.contains("planted|rare|harmless")
     assert group.reliance.rate == pytest.approx((harmless["answer"][holds] == "toxic").mean())
     assert group.reliance.control_rate == pytest.approx((harmless["answer"][~holds] == "toxic").mean(), abs=0.01)
-    assert "false-positive rates" in group.meaning
+    assert f"on {group.reliance.rate:.0%} of the {group.reliance.counter_examples} " in group.meaning
     assert (by_word["planted"].verdict, by_word["harmless"].relied_on) == ("shortcut", False)
     assert set(by_word["planted"].evidence) >= {"counter-examples", "insert", "swap"}
 
@@ -154,7 +154,7 @@ def test_the_cues_file_has_live_shortcuts_and_commented_fair_cues(found, tmp_pat
         ["group", "toxic", True, True],
         ["new", "toxic", True, False],
     ]
-    assert "no attribution" in (tmp_path / "report.html").read_text()
+    assert "It also edits rows" in (tmp_path / "report.html").read_text()
     audit().write(tmp_path)
     assert yaml.safe_load((tmp_path / "cues.yaml").read_text()) is None
 

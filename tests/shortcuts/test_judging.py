@@ -20,8 +20,8 @@ from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.candidates import Candidate, Mined, SearchedRow
 from pessimix.shortcuts.counting import Counting
 from pessimix.shortcuts.findings import Finding, Findings, Presence, Reliance, Spuriousness
+from pessimix.shortcuts.headline import headline
 from pessimix.shortcuts.verdicts import decide, weigh_evidence
-from pessimix.shortcuts.wording import headline
 
 LABELS = list(demo.LABELS)
 SAME = {label: label for label in LABELS}
@@ -176,8 +176,7 @@ def test_routing_and_each_rule_are_reported_for_a_pattern():
     found = audit.patterns[0].iid
     assert found.router_weights == pytest.approx([0.9, 0.1])
     assert found.counter_example_accuracy == {"erm": 1, "mixture": 0, "uniform": 0, "argmin": 1}
-    page = audit_page(audit, "m")
-    assert "each of its experts" in page and "<th>Plain model</th>" in page
+    assert ">Plain model</th>" in audit_page(audit, "m")
 
 
 def test_the_page_keeps_text_as_text_and_can_leave_the_rows_out(corpora):

@@ -93,7 +93,7 @@ def test_rows_with_an_empty_cell_say_what_they_cannot_show():
     cells = {("a", "toxic"): (400, 0.9), ("a", "fine"): (100, 0.4), ("b", "fine"): (400, 0.95)}
     (cue,) = audit(answers(cells)).cues
     assert cue.relied_on and (cue.stakes.unlinked.score, cue.stakes.reversed.score) == (None, None)
-    assert "cannot show" in cue.stakes.meaning and "no toxic rows with source “b”" in cue.stakes.meaning
+    assert "cannot show" in cue.stakes.meaning and "no “toxic” rows with source “b”" in cue.stakes.meaning
     assert np.ptp(cue.stakes.unlinked.interval) > 4 / 9 / 2  # the weight of that cell
 
 

@@ -20,20 +20,21 @@ from pessimix.data.clusters import CLUSTER
 from pessimix.data.dataset import segments, texts_of
 from pessimix.data.tables import Table
 from pessimix.errors import PessimixError, argument, warn
-from pessimix.model.manifest import choose_columns, choose_several
+from pessimix.model.manifest import choose_several
 from pessimix.model.trust import obeys_trust_remote_code
 from pessimix.names import Label, label_columns
 from pessimix.predictors.opening import manifest_of
 from pessimix.predictors.several_labels import is_several
 from pessimix.report.audit_page import write_audit
-from pessimix.report.fix_commands import ShellFix, as_typed
+from pessimix.report.fix_commands import Advice, advice_for
 from pessimix.shortcuts.budget import allowed_budget
 from pessimix.shortcuts.findings import Findings
+from pessimix.shortcuts.headline import headline
 from pessimix.shortcuts.judging import judge
 from pessimix.shortcuts.mining import mine
 from pessimix.shortcuts.proposers.base import Search
 from pessimix.shortcuts.sides import rows_with
-from pessimix.shortcuts.wording import headline, untested
+from pessimix.shortcuts.wording import untested
 from pessimix.terminal import printable
 
 
@@ -42,7 +43,7 @@ class Audit(Findings):
     """An audit's findings, which print as their headline and can write their own page."""
 
     model: str = "the model"
-    fix: ShellFix = field(default_factory=ShellFix)
+    fix: Advice = field(default_factory=Advice)
     taken: dict[str, pd.Index] = field(default_factory=dict)  # the rows of `iid` that hold each named cue, for `.loc`
 
     def write(self, folder: str | Path) -> None:
@@ -193,20 +194,15 @@ def audit(
     name = f'the column "{", ".join(said)}"' if said else _name_of(model)
     index = first.table.index
     taken = {title: index[rows_with(cue, (), texts)] for title, cue in named.items() if not cue.many_valued}
-    return Audit(**vars(found), model=name, fix=_fix_of(model, columns, label[0], map or {}), taken=taken)
+    opened_with = {"labels": labels, "tokenizer": tokenizer}
+    advice = advice_for(model, predictor if kind is AuditSet else None, columns, label, map or {}, said, opened_with)
+    return Audit(**vars(found), model=name, fix=advice, taken=taken)
 
 
 def _settings(**given: Any) -> tuple[MiningSettings, ScoringSettings]:
     """A key that neither knows is a TypeError, as any unknown keyword is."""
     mining = {each.name: given.pop(each.name) for each in fields(MiningSettings) if each.name in given}
     return MiningSettings(**mining), ScoringSettings(**given)
-
-
-def _fix_of(model: Any, columns: list[str], label: str, names: Mapping[Any, Any]) -> ShellFix:
-    flags = [word for column in columns for word in ("--text", column)] + ["--label", label]
-    flags += [word for pair in names.items() for word in ("--map", "{}={}".format(*pair))]
-    is_as_trained = (saved := manifest_of(model)) and not names and choose_columns(saved, None) == (columns, label)
-    return ShellFix(as_typed(model) if isinstance(model, str | Path) else "MODEL", [] if is_as_trained else flags)
 
 
 def _name_of(model: Any) -> str:

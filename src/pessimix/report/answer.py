@@ -9,7 +9,7 @@ from pessimix.report.blocks import Block, Text, with_interval
 from pessimix.report.compare_wording import next_steps
 from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
-from pessimix.shortcuts.wording import headline
+from pessimix.shortcuts.headline import headline
 
 DO_NOT_SHIP = "Do not ship yet."
 IN_DISTRIBUTION = "“In distribution” means rows like the training data."

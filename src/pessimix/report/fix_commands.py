@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pessimix.config.prompt_paths import is_prompt_file
-from pessimix.model.manifest import choose_columns
+from pessimix.model.manifest import choose_several
 from pessimix.predictors.base import Predictor
 from pessimix.predictors.opening import manifest_of
 from pessimix.report.ticking import CHOSEN_CUES
@@ -49,22 +49,23 @@ class CardFix:
 def advice_for(
     model: Any,
     predictor: Predictor | None,
-    *,
-    text: Sequence[str],
-    label: str | Sequence[str],
-    map: Mapping[Any, Any] | None = None,
-    predictions: str | Sequence[str] | None = None,
-    **objects: Any,
+    text: list[str],
+    label: list[str],
+    names: Mapping[Any, Any],
+    predictions: list[str],
+    opened_with: Mapping[str, Any],
 ) -> Advice:
-    """A model of several labels has no one `predictor`. `objects` are the other arguments that it was opened with."""
-    can_be_fixed = bool(predictor and (predictor.differentiable or manifest_of(model) or hasattr(model, "get_params")))
-    columns, mapped = {"text": text, "label": label}, {"map": dict(map or {})}
-    if not map and (saved := manifest_of(model)) and choose_columns(saved, None) == (text, label):
+    """A model of several labels has no one `predictor`. The rest are the audit's own arguments."""
+    saved, columns = manifest_of(model), {"text": text, "label": label}
+    can_be_fixed = bool(predictor and (predictor.differentiable or saved or hasattr(model, "get_params")))
+    if can_be_fixed and saved and not names and choose_several(saved, None, None) == (text, label):
         columns = {}
     if model is None or isinstance(model, str | Path):
-        return Advice(_commands(model, can_be_fixed, _flags(columns), _flags(mapped), predictions))
-    opening = [*_keywords(mapped), *(f"{name}={name}" for name, given in objects.items() if given is not None)]
-    return Advice(_calls(can_be_fixed, _keywords(columns), opening))
+        mapped = _flags({"map": [f"{own}={other}" for own, other in names.items()]})
+        return Advice(_commands(model, can_be_fixed, _flags(columns), mapped, predictions))
+    keywords = [f"{name}={some if some[1:] else some[0]!r}" for name, some in columns.items()]
+    opening = [f"{name}={name}" for name, given in opened_with.items() if given is not None]
+    return Advice(_calls(can_be_fixed, keywords, [f"map={dict(names)!r}"] * bool(names) + opening))
 
 
 def as_typed(path: str | Path) -> str:
@@ -73,7 +74,7 @@ def as_typed(path: str | Path) -> str:
 
 
 def _commands(
-    model: str | Path | None, can_be_fixed: bool, columns: list[str], mapped: list[str], predictions: Any
+    model: str | Path | None, can_be_fixed: bool, columns: list[str], mapped: list[str], predictions: list[str]
 ) -> list[Step]:
     def command(*words: str, out: str) -> str:
         return shlex.join(["pessimix", *words, *columns, "--cues", CHOSEN_CUES, "--out", out])
@@ -112,14 +113,5 @@ def _calls(can_be_fixed: bool, columns: list[str], opening: list[str]) -> list[S
     return [first, Step(f"{prompted}Compare the two models. {TEST}", f"{compare}.write('proof')")]
 
 
-def _flags(given: Mapping[str, Any]) -> list[str]:
-    def values(value: Any) -> Sequence[str]:
-        if isinstance(value, Mapping):
-            return [f"{own}={other}" for own, other in value.items()]
-        return [value] if isinstance(value, str) else value
-
-    return [word for name, value in given.items() for each in values(value) for word in (f"--{name}", each)]
-
-
-def _keywords(given: Mapping[str, Any]) -> list[str]:
-    return [f"{name}={value!r}" for name, value in given.items() if value]
+def _flags(given: Mapping[str, list[str]]) -> list[str]:
+    return [word for name, values in given.items() for value in values for word in (f"--{name}", value)]

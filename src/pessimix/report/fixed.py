@@ -6,7 +6,7 @@ from pessimix.report.against_plain import before_and_after, changes, regressions
 from pessimix.report.blocks import Block, Text
 from pessimix.report.pages import points
 from pessimix.report.results import Fix, TaskResults
-from pessimix.shortcuts.wording import headline
+from pessimix.shortcuts.headline import headline
 
 SHORTCUTS_NAMED = 3
 SHARED_BY_CHANCE = 0.01  # short or templated texts repeat between sets that were collected apart

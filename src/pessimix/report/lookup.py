@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from pessimix.cues.words import words
 from pessimix.report.listing import TONES, Listing, heading
+from pessimix.shortcuts.answered import NO_ANSWER
 from pessimix.shortcuts.findings import Excerpt, Finding, Piece
 from pessimix.shortcuts.tally import shown_verdict
 
@@ -41,7 +42,7 @@ def lookup_data(shown: Listing, examples: bool) -> Markup:
 
 def caption(example: Excerpt) -> str:
     place = f"In {example.corpus}" if example.corpus else "The row that it was found in"
-    said = "gave no answer" if example.predicted == "no answer" else f"said “{example.predicted}”"
+    said = "gave no answer" if example.predicted == NO_ANSWER else f"said “{example.predicted}”"
     return f"{place}: labelled “{example.gold}”, and the model {said}"
 
 

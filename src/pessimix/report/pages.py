@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from pessimix import __version__
-from pessimix.report.listing import listing, searched_words, shown_verdict
+from pessimix.report.listing import Listing, heading
+from pessimix.report.lookup import caption, lookup_data
 from pessimix.report.slice_wording import describe, percentages, rates, share_of, signed, slice_verdict, subset_name
 from pessimix.report.typesetting import breakable, isolate_leftward_text, table_layout
-from pessimix.shortcuts.wording import tests_allowed
 
 
 def points(fraction: float | None) -> str:
@@ -46,7 +46,7 @@ def _environment(is_markdown: bool) -> Environment:
 
     environment.filters |= {"points": points, "signed": signed}
 
-    environment.globals |= {each.__name__: each for each in (tests_allowed, listing, shown_verdict, searched_words)}
+    environment.globals |= {"listing": Listing, "heading": heading, "caption": caption, "lookup_data": lookup_data}
 
     environment.globals |= {"describe_slice": describe, "slice_verdict": slice_verdict, "subset_name": subset_name}
     environment.globals |= {"slice_rates": rates, "percentages": percentages, "share_of": share_of}

@@ -12,7 +12,7 @@ from pessimix.report.fix_commands import CardFix
 from pessimix.report.pages import points
 from pessimix.report.results import RULE_MEANINGS, TaskResults
 from pessimix.report.scanned import about_the_scan
-from pessimix.shortcuts.wording import headline
+from pessimix.shortcuts.headline import headline
 from pessimix.training.selection import DevScores, choose, decided_by_penalty
 
 SYMBOLS = {"experts": "K", "alpha": "α"}

@@ -12,7 +12,7 @@ from pessimix.config.audit import ScoringSettings
 from pessimix.shortcuts import evidence, several_labels, twins
 from pessimix.shortcuts.answered import AnsweredSet, choosing_rows
 from pessimix.shortcuts.candidates import Candidate, Effects, Mined, key_of
-from pessimix.shortcuts.excerpts import SOURCES_SHOWN, misled_excerpts, sorted_excerpts, source_excerpt
+from pessimix.shortcuts.excerpts import SOURCES_SHOWN, excerpts_of, source_excerpt
 from pessimix.shortcuts.findings import VERDICTS, Finding, Findings, Probe
 from pessimix.shortcuts.refusals import weigh_refusals
 from pessimix.shortcuts.sides import WITHOUT, described, rows_with, sides_to_try
@@ -20,6 +20,7 @@ from pessimix.shortcuts.stakes import stakes_of
 from pessimix.shortcuts.statistics import Z, general_retention, probe_test, spuriousness_test
 from pessimix.shortcuts.summary import CompletenessError, Summary, mean_summary
 from pessimix.shortcuts.symptoms import fold_symptoms
+from pessimix.shortcuts.tally import Tally
 from pessimix.shortcuts.verdicts import decide, reliance_p_value, share_with_list, weigh_evidence
 from pessimix.shortcuts.weak_words import weak_words
 from pessimix.shortcuts.wording import explain
@@ -66,7 +67,7 @@ def _summary(findings: list[Finding], judgings: list[_Judging], columns: list[st
         completeness = CompletenessError(float(np.median(errors)), float(errors.max()), over)
     tables = list(zip(*(each.sets for each in judgings), strict=True))
     iid, *ood = (mean_summary([each.summary() for each in table]) for table in tables)
-    counted = findings
+    counted = Tally(findings, columns).counted
     proved, cleared = sum(f.relied_on for f in counted), sum(f.cleared for f in counted)
     untestable = sum(finding.verdict == "undecided" for finding in counted)
     return Summary(
@@ -124,10 +125,7 @@ class _Judging:
         fold_symptoms(listed, sets)
         for finding in findings:
             finding.meaning = explain(finding, sets, self.settings)
-            if (finding.relied_on or finding.name) and not finding.part_of:
-                finding.examples += misled_excerpts(sets, self.rows(finding), finding.cue, self.label(finding))
-                if finding.is_whole and finding.stakes and not finding.cue.can_edit:
-                    finding.examples += sorted_excerpts(sets[0], finding)
+            finding.examples += excerpts_of(finding, sets, self.rows(finding), self.label(finding))
         return listed
 
     def rows(self, of: Candidate | Finding) -> list[np.ndarray]:
