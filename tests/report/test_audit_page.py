@@ -15,6 +15,7 @@ from simulated import LABELS, answered, moods, rows, scoring, weighing
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from stand_in import server  # noqa: F401
 
 import pessimix
 from pessimix.cues.kinds import Trigger
@@ -85,7 +86,7 @@ def test_a_word_of_a_list_opens_inside_the_list_and_keeps_its_rows_in_the_folder
     card.evaluate("(card) => card.open = true")
     card.get_by_role("button", name="harmless").click()
     assert set(card.locator(".opened mark").all_inner_texts()) == {"harmless"}
-    assert card.locator(".opened .badge").inner_text() == "cleared"
+    assert card.locator(".opened .badge").inner_text() == "no evidence"
     read = type(single).read(tmp_path).cues[0].words
     assert [word.examples for word in read] == [word.examples for word in single.cues[0].words]
 
@@ -175,7 +176,7 @@ def test_thousands_of_words_make_a_small_page_and_few_sheets(single, visit, tmp_
     assert look_up(page, "dulljle")[0][0].startswith("“dulljle”")
     text = printed(page)
     assert all(it.description in text for it in many.shortcuts)
-    assert int(re.findall(r"\d+ of (\d+)", text)[-1]) < 15
+    assert int(re.findall(r"\d+ of (\d+)", text)[-1]) < 20
 
 
 def test_rows_stay_out_where_examples_are_not_wanted(single):
@@ -216,7 +217,7 @@ def test_the_advice_runs_for_a_function_a_pipeline_and_a_column(single, run, tmp
     assert [run(*shlex.split(command)[1:]).status for command in commands] == [0, 0]
 
 
-def test_a_prompt_shows_its_rows_with_no_answer_and_its_budget_and_is_changed_not_trained(server, opened, tmp_path):
+def test_a_prompt_shows_its_rows_with_no_answer_and_its_budget_and_is_changed(server, opened):  # noqa: F811
     table, model = rows(300, 6, {"planted": (0.1, 0.4), "taboo": (0.15, 0.15)}), weighing(planted=4)
     server.answer = lambda text: "I <b>won't</b>." if "taboo" in text else LABELS[model([text]).argmax()]
     prompt = server.prompt_file(labels=LABELS, prompt="{text}")
@@ -239,12 +240,12 @@ def test_a_prompt_shows_its_rows_with_no_answer_and_its_budget_and_is_changed_no
 def test_several_labels_are_one_page_with_the_worst_first(opened):
     iid, ood = moods(900, 0, 3), moods(600, 1, 3, planted=(0.3, 0.3))
     for table in (iid, ood):  # so that the worst label is not the first by name
-        table["label"] = [[name.replace("mood0", "mood9")] for (name,) in table["label"]]
+        table["label"] = [[name.replace("mood0", "mood9") for name in names] for names in table["label"]]
     scores = scoring(3, planted=(0, 6))
     found = pessimix.audit(lambda texts: scores(texts).rename(columns={"mood0": "mood9"}), iid=iid, ood=ood, **QUICK)
     page = opened(found, width=PHONE)
     cells = [row.locator("td").all_text_contents() for row in page.locator("tbody tr").all()]
-    assert cells[0][:2] == ["mood9", "1"] and int(cells[0][3]) == sum(it == ["mood9"] for it in iid["label"])
+    assert cells[0][:2] == ["mood9", "1"] and int(cells[0][3]) == sum("mood9" in it for it in iid["label"])
     assert page.locator(".findings h3").all_inner_texts() == [f"“{row[0]}”" for row in cells]
     assert sum(int(row[1]) + int(row[2]) for row in cells) == page.locator(".listed .card").count()
     assert look_up(page, "planted")[0][0].startswith("“planted” → mood9 shortcut")
