@@ -109,8 +109,10 @@ def test_a_harmless_word_is_cleared_and_the_counts_add_up(found):
     summary = found.summary
     (safe,) = audit(cues={"safe": ["harmless"]}, probed=0, probe_rows=1000).cues
     assert (safe.verdict, safe.cleared) == ("no evidence", True)
-    assert summary.proved + summary.cleared + summary.inconclusive + summary.untestable == len(found.all)
-    assert summary.proved == sum(finding.relied_on for finding in found.all)
+    assert summary.proved + summary.cleared + summary.inconclusive + summary.untestable == summary.candidates
+    named = {word for cue in found.cues for word in cue.cue.phrases(0)}
+    once = [finding for finding in found.all if finding.name or finding.title not in named]
+    assert (summary.candidates, summary.proved) == (len(once), sum(finding.relied_on for finding in once))
     assert all(
         min(test.interval[1] for test in (f.reliance, *f.probes.values()) if test) < 0.05
         for f in found.all
