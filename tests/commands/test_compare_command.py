@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+import tiny
+from transformers import AutoModelForSequenceClassification
 
 import pessimix
 from pessimix.model.manifest import Manifest
@@ -50,3 +52,18 @@ def test_someone_elses_page_is_kept(run, models, reviews, tmp_path):
     (tmp_path / "report.html").write_text("mine")
     assert run("compare", *models, reviews, "--out", tmp_path).status == 0
     assert (tmp_path / "report.kept-1.html").read_text() == "mine"
+
+
+def test_multi_label_classifiers_are_gated_on_a_file_of_lists(run, reviews, tmp_path):
+    config = tiny.config(problem_type="multi_label_classification", id2label={0: "spam", 1: "threat"})
+    model = AutoModelForSequenceClassification.from_config(config)
+    for name, threat in (("old", 9), ("new", -9)):
+        model.classifier.bias.data[:] = model.classifier.bias.new_tensor([-9, threat])
+        for part in (model, tiny.tokenizer()):
+            part.save_pretrained(tmp_path / name)
+    rows = pd.read_csv(reviews)
+    rows["tags"] = [["threat"] if stars == "low" else ["spam"] for stars in rows["stars"]]
+    rows.to_json(file := tmp_path / "rows.jsonl", orient="records", lines=True)
+    flags = ["--text", "review", "--label", "tags", "--fail-on-regression", "--out", tmp_path / "out"]
+    failed = run("compare", tmp_path / "old", tmp_path / "new", file, *flags)
+    assert failed.status == 1 and "For the label “threat”, it has stopped" in failed.out[:120]

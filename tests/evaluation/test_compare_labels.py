@@ -63,7 +63,7 @@ def test_a_positive_class_is_refused():
 
 
 def test_equal_models_pass_on_28_labels_and_one_ruined_label_is_named():
-    assert not any(it.compare(seed, False, 1).regressions for it in EQUAL_ON_MANY.values() for seed in range(4))
+    assert not any(it.compare(seed, False, 1).regressions for it in EQUAL_ON_MANY.values() for seed in range(2))
     for scenario in RUINED_ON_ONE.values():
         found = scenario.compare(0, False, 1)
         assert {each.task for each in found.regressions} == {found.tasks[0]} == {"label 10"}

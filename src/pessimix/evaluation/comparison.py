@@ -91,7 +91,8 @@ class Differences:
     @property
     def fewest_rows(self) -> int:
         """A slice with fewer could lose every row, and the loss would still not be clear."""
-        return math.ceil(math.log2(len(self.slices) / SIGNIFICANCE))
+        tests = sum(2 if each.answered else 1 for each in self.slices)
+        return math.ceil(math.log2(tests / SIGNIFICANCE))
 
     def small_groups(self, compared: SetComparison) -> dict[str, tuple[int, int]]:
         """For each column that has any, how many of its groups are too small to test, and how many it has."""

@@ -27,7 +27,7 @@ from pessimix.report.slice_wording import (
 
 WORSE, GAINS, COSTS, OVERALL = "Also clearly worse", "What it gains", "What it costs", "Overall"
 UNANSWERED, UNTESTED, NEXT = "Rows with no answer", "What could not be tested", "What to do next"
-OTHER_COSTS = "Losses that are no regression"
+OTHER_COSTS = "Other losses"
 CUES_SHOWN, LABELS_IN_DETAIL = 6, 10
 ADVICE = {
     "moved threshold": "Keep BEFORE, and move its threshold if you prefer this balance of errors.",
@@ -188,7 +188,7 @@ def _misled(each: Slice, found: Differences) -> bool:
 
 
 def _over_labels(found: Differences) -> Iterator[str]:
-    if found.tasks:
+    if len(found.tasks) > 1:
         worse = list(dict.fromkeys(f"“{each.task}”" for each in found.regressions))
         count = f"{len(worse) or 'None'} of the {len(found.tasks)} labels {'are' if worse[1:] else 'is'} clearly worse"
         yield f"{count}{': ' * bool(worse)}{', '.join(worse)}."
