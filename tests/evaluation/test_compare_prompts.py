@@ -125,6 +125,18 @@ def test_a_row_with_no_answer_has_no_rank():
         assert [auc.before, auc.after] == pytest.approx([roc_auc_score(toxic[rows], it.odds[rows]) for it in models])
 
 
+def test_the_luck_of_a_rare_class_does_not_ruin_a_function_against_itself():
+    table, seen = table_of(200).iloc[[1, *range(0, 200, 2)]], set()
+
+    def tired(texts):  # it misses the one toxic row the second time
+        answers = ["toxic" if "toxic" in text and text not in seen else "fine" for text in texts]
+        seen.update(texts)
+        return answers
+
+    found = compare(tired, tired, table)
+    assert len(found.changed) == 1 and not found.regressions
+
+
 def test_a_prompt_whose_answers_vary_rarely_fails_against_itself_but_does_when_it_refuses():
     def failures(cases, trials):
         return [bool(it.compare(seed, False, 1).regressions) for it in cases.values() for seed in range(trials)]

@@ -126,6 +126,7 @@ def test_figures_have_their_right_names(visit, written):
 @EACH
 def test_paper_has_the_findings_and_their_rows(visit, written, case):
     page = visit(written[case][1])
-    wanted = [*page.locator("header li, .answer, .excerpt p").all_inner_texts()]
+    wanted = page.locator("header li, .answer, .excerpt p").all_inner_texts()
+    wanted = [line.replace("See the rows", "") for line in wanted]
     text = printed(page).replace(" ", "")
     assert len(wanted) > 10 and [line for line in wanted if "".join(line.split()) not in text] == []

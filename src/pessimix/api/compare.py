@@ -1,6 +1,6 @@
 """`pessimix.compare`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -15,7 +15,7 @@ from pessimix.config.settings import DEFAULT_TOLERANCE, DeviceSettings
 from pessimix.cues.kinds import Cue, cue_from_json
 from pessimix.cues.texts import Texts
 from pessimix.data.labels import label_key
-from pessimix.data.tables import Table
+from pessimix.data.tables import Table, has_column
 from pessimix.errors import PessimixError, argument, warn
 from pessimix.evaluation.comparison import Differences, compare_divided
 from pessimix.evaluation.subsets import divide
@@ -110,7 +110,7 @@ def compare(
     groups = [group] if isinstance(group, str) else list(group or ())
     several = any(is_several(table, label, model, labels, map) for table in given.values() for model in models)
     sets = [CompareSet.read(each, name, columns, label, several, groups, cluster) for name, each in given.items()]
-    _require_columns(sets, groups, cluster)
+    _require_columns(given.values(), groups, cluster)
     named, cue_labels = _cues(after, cues, columns, sets[0].texts)
 
     wanted = list({label_key(it): it for each in sets if each.several for it in each.several.labels}.values())
@@ -129,7 +129,8 @@ def compare(
 
     # Any mistake has come by now, before the part that is slow or paid for.
     allow_requests(predictors, (row for each in sets for row in each.texts.rows), max_requests)
-    paired = [it for each in sets for it in each.answered_by(predictors, tasks[each.name], read[each.name])]
+    may_vary = before is after or any(is_prompt_file(model) for model in models)
+    paired = [it for each in sets for it in each.answered_by(predictors, tasks[each.name], read[each.name], may_vary)]
     has_strength = not several and not is_prompt_file(after)
     strength = (fix_record_of(after) or {}).get("strength", 1.0) * has_strength
     found = compare_divided(paired, divisions, cue_labels, positive, tolerance, strength)
@@ -151,15 +152,12 @@ def compared_columns(
     return chosen[0]
 
 
-def _require_columns(sets: Sequence[CompareSet], groups: Sequence[str], cluster: str | None) -> None:
-    if not sets:
+def _require_columns(tables: Collection[Table], groups: Sequence[str], cluster: str | None) -> None:
+    if not tables:
         raise PessimixError("Give at least one labelled table to compare the models on.")
-    missing = [(column, "group") for column in groups if not any(column in each.groups for each in sets)]
-    if cluster is not None and all(each.cluster_names is None for each in sets):
-        missing.append((cluster, "cluster"))
-    if missing:
-        column, role = missing[0]
-        raise PessimixError(f'No table has the column "{column}". Name the right one with {argument(role)}.')
+    for column, role in [*((column, "group") for column in groups), (cluster, "cluster")]:
+        if column is not None and not any(has_column(table, column) for table in tables):
+            raise PessimixError(f'No table has the column "{column}". Name the right one with {argument(role)}.')
 
 
 def _require_map(predictors: Sequence[Predictor], names: Mapping[Any, Any]) -> None:

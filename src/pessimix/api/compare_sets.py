@@ -75,7 +75,7 @@ class CompareSet:
     name: str
     table: pd.DataFrame
     groups: dict[str, dict[str, np.ndarray]]
-    cluster_names: pd.Series | None
+    clusters: np.ndarray | None
     several: SeveralLabels | None  # where rows have several labels. The table then has none
 
     @classmethod
@@ -96,10 +96,10 @@ class CompareSet:
         if not several:
             require_labels(table["label"], name)
         found = {column: _groups(given, column, name) for column in groups if has_column(given, column)}
-        names = None
+        clusters = None
         if cluster is not None and has_column(given, cluster):
-            names = text_table(given, [cluster], "cluster", name)[cluster]
-        return cls(name, table, found, names, several)
+            clusters = _clusters(table, text_table(given, [cluster], "cluster", name)[cluster], name)
+        return cls(name, table, found, clusters, several)
 
     @cached_property
     def texts(self) -> Texts:
@@ -130,16 +130,17 @@ class CompareSet:
             Task(each, several.has(each).astype(int), [same[each]] * 2, [at[each] for at in places]) for each in wanted
         ]
 
-    def answered_by(self, predictors: Sequence[Predictor], tasks: Sequence[Task], read: Texts) -> Iterator[PairedSet]:
+    def answered_by(
+        self, predictors: Sequence[Predictor], tasks: Sequence[Task], read: Texts, may_vary: bool
+    ) -> Iterator[PairedSet]:
         """Each model is asked once, for all the tasks."""
-        answers, clusters = list(map(self._answers, predictors)), self._clusters()
-        may_vary = any(each.requests and each.requests.host for each in predictors)
+        answers = list(map(self._answers, predictors))
         for task in tasks:
             own = list(map(answers_for, answers, task.places)) if task.places else answers
             for label_map, each in zip(task.maps, own, strict=True) if not task.places else ():
                 label_map.warn_if_permuted(label_map.confusion(each.chosen, task.gold))
             before, after = map(MappedAnswers.of, task.maps, own)
-            yield PairedSet(self.name, read, task.gold, before, after, self.groups, clusters, task.label, may_vary)
+            yield PairedSet(self.name, read, task.gold, before, after, self.groups, self.clusters, task.label, may_vary)
 
     def _answers(self, predictor: Predictor) -> Answers:
         rows, columns = len(self.table), SEGMENT_COLUMNS[: len(self.texts.segments)]
@@ -148,17 +149,16 @@ class CompareSet:
             [by_rule[predictor.rule] for _, by_rule in answer_chunks(predictor, chunks, rows, columns)]
         )
 
-    def _clusters(self) -> np.ndarray | None:
-        if self.cluster_names is None:
-            return None
-        # With so few, no loss could ever be clear, and the gate would pass any model.
-        if (count := self.cluster_names.nunique()) < FEWEST_CLUSTERS:
-            warn(
-                f"{self.name} has {count} clusters, and a test needs {FEWEST_CLUSTERS}. So its rows are tested one by "
-                "one, and the result holds for these clusters only."
-            )
-            return None
-        return clusters_of(self.texts.segments, self.cluster_names, self.name)
+
+def _clusters(table: pd.DataFrame, names: pd.Series, name: str) -> np.ndarray | None:
+    # With so few, no loss could ever be clear, and the gate would pass any model.
+    if (count := names.nunique()) < FEWEST_CLUSTERS:
+        warn(
+            f"{name} has {count} clusters, and a test needs {FEWEST_CLUSTERS}. So its rows are tested one by one, and "
+            "the result holds for these clusters only."
+        )
+        return None
+    return clusters_of(segments(table), names, name)
 
 
 def _groups(table: Table, column: str, name: str) -> dict[str, np.ndarray]:

@@ -31,8 +31,7 @@ class MappedAnswers:
     @classmethod
     def of(cls, label_map: LabelMap, answers: Answers) -> MappedAnswers:
         odds = None if answers.log_probs is None else log_odds(label_map, answers.log_probs)
-        targets = np.append(label_map.targets[: len(label_map.model_labels)], NO_ANSWER)
-        return cls(label_map, targets[answers.chosen], odds, answers.replies)
+        return cls(label_map, np.append(label_map.targets, NO_ANSWER)[answers.chosen], odds, answers.replies)
 
     def counts(self, rows: np.ndarray) -> np.ndarray:
         """How often it gives these rows each of the set's labels."""

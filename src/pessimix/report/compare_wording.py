@@ -73,7 +73,7 @@ def _of_one_class(slices: list[Slice]) -> list[Slice]:
     return [each for each in slices if each.label is not None or each.subset not in parted]
 
 
-def summary(found: Differences) -> dict[str, list[Line]]:
+def summary(found: Differences, tolerance: str = "the tolerance") -> dict[str, list[Line]]:
     """What follows the headline: a few sentences under each title that has any. Losses come first."""
 
     def listed(shown: Sequence[Slice], more: int) -> list[Line]:
@@ -90,16 +90,22 @@ def summary(found: Differences) -> dict[str, list[Line]]:
     count = 1 if found.regressions else SHOWN  # of the rest, which then decides nothing
     best = sorted(telling(gains), key=lambda each: each.kind == "word")[:count]  # a whole cue says more than a word
     worse, costs = largest(found.regressions), largest(losses(found), count)
-    in_detail = [each for each in found.sets if each.task in detailed_tasks(found)[:1]]
+    worst_task = detailed_tasks(found)[:1]
+    overall = (  # only a set's first sentence needs its task, as the others name the classes
+        ((None if number else each.task, each.name), line)
+        for each in found.sets
+        if each.task in worst_task
+        for number, line in enumerate(_overall(each))
+    )
     parts = {
         WORSE: listed(worse[1:], len(found.regressions) - len(worse)),
         OTHER_COSTS if worse else COSTS: listed(costs, len(losses(found)) - len(costs)),
         GAINS: listed(best, len(gains) - len(best)),
         UNANSWERED: of_sets(((None, each.name), line) for each in found.sets for line in _unanswered(each)),
-        OVERALL: [*map(Line, _over_labels(found)), *of_sets((it.place, " ".join(_overall(it))) for it in in_detail)],
+        OVERALL: [*map(Line, _over_labels(found)), *of_sets(overall)],
         UNTESTED: of_sets(((None, each.name), line) for each in found.sets for line in _small_groups(found, each))
         + list(map(Line, _rare_labels(found))),
-        NEXT: list(map(Line, next_steps(found, argument("tolerance")))),
+        NEXT: list(map(Line, next_steps(found, tolerance))),
     }
     return {title: lines for title, lines in parts.items() if lines}
 
@@ -154,7 +160,7 @@ def _unpaid(found: Differences) -> Iterator[str]:
 
 
 def as_text(found: Differences) -> str:
-    parts = {title: [line.text for line in lines] for title, lines in summary(found).items()}
+    parts = {title: [line.text for line in lines] for title, lines in summary(found, argument("tolerance")).items()}
     if worst := [*found.regressions, *losses(found)][:1]:
         pointer = "Read the rows that changed: changed.jsonl names the slices and groups of each."
         pointer += f" Start with the {describe(worst[0])}." * (not worst[0].is_whole)
@@ -170,11 +176,8 @@ def placed(found: Differences, place: tuple[str | None, str], sentence: str) -> 
     """The sentence, after its label and its file where there are several."""
     task, name = place
     where = [f"for the label “{task}”"] * bool(task) + [f"in {name}"] * (len({each.name for each in found.sets}) > 1)
-    return _capitalised(", ".join(filter(None, [" ".join(where), sentence])))
-
-
-def _capitalised(sentence: str) -> str:
-    return sentence[0].upper() + sentence[1:]
+    whole = ", ".join(filter(None, [" ".join(where), sentence]))
+    return whole[0].upper() + whole[1:]
 
 
 def _misled(each: Slice, found: Differences) -> bool:
@@ -206,18 +209,20 @@ def _overall(compared: SetComparison) -> Iterator[str]:
     classes = [each for each in compared.slices if each.kind == "all" and each.label is not None]
     if compared.changed and any(each.flagged_as for each in classes):
         in_order = sorted(classes, key=lambda each: bool(each.flagged_as))
-        yield _capitalised("; ".join(what_it_does(each, own_rate(each)) for each in in_order)) + "."
+        yield "; ".join(what_it_does(each, own_rate(each)) for each in in_order) + "."
     if two and compared.changed and (alarms := two.subsets[0].false_positives):
         sides = [(each, each.false_positives) for each in two.subsets if each.kind in ("cue", "without cue")][:2]
-        parts = ["; {}, from {} to {}".format(subset_name(each), *percentages(it)) for each, it in sides if it]
+        parts = [
+            "; {}, from {} to {}".format(subset_name(each), *percentages(it)) for each, it in sides if it and it.change
+        ]
         before, after = percentages(alarms)
         yield (
-            f"At equal recall{on_answered}, with both set to catch {matched_recall(compared)} of the "
+            f"at equal recall{on_answered}, with both set to catch {matched_recall(compared)} of the "
             f"“{two.positive}” rows, false alarms go from {before} to {after}{''.join(parts)}."
         )
     if label := compared.threshold_moved_towards:
         yield (
-            f"This is only a moved threshold: AFTER answers “{label}” more often, and these rows show no other "
+            f"this is only a moved threshold: AFTER answers “{label}” more often, and these rows show no other "
             "change. BEFORE would do as well with its threshold moved."
         )
 
