@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from stand_in import server  # noqa: F401
 import pessimix
 from pessimix.cues.kinds import Trigger
 from pessimix.report.audit_page import audit_page
+from pessimix.report.fix_commands import advice_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::pessimix.PessimixWarning")
 
@@ -217,6 +219,18 @@ def test_the_advice_runs_for_a_function_a_pipeline_and_a_column(single, run, tmp
     assert [run(*shlex.split(command)[1:]).status for command in commands] == [0, 0]
 
 
+def test_a_folder_is_advised_to_be_fixed_only_if_it_can_be_trained():
+    def commands(predictor, label):
+        advice = advice_for("my model", predictor, ["body"], label, {}, [], {})
+        return [shlex.split(step.code)[1:] for step in advice.steps]
+
+    fix, compare = commands(SimpleNamespace(differentiable=True), ["queue"])
+    assert fix[:7] == ["fix", "my model", "TRAIN", "--text", "body", "--label", "queue"]
+    assert compare[:3] == ["compare", "my model", fix[-1]]
+    repair, compare = commands(None, ["toxic", "threat"])
+    assert (repair[0], repair.count("--label"), compare[:3]) == ("repair", 2, ["compare", "my model", "NEW"])
+
+
 def test_a_prompt_shows_its_rows_with_no_answer_and_its_budget_and_is_changed(server, opened):  # noqa: F811
     table, model = rows(300, 6, {"planted": (0.1, 0.4), "taboo": (0.15, 0.15)}), weighing(planted=4)
     server.answer = lambda text: "I <b>won't</b>." if "taboo" in text else LABELS[model([text]).argmax()]
@@ -245,9 +259,12 @@ def test_several_labels_are_one_page_with_the_worst_first(opened):
     found = pessimix.audit(lambda texts: scores(texts).rename(columns={"mood0": "mood9"}), iid=iid, ood=ood, **QUICK)
     page = opened(found, width=PHONE)
     cells = [row.locator("td").all_text_contents() for row in page.locator("tbody tr").all()]
-    assert cells[0][:2] == ["mood9", "1"] and int(cells[0][3]) == sum("mood9" in it for it in iid["label"])
+    assert cells[0][:3] == ["mood9", "“planted”", "1"]
+    assert int(cells[0][4]) == sum("mood9" in it for it in iid["label"])
     assert page.locator(".findings h3").all_inner_texts() == [f"“{row[0]}”" for row in cells]
-    assert sum(int(row[1]) + int(row[2]) for row in cells) == page.locator(".listed .card").count()
+    assert sum(int(row[2]) + int(row[3]) for row in cells) == page.locator(".listed .card").count()
     assert look_up(page, "planted")[0][0].startswith("“planted” → mood9 shortcut")
+    page.locator("tbody a").last.click()
+    assert page.locator(":target[open] > summary").inner_text().startswith(f"{cells[-1][1]} → {cells[-1][0]}")
     assert re.findall(r"pessimix\.(\w+)", page.inner_text("main")) == ["repair", "compare"]
     assert layout_faults(page) == []

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from pessimix.errors import argument
 from pessimix.files import write_json
 from pessimix.report.fix_commands import Advice
@@ -15,11 +17,12 @@ from pessimix.result_folder import result_folder
 from pessimix.shortcuts import cue_file
 from pessimix.shortcuts.findings import Findings
 from pessimix.shortcuts.headline import named, totals
-from pessimix.shortcuts.tally import FLAGGED, shown_verdict
+from pessimix.shortcuts.tally import shown_verdict
 from pessimix.shortcuts.wording import counted
 
 PAGE_NAME = "report.html"
 FINDINGS_SHOWN = 30
+ANCHOR = "finding"
 
 Table = tuple[list[str], list[list[str]]]  # its header, and its rows
 
@@ -39,7 +42,8 @@ def audit_page(found: Findings, model: str, fix: Advice | None = None, examples:
         unanswered=_unanswered(shown),
         replies=(["What it said most often instead", "Rows"], replies),
         cues_file=CHOSEN_CUES,
-        ood_argument=argument("ood"),
+        ood_argument=argument("ood").strip("`"),
+        anchor=ANCHOR,
     )
 
 
@@ -71,16 +75,17 @@ def _answer(shown: Listing) -> tuple[str, str]:
 
 
 def _by_label(shown: Listing) -> Table:
+    """Each label leads to the card of its worst cue."""
     counts = Counter((it.label, shown_verdict(it)) for it in shown.flagged)
-    verdicts = FLAGGED[not shown.summary.ood :]
-    header = ["Label", *(verdict.capitalize() for verdict in verdicts), "Its rows", "Caught", "Other rows given it"]
-    return header, [
+    link = Markup('<a href="#{}-{}">{}</a>')
+    worst = {it.label: link.format(ANCHOR, shown.number(it), named([it])) for it in reversed(shown.flagged)}
+    titles = {"shortcut": "Shortcuts"} if shown.summary.ood else {}
+    titles["relied on"] = "Cues relied on"
+    return ["Label", "Its worst cue", *titles.values(), "Its rows", "Caught", "False alarms"], [
         [
-            it.name,
-            *(f"{counts[it.name, verdict]:,}" for verdict in verdicts),
-            f"{it.rows:,}",
-            _share(it.recall),
-            _share(it.false_alarms),
+            *(it.name, worst.get(it.name, "none")),
+            *(f"{counts[it.name, verdict]:,}" for verdict in titles),
+            *(f"{it.rows:,}", _share(it.recall), _share(it.false_alarms)),
         ]
         for it in shown.summary.labels
     ]

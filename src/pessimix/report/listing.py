@@ -51,8 +51,9 @@ class Listing:
         return [self.section(title, some) for title, some in ({"Your cues": self.named} | mined).items() if some]
 
     def section(self, title: str, findings: list[Finding]) -> Section:
-        """Those in full come first in `findings`, but for any named cue that is relied on."""
+        """It is folded after the last that is in full, unless that would hide only a few."""
         count = max(FEWEST_UNFOLDED, *(place + 1 for place, it in enumerate(findings) if self.is_in_full(it)), 0)
+        count = count if len(findings) > count + FEWEST_UNFOLDED else len(findings)
         return Section(title, findings[:count], findings[count:])
 
     def verdicts_used(self) -> set[str]:
@@ -73,7 +74,7 @@ class Listing:
         inside, by_verdict = set(map(id, self.flagged_words(whole))), defaultdict(list)
         for word in (self.tally.speaker(word) for word in whole.words if id(word) not in inside):
             by_verdict[shown_verdict(word)].append(word)
-        groups = {f"Its words: {verdict}": by_verdict[verdict] for verdict in SHOWN_VERDICTS}
+        groups = {f"Its words ({verdict})": by_verdict[verdict] for verdict in SHOWN_VERDICTS}
         if whole.title in self._symptoms:
             groups["Its symptoms"] = [it for it in self.found.symptoms_of(whole) if self.tally.speaker(it) is it]
         return {title: some for title, some in groups.items() if some}

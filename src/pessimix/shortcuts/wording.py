@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pessimix.config.audit import ScoringSettings
 from pessimix.shortcuts.answered import AnsweredSet
 from pessimix.shortcuts.findings import Finding, Findings, Probe
+from pessimix.shortcuts.verdicts import tests_of
 
 EVIDENCE = {
     "counter-examples": "the wrong answers",
@@ -33,7 +34,8 @@ def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings
         return f"It cannot be tested, as {sets[0].name} {obstacle}."
     label_map, points = sets[0].label_map, f"{100 * settings.pull_that_matters:g} points"
     others = [label for label in label_map.labels if label != label_map.names.get(finding.answer)]
-    sentences = [_wrong_answers(finding, others[0] if len(others) == 1 else None), _edits(finding)]
+    sentences = [_wrong_answers(finding, others[0] if len(others) == 1 else None)]
+    sentences.append(_edits(finding, "it" if finding.reliance else finding.description))
     if not finding.rows:
         sentences.insert(0, "No row holds it, in the part that the model reads.")
     elif (errors := sum(each.errors for each in sets)) < settings.min_counter_examples and not finding.relied_on:
@@ -48,9 +50,7 @@ def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings
     if finding.too_weak:
         sentences.append(f"It was not shown to move the model by {points} on its own.")
     if finding.by_words_alone:
-        flagged = [word.description for word in finding.words if word.verdict == finding.verdict]
-        more = [f"{len(flagged) - WORDS_NAMED} more"] * (len(flagged) > WORDS_NAMED)
-        sentences.append(f"The verdict rests on {listed(flagged[:WORDS_NAMED] + more)}, not on the list as a whole.")
+        sentences.insert(0, f"The verdict rests on {_telling_words(finding)}, not on the list as a whole.")
     if finding.evidence:
         sentences.append(f"Chance cannot explain {listed([EVIDENCE[name] for name in finding.evidence], 'or')}.")
     if finding.symptom_of:
@@ -60,7 +60,9 @@ def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings
     elif finding.cleared:
         sentences.append(f"It is unlikely to move the model by as much as {points}.")
     elif finding.verdict == "no evidence" and not finding.too_weak:
-        sentences.append("That neither shows that the model relies on it, nor rules it out.")
+        looks_real = any(each.interval[0] > 0 and each.p_value < 1 for each in tests_of(finding))
+        start = "Among so many cues, that could be chance. So it" if looks_real else "That"
+        sentences.append(f"{start} neither shows that the model relies on it, nor rules it out.")
     if finding.unprobed:
         which = "It was not" if not finding.probes else "Not all of its words were"
         sentences.append(f"{which} tested by editing rows, as the requests ran out.")
@@ -69,11 +71,13 @@ def explain(finding: Finding, sets: list[AnsweredSet], settings: ScoringSettings
 
 def what_it_does(finding: Finding) -> str:
     """The one sentence that best shows it."""
-    return _wrong_answers(finding) if _is_shown_by_real_rows(finding) else _edits(finding)
+    return _wrong_answers(finding) if _is_shown_by_real_rows(finding) else _edits(finding, finding.description)
 
 
 def in_brief(finding: Finding) -> str:
     """The figures of that sentence, to stand beside the cue's name."""
+    if finding.by_words_alone:
+        return f"through {_telling_words(finding)}"
     if (test := finding.reliance) and _is_shown_by_real_rows(finding):
         return f"given by mistake: {test.rate:.0%} with it, {test.control_rate:.0%} without"
     if not finding.probes:
@@ -127,6 +131,11 @@ def _missing_classes(sets: list[AnsweredSet], labels: Iterable[str]) -> str:
     return ""
 
 
+def _telling_words(whole: Finding) -> str:
+    flagged = [word.description for word in whole.words if word.verdict == whole.verdict]
+    return listed(flagged[:WORDS_NAMED] + [f"{len(flagged) - WORDS_NAMED} more"] * (len(flagged) > WORDS_NAMED))
+
+
 def _is_shown_by_real_rows(finding: Finding) -> bool:
     return bool(finding.reliance) and ("counter-examples" in finding.evidence or not finding.evidence)
 
@@ -155,11 +164,11 @@ def _change(probe: Probe, kind: str, with_interval: bool = False) -> str:
     return f"{counted(abs(points), 'point')}{interval} {direction}"
 
 
-def _edits(finding: Finding) -> str:
+def _edits(finding: Finding, subject: str) -> str:
     if not finding.probes:
         return ""
     probe = finding.probes[kind := _clearest_edit(finding)]
-    edit = EDITS[kind].format(finding.description, counted(probe.rows, "row"))
+    edit = EDITS[kind].format(subject, counted(probe.rows, "row"))
     change = f"{change} than" if (change := _change(probe, kind, with_interval=True)) else "about as likely as"
     return f"{edit}, the model finds “{finding.answer}” {change} when other words are."
 

@@ -29,7 +29,7 @@ for (const root of document.querySelectorAll(".findings")) {
     return make("details", {className: "card finding"},
       make("summary", {}, ...isolated(name), " → ", make("bdi", {}, shared[label]), " ",
         make("span", {className: `badge ${data.tones[verdict] ?? ""}`}, verdict),
-        ...list ? [" ", make("small", {}, ...isolated(`in your list “${list}”`))] : []),
+        ...list ? [" ", make("small", {className: "its-list"}, ...isolated(`in your list “${list}”`))] : []),
       make("p", {}, ...isolated(sentence)), ...rows.map(excerpt));
   };
   const cardOf = (cue, open) => {
