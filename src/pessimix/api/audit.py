@@ -34,6 +34,7 @@ from pessimix.shortcuts.judging import judge
 from pessimix.shortcuts.mining import mine
 from pessimix.shortcuts.proposers.base import Search
 from pessimix.shortcuts.sides import rows_with
+from pessimix.shortcuts.tally import FLAGGED, Tally
 from pessimix.shortcuts.wording import untested
 from pessimix.terminal import printable
 
@@ -74,7 +75,7 @@ class Audit(Findings):
 
     def _repr_html_(self) -> str:
         places = {id(finding): place for place, finding in enumerate(self.all)}
-        shown = [places[id(it)] for verdict in ("shortcut", "relied on") for it in self.with_verdict(verdict)]
+        shown = [places[id(it)] for it in Tally(self.all, self.summary.text_columns).with_verdict(*FLAGGED)]
         flagged = self.to_frame().iloc[shown].drop(columns=["cleared", "symptom_of"])
         table = flagged.to_html(index=False, max_rows=20, float_format="{:.2f}".format, na_rep="-")
         return "".join(f"<p>{escape(line)}</p>" for line in headline(self)) + table * bool(shown)

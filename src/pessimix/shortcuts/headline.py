@@ -76,7 +76,8 @@ def cautions(found: Findings, tally: Tally) -> Iterator[str]:
         own = f", {named(own_cues)} among them" if (own_cues := [it for it in unprobed if it.name]) else ""
         yield (
             f"The limit of {counted(summary.requests or 0, 'request')} left {counted(len(unprobed), 'cue')} untested "
-            f"by editing rows{own}. Such a cue is never cleared. To test more, raise {argument('max_requests').strip('`')}."
+            f"by editing rows{own}. Such a cue is never cleared. "
+            f"To test more, raise {argument('max_requests').strip('`')}."
         )
 
 
