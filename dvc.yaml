@@ -169,6 +169,7 @@ stages:
       - data/diagnosis
       - data/ood
       - models
+      - predictions
       - results
     outs:
       - reports/report.html

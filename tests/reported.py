@@ -16,6 +16,7 @@ from pessimix.evaluation.against_plain import PlainYardstick
 from pessimix.evaluation.gold_set import GoldSet
 from pessimix.evaluation.recommending import Choice, Recommendation
 from pessimix.evaluation.seeds import SeedTable
+from pessimix.files import fingerprint
 from pessimix.model.predictions import Predictions
 from pessimix.report.results import TaskResults
 from pessimix.shortcuts.findings import Findings
@@ -66,7 +67,6 @@ def task_results(recommended="mos", exported=None, more=(), score=scores, seeds=
     return TaskResults(
         name="reviews",
         description="",
-        favoured_label=None,
         exported="models/reviews/chosen",
         iid=Dataset(Path(), ["text"], LABELS, {"train": info}, [Check("train", "no duplicates", "warning", "3 rows")]),
         ood=Dataset(Path(), ["text"], LABELS, {"later": info}, []),
@@ -74,4 +74,5 @@ def task_results(recommended="mos", exported=None, more=(), score=scores, seeds=
         runs={"erm": [record("ERM")], "mos": [record("MoS")], "jtt": [record("JTT")], "fixed": [record("Fixed MoS")]},
         evaluation=evaluation,
         audits={"later": audit_of([])},
+        checksums={name: fingerprint(name) for name in ("train", "later", "diagnosis")},
     )

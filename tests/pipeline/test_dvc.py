@@ -40,8 +40,8 @@ def test_a_second_run_only_clears_unused_work_and_mlflow_shows_each_run_once(bui
     assert not leftover.parent.exists()
     assert built.run("git", "status", "--porcelain").text == ""
     runs = built.mlflow_runs()
-    assert sorted(run.info.run_name.removesuffix(" seed=0") for run in runs) == [*trainings(built), "report"]
-    erm = next(run for run in runs if run.info.run_name == "erm seed=0")
+    assert len({run.info.run_name[:10] for run in runs}) == len(runs) == len([*trainings(built), "report"])
+    erm = next(run for run in runs if run.info.run_name.endswith("s0 erm"))
     assert (erm.info.status, erm.data.tags["rebuilt"]) == ("FINISHED", "false")
     assert erm.data.metrics["curve/loss"] == built.read("models/tiny/runs/erm/seed-0/run.json")["history"][-1]["loss"]
     reported = built.read("reports/metrics.json")["tiny"]["erm"]["mixture"]["shifted"]["accuracy"]
@@ -125,11 +125,11 @@ def test_ci_in_a_fresh_clone_pulls_what_is_finished_trains_what_a_commit_changed
     assert log.trained == [f"mos K={before['experts']} α=0.5"]
     assert log.steps("predicting") == log.trained * 2
     assert "remote = mine" in (clone.root / ".dvc/config.local").read_text()
-    rebuilt = {run.info.run_name: run.data.tags.get("rebuilt") for run in clone.mlflow_runs()}
-    assert (rebuilt["erm seed=0"], rebuilt[f"{log.trained[0]} seed=0"]) == ("true", "false")
+    rebuilt = {run.info.run_name.removeprefix("chosen: "): run.data.tags.get("rebuilt") for run in clone.mlflow_runs()}
+    assert (rebuilt["s0 erm"], rebuilt[f"s0 K{before['experts']} α0.5 mos"]) == ("true", "false")
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in summary.read_text().splitlines()]
     table = {row[0]: row[1:] for row in rows if row}
     assert table["sweep.alphas"] == ["[0, 1]", "[0.5]"]
-    assert list(map(float, table["tiny.chosen.alpha"][:2])) == [before["alpha"], 0.5]
+    assert list(map(float, table["tiny.sweep.alpha"][:2])) == [before["alpha"], 0.5]
     assert table["tiny.erm.mixture.shifted.accuracy"][-1] == "met"
     assert "tiny.erm.mixture.dev.accuracy" not in table

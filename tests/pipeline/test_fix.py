@@ -45,7 +45,7 @@ def fix_with(monkeypatch, failures):
 def test_with_no_cues_there_is_no_fixed_model(built):
     assert not list(built.root.glob("models/tiny/fixed/**/*.safetensors"))
     assert "What gives the label away" in (built.root / "reports/report.md").read_text()
-    keys = {"chosen", "erm", "mos", "control", "shortcuts", "recommended"}
+    keys = {"sweep", "erm", "mos", "control", "shortcuts", "recommended"}
     assert built.read("reports/metrics.json")["tiny"].keys() == keys
     assert "fixed" not in (built.root / "reports/report.md").read_text().lower()
 
@@ -69,7 +69,9 @@ def test_cues_lead_to_a_reported_and_tracked_model_that_no_ood_set_can_change(pr
     assert logged.data.metrics["curve/loss"] == project.read(f"{FIXED}/run.json")["history"][-1]["loss"]
     assert "adverbs" in [cue["name"] for cue in project.read("results/tiny/audits/fixed/shifted/cues.json")]
     first_screen = (project.root / "reports/report.md").read_text().partition("###")[0]
-    assert "adverbs" in first_screen and "scramble" in first_screen
+    assert "What was removed" in first_screen and "adverbs" in first_screen
+    assert logged.info.run_name == "chosen: s0 fixed mos" and "What it gains" in logged.data.tags["mlflow.note.content"]
+    assert logged.data.tags["data.dev.sha256"] != logged.data.tags["data.test.sha256"]
     with chdir(project.root):
         tables = task_tables(pipeline.Task.open("tiny")).splitlines()
     for row, metric in (("| fixed |", "balanced_accuracy"), ("| shifted †, AUC |", "auc")):

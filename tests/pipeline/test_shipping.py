@@ -103,7 +103,7 @@ def test_a_baseline_is_trained_audited_exported_and_published(project):
     assert len({path.read_bytes() for path in weights}) == 1
     assert project.read("results/tiny/evaluation.json")["against_plain"]["exported"]["model"] == "jtt"
     roles = {run.info.run_name: run.data.tags["roles"] for run in project.mlflow_runs()}
-    assert [name for name in roles if "chosen" in roles[name]] == ["jtt seed=0"]
+    assert [name for name in roles if "chosen" in roles[name]] == ["chosen: s0 jtt"]
 
 
 def test_the_exported_model_knows_her_columns_and_meets_her_threshold_with_frozen_layers_and_no_ood_set(project, run):

@@ -18,10 +18,12 @@ import pessimix
 from pessimix import installation
 from pessimix.files import write_json
 from pessimix.tracking import models
+from pessimix.tracking.descriptions import run_name
 from pessimix.tracking.live import tracked_training
 from pessimix.tracking.project import ID_FILE
-from pessimix.tracking.publishing import FinishedRun, SavedModel, publish
-from pessimix.tracking.store import Experiment
+from pessimix.tracking.publishing import DESCRIPTION, FinishedRun, Report, publish
+from pessimix.tracking.registry import SavedModel
+from pessimix.tracking.store import SUMMARY, Experiment
 
 MODEL = Path(__file__).parents[1] / "fixtures/trained-v1"
 LOG_MODEL = models.log_model
@@ -69,7 +71,7 @@ def saved(content):
 
 def finish(exported="a", recommended="a", task="train", record=RECORD | OUTCOME, **options):
     shipped = saved(exported), recommended and saved(recommended)
-    publish(task, [FinishedRun(record)], Path("reports"), {"tasks": len(task)}, *shipped, **options)
+    publish(task, [FinishedRun(record)], Report(Path("reports"), {"tasks": len(task)}, "Ship."), *shipped, **options)
 
 
 def served(name="train"):
@@ -90,6 +92,48 @@ def test_the_exported_model_is_the_newest_and_the_recommended_one_has_the_alias(
     finish("a", "a")
     assert served() == ("a", ["b", "a", "c", "a"])
     assert not Path(ID_FILE).exists()
+
+
+def test_the_chosen_run_has_its_curve_its_page_a_description_and_its_figures_first():
+    def choose(key, words, keys="ab"):
+        metrics = {"argmin": {"auc": 0.5}, SUMMARY: {"largest loss": 0.2}}
+        runs = [
+            FinishedRun(record | {"fingerprint": it}, metrics, {"roles": "mos" + ", chosen" * (it == key)})
+            for it in keys
+        ]
+        model = saved("weights")._replace(run=key, description=words)
+        publish("train", runs, Report(Path("reports"), {}, words), model, model)
+        return [experiment.find(it)[0] for it in "ab"]
+
+    record, experiment = RECORD | OUTCOME | {"history": [{"step": 3, "loss": 0.25}]}, Experiment("train")
+    client = experiment.client
+    with tracked_training(RECORD | {"fingerprint": "a"}):
+        pass  # as a subtraction, which draws no curve of its own
+    chosen, other = choose("a", "Do not ship yet.")
+    assert (chosen.info.run_name, other.info.run_name) == ("chosen: erm", "erm")
+    assert (chosen.data.metrics["curve/loss"], min(chosen.data.metrics)) == (0.25, "_summary/largest loss")
+    assert [file.path for file in client.list_artifacts(chosen.info.run_id)] == ["report.html"]
+    assert chosen.data.tags[DESCRIPTION] == client.get_model_version("train", "1").description == "Do not ship yet."
+    assert "models:/train@recommended" in client.get_registered_model("train").description
+
+    earlier, chosen = choose("b", "Ship it.")
+    assert next(iter(client.get_run(chosen.info.run_id).data.metrics)) == "_summary/largest loss"
+    assert (earlier.info.run_name, earlier.data.tags[DESCRIPTION]) == ("erm", "")
+    assert chosen.data.tags[DESCRIPTION] == client.get_model_version("train", "1").description == "Ship it."
+
+    client.update_model_version("train", "1", "Signed by Kim.")
+    client.set_tag(chosen.info.run_id, DESCRIPTION, "Ship it. Kim agrees.")
+    assert choose("b", "Ship.")[1].data.tags[DESCRIPTION] == "Ship it. Kim agrees."
+    assert client.get_model_version("train", "1").description == "Signed by Kim."
+
+    gone = choose("a", "Ship.", keys="a")[1]  # the pipeline no longer has it
+    assert (gone.info.run_name, gone.data.tags["roles"]) == ("erm", "mos")
+
+
+def test_runs_names_differ_in_their_first_characters():
+    sweep = [f"mos K={experts} α={alpha}" for experts in (5, 10, 15) for alpha in (0, 0.5, 1)]
+    names = [f"{each} seed={seed}" for each in (*sweep, "erm", "eiil", f"fixed {sweep[0]}") for seed in (0, 1, 10)]
+    assert len({run_name(name)[:12] for name in names}) == len(names)
 
 
 @pytest.mark.parametrize(("variable", "value"), [("DVC_EXP_BASELINE_REV", "0"), ("GITHUB_EVENT_NAME", "pull_request")])
@@ -157,7 +201,7 @@ def test_an_experiment_in_a_temporary_copy_leaves_its_runs_and_files_in_the_proj
     shutil.rmtree(copy)
     experiment = Experiment("train")
     runs = {run.info.run_name: run.info.run_id for run in experiment.client.search_runs([experiment.id])}
-    assert runs.keys() == {"erm", "report"}
+    assert runs.keys() == {"chosen: erm", "report"}
     assert "report.html" in [file.path for file in experiment.client.list_artifacts(runs["report"])]
 
 
@@ -213,7 +257,9 @@ def test_a_logged_model_answers_as_the_saved_one_needs_no_local_path_and_has_tim
     monkeypatch.setattr(
         models, "log_model", lambda *given: timeouts.append(MLFLOW_HTTP_REQUEST_TIMEOUT.get()) or LOG_MODEL(*given)
     )
-    publish("train", [FinishedRun(RECORD | OUTCOME)], Path("reports"), {}, model, model, name="main.spam.train")
+    publish(
+        "train", [FinishedRun(RECORD | OUTCOME)], Report(Path("reports"), {}, ""), model, model, name="main.spam.train"
+    )
     assert timeouts[0] >= 600 > MLFLOW_HTTP_REQUEST_TIMEOUT.get()
 
     with Experiment("train").uploading():

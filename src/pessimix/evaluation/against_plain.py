@@ -60,9 +60,13 @@ class PlainYardstick:
         }
         comparison = None
         if choice != PLAIN:
-            paired = [self._paired(name, plain[0][name], own[0][name]) for name in self.texts]
-            comparison = compare_sets(paired, self.cues, removed, None, self.tolerance)
+            comparison = compare_sets(self.paired(choice), self.cues, removed, None, self.tolerance)
         return AgainstPlain(*choice, table.measure(plain), table.measure(own), gain, moved, shipped, comparison)
+
+    def paired(self, choice: Choice) -> list[PairedSet]:
+        """The first seed's answers, with the plain classifier's before them."""
+        plain, own = self._scores(PLAIN)[0], self._scores(choice)[0]
+        return [self._paired(name, plain[name], own[name]) for name in self.texts]
 
     def _scores(self, choice: Choice) -> list[LogProbs]:
         return list(map(self._under_threshold, self.table.by_rule(choice.model)[choice.rule]))

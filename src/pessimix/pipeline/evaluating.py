@@ -16,8 +16,8 @@ from pessimix.predictors.base import Answers
 
 def evaluate(task: Task) -> None:
     """Write results/TASK/evaluation.json, from the parts dev and test of the predictions."""
-    (table, texts), runs = seed_table(task), task.final_runs()
-    results = table.run(list(runs))
+    yardstick, runs = yardstick_of(task), task.final_runs()
+    results = yardstick.table.run(list(runs))
     advice = Recommendation(**task.choice("recommendation"))
     roles, removed = {"recommended": advice.choice, "exported": Choice(*task.exported_choice())}, None
     if roles["exported"].rule not in results["models"][roles["exported"].model]["rules"]:
@@ -26,15 +26,6 @@ def evaluate(task: Task) -> None:
         manifest = runs[FIXED][0].manifest
         roles[FIXED] = Choice(FIXED, manifest.rule)
         removed = {cue["name"]: cue["label"] for cue in manifest.fixed_cues}
-    titles = {"test": "In distribution"} | {name: info.title for name, info in task.dataset("ood").sets.items()}
-    yardstick = PlainYardstick(
-        table,
-        {name: texts[name] for name in titles},
-        dict(zip(titles, distinct_names(titles.values()), strict=True)),
-        cues_of(task),
-        task.params.tolerance,
-        task.params.export.threshold.target,
-    )
     found = {
         choice: asdict(yardstick.against(choice, removed if choice.model == FIXED else None))
         for choice in set(roles.values())
@@ -45,6 +36,19 @@ def evaluate(task: Task) -> None:
         "against_plain": {role: found[choice] for role, choice in roles.items()},
     }
     write_json(task.results / "evaluation.json", results)
+
+
+def yardstick_of(task: Task) -> PlainYardstick:
+    table, texts = seed_table(task)
+    titles = {"test": "In distribution"} | {name: info.title for name, info in task.dataset("ood").sets.items()}
+    return PlainYardstick(
+        table,
+        {name: texts[name] for name in titles},
+        dict(zip(titles, distinct_names(titles.values()), strict=True)),
+        cues_of(task),
+        task.params.tolerance,
+        task.params.export.threshold.target,
+    )
 
 
 def seed_table(task: Task) -> tuple[SeedTable, dict[str, Texts]]:

@@ -6,9 +6,12 @@ from dataclasses import replace
 from pessimix.config.cards import DIAGNOSIS
 from pessimix.data.dataset import Dataset, text_keys
 from pessimix.evaluation.gates import gates_of
+from pessimix.evaluation.subsets import divide
 from pessimix.pipeline.shipping import gates
+from pessimix.pipeline.tables import checksums
 from pessimix.pipeline.task import FIXED, REPORTS, Task
 from pessimix.report.build import write_report
+from pessimix.report.changed_rows import changed_rows
 from pessimix.report.metrics_file import task_metrics
 from pessimix.report.results import Diagnosis, Fix, TaskResults
 from pessimix.scanning.suspects import FILE_NAME, Scanned
@@ -16,10 +19,25 @@ from pessimix.shortcuts.findings import Findings
 
 
 def report(tasks: Sequence[Task]) -> None:
-    results, names = list(map(_gather, tasks)), [task.name for task in tasks]
-    checked = gates(tasks, {each.name: task_metrics(each) for each in results})
-    results = [replace(each, gates=gates_of(each.name, checked, names)) for each in results]
+    results = [_with_changed_rows(task, results_of(task)) for task in tasks]
     write_report(results, REPORTS, **tasks[0].params.report.model_dump())
+
+
+def results_of(task: Task) -> TaskResults:
+    results = _gather(task)
+    checked = gates([task], {task.name: task_metrics(results)})
+    return replace(results, gates=gates_of(task.name, checked, task.params.tasks))
+
+
+def _with_changed_rows(task: Task, results: TaskResults) -> TaskResults:
+    if not (comparison := results.recommended.comparison):
+        return results
+    from pessimix.pipeline.evaluating import yardstick_of  # slow to import, and `publish` has no need of it
+
+    yardstick = yardstick_of(task)
+    paired = yardstick.paired(results.recommended.choice)
+    divisions = divide({each.name: (each.texts, each.groups) for each in paired}, yardstick.cues)
+    return replace(results, changed=changed_rows(comparison, paired, divisions), cues=yardstick.cues)
 
 
 def _gather(task: Task) -> TaskResults:
@@ -27,9 +45,10 @@ def _gather(task: Task) -> TaskResults:
     return TaskResults(
         name=task.name,
         description=task.card.description,
-        favoured_label=task.card.favoured_label,
         exported=task.exported.as_posix(),
         audited_method=task.audited_method,
+        registered_name=task.params.export.registered_name,
+        checksums=checksums(task),
         iid=iid,
         ood=ood,
         sweeps=task.sweep_records(),
@@ -60,4 +79,4 @@ def _diagnosis(task: Task, iid: Dataset, ood: Dataset) -> Diagnosis:
 def _fix(task: Task, ood: Dataset) -> Fix:
     run, named = task.run(FIXED), list(task.removed_cues["named"])
     manifest, audits, failure = run.manifest, _audits(task, FIXED, ood), " ".join(task.fix_failures) or None
-    return Fix(run.folder.as_posix(), manifest.rule, manifest.training["fix"], named, audits, failure)
+    return Fix(run.folder.as_posix(), manifest.training["fix"], named, audits, failure)

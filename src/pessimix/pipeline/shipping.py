@@ -9,7 +9,9 @@ from typing import Any
 from pessimix.errors import PessimixError
 from pessimix.evaluation.gates import Gate, check_gates, gates_of, has_regression
 from pessimix.files import read_json
-from pessimix.pipeline.task import REPORTS, Task
+from pessimix.pipeline.task import FIXED, REPORTS, Task
+
+ByRun = dict[str, Any]  # by its fingerprint
 
 
 def gates(tasks: Sequence[Task], metrics: Mapping[str, Any] | None = None) -> list[Gate]:
@@ -53,38 +55,55 @@ def describe_gates(tasks: Sequence[Task]) -> str:
 
 def publish(task: Task, may_ship: bool) -> None:
     """Show MLflow each run, the report and the exported model. The recommended one gets the alias, if it may ship."""
+    from pessimix.pipeline.reporting import results_of
+    from pessimix.report.answer import description
+    from pessimix.report.metrics_file import summary_figures
     from pessimix.tracking import publishing
-    from pessimix.tracking.publishing import FinishedRun, SavedModel
+    from pessimix.tracking.registry import SavedModel
+    from pessimix.tracking.store import SUMMARY
 
-    # One training can fill several places in the pipeline. It is still one run.
-    evaluation, records, roles, metrics = task.evaluation, {}, defaultdict(list), {}
+    results = results_of(task)
+    chosen, advised = results.chosen, results.recommended
+    records, roles, metrics = _trainings(task, results.evaluation)
+    for found in (advised, chosen):
+        metrics[task.run(found.model).key][SUMMARY] = summary_figures(results, found)
+    exported = recommended = SavedModel(task.run(chosen.model).key, task.exported, description(results, chosen))
+    roles[exported.run].append(publishing.CHOSEN)
+    checksums = {f"data.{name}.sha256": checksum for name, checksum in results.checksums.items()}
+    finished = [
+        publishing.FinishedRun(
+            record, metrics.get(key, {}), {"roles": ", ".join(roles[key]), **(checksums if key in metrics else {})}
+        )
+        for key, record in records.items()
+    ]
+    figures = {SUMMARY: summary_figures(results, advised)} | read_json(REPORTS / "metrics.json")[task.name]
+    report = publishing.Report(REPORTS, figures, description(results, advised))
+    with TemporaryDirectory() as scratch:
+        if may_ship and task.exported_choice() != advised.choice:
+            from pessimix.pipeline.recommending import export
+
+            recommended = SavedModel(task.run(advised.model).key, Path(scratch, "recommended"), report.description)
+            export(task, *advised.choice, recommended.folder)
+        name = task.params.export.registered_name
+        publishing.publish(task.name, finished, report, exported, recommended if may_ship else None, name)
+
+
+def _trainings(task: Task, evaluation: Mapping[str, Any]) -> tuple[ByRun, ByRun, ByRun]:
+    """Each one's record, roles and metrics. One training can fill several places in the pipeline, and is one run."""
+    records, roles, metrics = {}, defaultdict(list), {}
     for setting, swept in task.sweep_records().items():
         for record in swept.values():
             records[record["fingerprint"]] = record
             roles[record["fingerprint"]].append(f"{setting} sweep")
     for model, runs in task.final_runs().items():
-        for place, run in enumerate(runs):
+        for place, (seed, run) in enumerate(zip(task.params.seeds, runs, strict=True)):
             records[run.key], metrics[run.key] = run.record, _one_seed(evaluation["models"][model]["rules"], place)
             roles[run.key].append(model)
-    choice, advice = task.exported_choice(), evaluation["recommendation"]
-    exported = recommended = SavedModel(task.run(choice[0]).key, task.exported)
-    roles[exported.run].append("chosen")
-    sets = {name: info for kind in ("iid", "ood") for name, info in task.dataset(kind).sets.items()}
-    checksums = {f"data.{name}.sha256": info.sha256 for name, info in sets.items()}
-    finished = [
-        FinishedRun(
-            record, metrics.get(key, {}), {"roles": ", ".join(roles[key]), **(checksums if key in metrics else {})}
-        )
-        for key, record in records.items()
-    ]
-    with TemporaryDirectory() as scratch:
-        if may_ship and choice != (advice["model"], advice["rule"]):
-            from pessimix.pipeline.recommending import export
-
-            recommended = SavedModel(task.run(advice["model"]).key, Path(scratch, "recommended"))
-            export(task, advice["model"], advice["rule"], recommended.folder)
-        figures, name = read_json(REPORTS / "metrics.json")[task.name], task.params.export.registered_name
-        publishing.publish(task.name, finished, REPORTS, figures, exported, recommended if may_ship else None, name)
+            if model == FIXED:
+                # Its record's dev is weighted, and would be a second value. A subtraction has no curve of its own.
+                history = run.record["history"] or task.run(task.audited_method, seed).record["history"]
+                records[run.key] |= {"dev": {}, "history": history}
+    return records, roles, metrics
 
 
 def _one_seed(rules: dict[str, Any], place: int) -> dict[str, Any]:

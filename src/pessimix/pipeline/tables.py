@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from pessimix.data import sources
-from pessimix.files import fingerprint, folder_hashes, read_json, write_json
+from pessimix.files import file_sha256, fingerprint, folder_hashes, read_json, write_json
 from pessimix.pipeline.task import Task
 
 INPUTS = "inputs.json"
@@ -33,6 +33,12 @@ def validate(task: Task, kind: str) -> None:
     if kind == "iid":
         source = read_json(task.raw(kind) / INPUTS)["sets"]["train"]["source"]
         write_json(task.tables(kind) / "label_column.json", source.get("columns", {}).get("label", "label"))
+
+
+def checksums(task: Task) -> dict[str, str]:
+    """Of each set's own table, since several sets can be cut from one source."""
+    paths = (path for kind in ("iid", "ood", "diagnosis") for path in sorted(task.tables(kind).glob("*.parquet")))
+    return {path.stem: file_sha256(path) for path in paths}
 
 
 def _data_folder() -> Path | None:

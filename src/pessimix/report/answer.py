@@ -1,19 +1,20 @@
-"""The first screen: what to ship, what that gains and costs, and what to do next."""
+"""The first screen: what to ship, what that costs and gains, what the model still relies on, and what to do next."""
 
-from collections.abc import Iterator
+import html
+import re
+from collections.abc import Iterator, Sequence
 
 from pessimix.evaluation.against_plain import AgainstPlain
 from pessimix.evaluation.recommending import CARD, PLAIN
-from pessimix.report.against_plain import before_and_after, changes, regressions
-from pessimix.report.blocks import Block, Text, with_interval
+from pessimix.report.against_plain import costs, gains, largest_loss, regressions
+from pessimix.report.blocks import Text, listed, quoted, with_interval
 from pessimix.report.compare_wording import next_steps
 from pessimix.report.pages import points
+from pessimix.report.reliance import has_more_to_remove, reliance_in_brief
 from pessimix.report.results import TaskResults
-from pessimix.shortcuts.headline import headline
 
 DO_NOT_SHIP = "Do not ship yet."
-IN_DISTRIBUTION = "“In distribution” means rows like the training data."
-CUES_NAMED = 5
+LONGEST_DESCRIPTION = 5000  # characters, in MLflow's registry
 EVIDENCE = {
     "diagnosis": "the diagnosis set, whose rows come from elsewhere",
     "neutral_dev": "dev rows where the cues say nothing of the label",
@@ -21,129 +22,138 @@ EVIDENCE = {
 }
 
 
-def verdict(task: TaskResults) -> Text:
-    if objections(task):
-        return Text("stop", DO_NOT_SHIP)
-    return Text("go", f"Ship {task.plain_name(task.recommended.choice)}.")
-
-
-def objections(task: TaskResults) -> list[str]:
-    failed = [gate.describe() for gate in task.gates if not gate.is_met]
-    broken = [f"The fix failed. {task.fix.failure}"] if task.fix and task.fix.failure else []
-    return [*broken, *regressions(task.recommended), *failed]
-
-
-def answer(task: TaskResults) -> Iterator[Block]:
-    found = task.recommended
-    yield verdict(task)
-    yield Text("paragraph", _why_this_model(task))
-    yield from _listed("Why not", objections(task))
-    if found.choice == PLAIN:
-        yield from _listed("How it does", list(_accuracies(task, found)))
-    else:
-        gains, costs = changes(task, found)
-        yield from _listed("What it gains", gains or ["Nothing on the rows that were kept for scoring."])
-        yield from _listed("What it costs", costs or ["No loss was seen on these rows."])
-    yield from _listed("What to do next", list(_next_steps(task)))
+def answer(task: TaskResults) -> Iterator[Text]:
+    yield from _verdict(task, task.recommended)
+    yield from reliance_in_brief(task)
+    yield from listed("What to do next", [Text("item", step) for step in _next_steps(task)])
     yield from _cautions(task)
-    yield from before_and_after(task, found, in_brief=True)
-    yield from _what_it_leans_on(task)
+    yield Text("label", "Why this model")
+    yield Text("paragraph", _why_this_model(task))
 
 
-def _listed(title: str, sentences: list[str]) -> Iterator[Text]:
-    if sentences:
-        yield Text("label", title)
-        yield from (Text("item", sentence) for sentence in sentences)
+def description(task: TaskResults, found: AgainstPlain) -> str:
+    """The top of the first screen, for this model, in the Markdown that MLflow reads."""
+    forms = {"go": "**{}**", "stop": "**{}**", "label": "**{}**", "item": "- {}"}
+    text = ""
+    # MLflow folds all but the first lines.
+    for block in sorted(_verdict(task, found), key=lambda block: block.kind == "caption"):
+        escaped = html.escape(re.sub(r"([\\`*_\[\]#~|])", r"\\\1", " ".join(block.text.split())), quote=False)
+        line = forms.get(block.kind, "{}").format(escaped) + "\n" * (1 if block.kind == "item" else 2)
+        line = "\n" * (block.kind != "item" and text[-2:] not in ("", "\n\n")) + line
+        if len(text + line) > LONGEST_DESCRIPTION:
+            break
+        text += line
+    return text.strip()
+
+
+def _verdict(task: TaskResults, found: AgainstPlain) -> Iterator[Text]:
+    """Losses come before gains, and the largest first."""
+    name, against = task.plain_name(found.choice), _objections(task, found)
+    if against:
+        yield Text("stop", DO_NOT_SHIP)
+    elif found.choice == task.recommended.choice:
+        yield Text("go", f"Ship {name}.")
+    else:
+        yield Text("stop", f"The report recommends {task.plain_name(task.recommended.choice)} instead.")
+    beside = "" if found.choice == PLAIN else ", against the plain model"
+    yield Text(
+        "caption",
+        f"This is {name}{beside}, which is trained in the usual way. “In distribution” means rows like the training "
+        "data. Balanced accuracy counts each class equally.",
+    )
+    largest = largest_loss(task, found)
+    if against and largest != [against[0]]:
+        yield from listed("Its largest loss", largest, "warn")
+    yield from listed("Why not", against, "bad")
+    if found.choice == PLAIN:
+        yield from listed("How it does", list(_accuracies(task, found)))
+    else:
+        yield from listed(
+            "What it costs", costs(task, found) or [Text("item", "No loss was seen.")] * (not against), "warn"
+        )
+        yield from listed("What it gains", gains(task, found) or [Text("item", "No gain was seen.")], "good")
+
+
+def _objections(task: TaskResults, found: AgainstPlain) -> Sequence[Text]:
+    if found.choice != task.recommended.choice:
+        return regressions(task, found)
+    broken = [Text("item", f"The fix failed. {task.fix.failure}")] if task.fix and task.fix.failure else []
+    missed = [Text("item", gate.describe()) for gate in task.gates if not gate.is_met]
+    return [*broken, *regressions(task, found), *missed]
 
 
 def _why_this_model(task: TaskResults) -> str:
-    advice, plain = task.evaluation["recommendation"], "a classifier trained in the usual way"
+    advice = task.evaluation["recommendation"]
     if not advice["evidence"]:
-        return f"The plain model is {plain}. No other showed a clear benefit over it. {IN_DISTRIBUTION}"
-    name = task.plain_name(task.recommended.choice)
-    if task.fix and task.recommended.model == "fixed":
-        cues = [f"“{cue['name']}”" for cue in task.fix.record["cues"]]
-        name += f", which was trained to ignore these cues: {', '.join(cues[:CUES_NAMED])}"
-        name += f" and {len(cues) - CUES_NAMED} more" * (len(cues) > CUES_NAMED)
+        return "No other model showed a clear benefit over the plain one."
     if advice["evidence"] == CARD:
-        return (
-            f"The candidate is {name}. The task's card calls them unfair. The plain model is {plain}. {IN_DISTRIBUTION}"
-        )
+        return "The task's card names cues as unfair, and it was trained to ignore them."
     return (
-        f"The best candidate is {name}. Against the plain model, {plain}, it "
-        f"gains {with_interval(advice['benefit'])} points on {EVIDENCE[advice['evidence']]}. The figures below come "
-        f"from other rows. {IN_DISTRIBUTION}"
+        f"It gained most over the plain model: {with_interval(advice['benefit'])} points on "
+        f"{EVIDENCE[advice['evidence']]}. The figures above come from other rows."
     )
 
 
-def _accuracies(task: TaskResults, found: AgainstPlain) -> Iterator[str]:
+def _accuracies(task: TaskResults, found: AgainstPlain) -> Iterator[Text]:
     for name, title in task.scored_sets.items():
-        accuracy, balanced = (points(found.own[name][metric]["mean"]) for metric in ("accuracy", "balanced_accuracy"))
-        yield f"{title}: it is right on {accuracy}% of rows, or {balanced}% with each class counted equally."
+        shipped = found.shipped[name]
+        label, recall = min(shipped["recall"].items(), key=lambda pair: pair[1])
+        yield Text(
+            "item",
+            f"{title}: accuracy is {points(shipped['accuracy'])}%, and balanced accuracy "
+            f"{points(shipped['balanced_accuracy'])}%. Its worst class is “{label}”, with {points(recall)}% right.",
+        )
 
 
 def _next_steps(task: TaskResults) -> Iterator[str]:
-    found, exported = task.recommended, task.against_plain["exported"]
+    found, chosen = task.recommended, task.chosen
     if task.fix and task.fix.failure:
-        yield "Check that the cues are not what the task is about, or change the settings under `fix` in params.yaml."
+        yield "Check that the cues are not what the task is about, or change the settings under “fix” in params.yaml."
     elif found.comparison and found.comparison.regressions:
-        yield from next_steps(found.comparison, "`tolerance` in params.yaml")
-    elif objections(task):
-        yield "Improve the model or its data, or change the gate in params.yaml, and run `dvc repro` again."
-    elif found.choice == exported.choice:
-        yield f"Use the folder {task.exported}, or serve models:/{task.name}@recommended from MLflow."
+        yield from next_steps(found.comparison, "tolerance in params.yaml")
+    elif _objections(task, found):
+        yield "Improve the model or its data, or change the gate in params.yaml, and run dvc repro again."
     else:
-        yield f"Serve models:/{task.name}@recommended from MLflow."
-    if found.choice != exported.choice:
+        folder = f"Use the chosen model, in {task.exported}, or serve" if found.choice == chosen.choice else "Serve"
+        yield f"{folder} models:/{task.registered_name or task.name}@recommended from MLflow."
+    if has_more_to_remove(task):
         yield (
-            f"{task.exported} holds {task.plain_name(exported.choice)}, as params.yaml asks. To export the "
-            "recommended model, set export.method and export.rule to auto."
+            f"If it should ignore something that it relies on, name that under “cues” in data/tasks/{task.name}.yaml, "
+            "and run dvc repro."
         )
-    if not task.fix and any(audit.summary.proved for audit in task.audits.values()):
-        yield (
-            f"Read what the model leans on, below. Name any word that it should ignore under `cues` in "
-            f"data/tasks/{task.name}.yaml, and `dvc repro` will remove it."
-        )
-    if task.fix and not task.fix.failure and "fixed" not in (found.model, exported.model):
+    if task.fix and not task.fix.failure and "fixed" not in (found.model, chosen.model):
         yield "The fixed model is described below. To export it all the same, set export.method to fixed."
 
 
 def _cautions(task: TaskResults) -> Iterator[Text]:
-    exported = task.against_plain["exported"]
-    if exported.choice != task.recommended.choice and (worse := regressions(exported)):
-        yield Text("warning", f"The exported model should not be shipped as it is. {worse[0]}")
-    if task.fix and task.recommended.model != "fixed" and (kept := task.fix.record["cues"]):
-        which = ", ".join(f"“{cue['name']}”" for cue in kept[:CUES_NAMED]) + " and others" * (len(kept) > CUES_NAMED)
+    if task.chosen.choice != task.recommended.choice:
+        worse = regressions(task, task.chosen)
         yield Text(
             "warning",
-            f"The recommended model was not trained to ignore {which}. The advice goes by accuracy alone. If errors "
-            "on rows with these cues do more harm than others, weigh the fixed model below, or set a limit on them "
-            "under `ceilings` in params.yaml.",
+            f"The chosen model is another: {task.exported} holds {task.plain_name(task.chosen.choice)}, as params.yaml "
+            "asks. To have the recommended one there, set export.method and export.rule to auto."
+            + (f" The chosen model should not be shipped as it is. {worse[0].text}" if worse else ""),
+        )
+    elif _objections(task, task.chosen):
+        yield Text(
+            "warning", f"This model is in {task.exported} all the same. MLflow's alias recommended is not moved to it."
+        )
+    if task.fix and task.recommended.model != "fixed":
+        yield Text(
+            "warning",
+            f"The recommended model was not trained to ignore {quoted(task.fix.names)}. The advice goes by accuracy "
+            "alone. If errors on rows with these cues do more harm than others, weigh the fixed model below, or set a "
+            "limit on them under “ceilings” in params.yaml.",
         )
     if not task.ood.sets:
         yield Text(
             "warning",
-            "This task has no rows from another source or time (an out-of-distribution, or OOD, set). So robustness "
-            "was not measured, and no pattern can be called a shortcut. Add one under `ood` in the task's card.",
+            "This task has no rows from another source or time. So robustness was not measured, and no cue can be "
+            "called a shortcut. Add some under “ood” in the task's card.",
         )
     if len(task.evaluation["seeds"]) == 1:
         yield Text(
             "warning",
             "There is one seed, so each interval covers only the choice of rows. It leaves out how much a second "
             "training would differ, which is often more. Add seeds in params.yaml.",
-        )
-
-
-def _what_it_leans_on(task: TaskResults) -> Iterator[Block]:
-    yield Text("label", f"What {'the model leaned on before the fix' if task.fix else 'the model leans on'}")
-    for audit in task.audits.values():
-        first, *worst = headline(audit)
-        yield Text("paragraph", first)
-        yield from (Text("item", sentence) for sentence in worst)
-    for rule in {audit.summary.rule for audit in task.audits.values()}:
-        audited = task.plain_name((task.audited_method, rule))
-        yield Text(
-            "caption",
-            "A candidate is a word or a feature that was tested. A shortcut is one that the model relies on, and that "
-            f"stops being right on other data. The model that was audited is {audited}.",
         )

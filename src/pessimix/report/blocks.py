@@ -1,20 +1,34 @@
 """The pieces of a report. The HTML and the Markdown page are two renderings of the same list."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pessimix.evaluation.slices import Slice
+from pessimix.report.changed_rows import Behind
 from pessimix.report.fix_commands import CardFix
 from pessimix.report.pages import points
 from pessimix.report.slice_wording import signed
 from pessimix.shortcuts.findings import Findings
 
+NAMES_SHOWN = 5
+
+
+class Link(NamedTuple):
+    anchor: str
+    words: str
+
 
 @dataclass(frozen=True)
 class Text:
-    kind: Literal["heading", "stop", "go", "label", "paragraph", "item", "caption", "warning"]
+    """A part has headings. A label stands over a list."""
+
+    kind: Literal["part", "heading", "stop", "go", "label", "paragraph", "item", "caption", "warning"]
     text: str
+    link: Link | None = None  # to what stands behind it, in the HTML page
+    anchor: str = ""
+    tone: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,17 +59,32 @@ class Gallery:
 @dataclass(frozen=True)
 class Patterns:
     audit: Findings
-    fix: CardFix
+    fix: CardFix | None  # None for a model that does not ship, whose findings call for nothing
     anchor: str
     kind = "patterns"
+
+
+@dataclass(frozen=True)
+class Poster:
+    """An audit's patterns under the scores of Haraguchi et al."""
+
+    audit: Findings
+    kind = "poster"
 
 
 @dataclass(frozen=True)
 class Slices:
     title: str
     slices: list[Slice]
-    nested: bool
     kind = "slices"
+
+
+@dataclass(frozen=True)
+class Rows:
+    title: str
+    behind: Behind
+    anchor: str
+    kind = "rows"
 
 
 @dataclass(frozen=True)
@@ -67,7 +96,16 @@ class Folded:
     kind = "folded"
 
 
-Block = Text | Table | Gallery | Patterns | Slices | Folded
+Block = Text | Table | Gallery | Patterns | Poster | Slices | Rows | Folded
+
+
+def listed(title: str, items: Sequence[Text], tone: str = "") -> list[Text]:
+    return [Text("label", title, tone=tone), *items] if items else []
+
+
+def quoted(names: Sequence[str]) -> str:
+    more = len(names) - NAMES_SHOWN
+    return ", ".join(f"“{name}”" for name in names[:NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
 
 
 def with_spread(value: dict[str, Any] | None) -> str:

@@ -1,18 +1,21 @@
 """All that the report knows of one task."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import pandas as pd
 from pydantic import TypeAdapter
 
+from pessimix.cues.kinds import Cue
 from pessimix.data.dataset import Check, Dataset, SetInfo
 from pessimix.evaluation.against_plain import AgainstPlain
 from pessimix.evaluation.gates import Gate
 from pessimix.scanning.suspects import Scanned
 from pessimix.shortcuts.findings import Findings
 
+IN_DISTRIBUTION = "In distribution"
 RULE_MEANINGS = {
     "mixture": "weigh its experts as it learned to",
     "uniform": "weigh all its experts alike",
@@ -42,30 +45,36 @@ class Fix:
     """The first seed's fixed model."""
 
     folder: str
-    rule: str
     record: dict[str, Any]  # what `pessimix.fix` recorded in it
     card_cues: list[str]  # the others come from the diagnosis
     audits: dict[str, Findings]
     failure: str | None = None  # why it may not be used, if it collapsed or turned round on any seed
+
+    @property
+    def names(self) -> list[str]:
+        return [cue["name"] for cue in self.record["cues"]]
 
 
 @dataclass(frozen=True)
 class TaskResults:
     name: str
     description: str
-    favoured_label: str | None
-    exported: str
+    exported: str  # the chosen model's folder
     iid: Dataset
     ood: Dataset
     sweeps: dict[str, dict[float, dict[str, Any]]]  # "experts" or "alpha" -> value -> the run's record
     runs: dict[str, list[dict[str, Any]]]  # model -> each seed's record
     evaluation: dict[str, Any]
     audits: dict[str, Findings]
+    checksums: Mapping[str, str]  # of each set's own table
     audited_method: str = "mos"
+    registered_name: str | None = None
     diagnosis: Diagnosis | None = None
     fix: Fix | None = None
     scan: Scanned | None = None  # of the training rows
     gates: Sequence[Gate] = ()
+    changed: pd.DataFrame | None = None  # where the recommended model and the plain one differ
+    cues: Mapping[str, Cue] = field(default_factory=dict)  # to mark in them
 
     @cached_property
     def against_plain(self) -> dict[str, AgainstPlain]:
@@ -76,6 +85,11 @@ class TaskResults:
     def recommended(self) -> AgainstPlain:
         return self.against_plain["recommended"]
 
+    @property
+    def chosen(self) -> AgainstPlain:
+        """The model in the folder `exported`. Nothing else is called chosen."""
+        return self.against_plain["exported"]
+
     def plain_name(self, choice: tuple[str, str]) -> str:
         model, rule = choice
         names = {"erm": "the plain model", "fixed": "the fixed model", "mos": "the mixture of experts (MoS)"}
@@ -85,11 +99,11 @@ class TaskResults:
     @property
     def scored_sets(self) -> dict[str, str]:
         """Name -> title of the sets that figures are reported on."""
-        return {"test": "In distribution", **{name: info.title for name, info in self.ood.sets.items()}}
+        return {"test": IN_DISTRIBUTION, **{name: info.title for name, info in self.ood.sets.items()}}
 
     @property
-    def chosen(self) -> dict[str, Any]:
-        """The params of MoS at the chosen K and α."""
+    def mos_params(self) -> dict[str, Any]:
+        """At the sweep's best K and α."""
         return self.runs["mos"][0]["params"]
 
     @property

@@ -13,18 +13,27 @@ from pessimix.scanning.wording import headline
 def about_the_scan(task: TaskResults) -> Iterator[Block]:
     if not (scan := task.scan):
         return
-    yield Text("heading", "What gives the label away")
+    yield Text("part", "What gives the label away in the training rows", anchor=f"{task.name}-scan")
     yield Text("paragraph", " ".join([*headline(scan), *scan.notes]))
     if not scan.suspects:
         return
-    rows = [[each.name, each.kind, _described(each), points(each.alone)] for each in scan.suspects]
+    rows = [[each.name, each.kind, _described(each) + _fixed(task, each), points(each.alone)] for each in scan.suspects]
     yield Table(["Suspect", "Kind", "What it is", "Alone"], rows, text_columns=3)
     yield Text(
         "caption",
         f"Alone is the balanced accuracy of guessing from the suspect alone, where chance is {points(scan.chance)}. "
-        f"results/{task.name}/scan has examples in report.html, and a line for each suspect in cues.yaml. To have one "
-        f"removed, put its line under `cues` in data/tasks/{task.name}.yaml, and run `dvc repro`.",
+        f"results/{task.name}/scan has examples in report.html, and a line for each suspect in cues.yaml. "
+        "These describe the rows, which no fix changes, and not what the model does.",
     )
+
+
+def _fixed(task: TaskResults, suspect: Suspect) -> str:
+    """Which of the fix's cues it is, or shares words with."""
+    cues = (cue for audit in task.fix.audits.values() for cue in audit.cues) if task.fix else ()
+    same = {
+        it.title: None for it in cues if it.cue.key == suspect.cue.key or it.cue.vocabulary & suspect.cue.vocabulary
+    }
+    return f" The fix already takes in {quoted(list(same))}." * bool(same)
 
 
 def _described(suspect: Suspect) -> str:

@@ -17,6 +17,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 
 from pessimix.errors import warn
 from pessimix.tracking import TIMEOUT, USERS_TIMEOUT
+from pessimix.tracking.descriptions import run_name
 from pessimix.tracking.project import project_root
 
 DATABASE = Path("mlflow.db")
@@ -24,6 +25,7 @@ FINGERPRINT = "pessimix.fingerprint"
 KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then opens on runs, not on LLM traces
 SQLITE, URI = "sqlite:///", "MLFLOW_TRACKING_URI"
 UPLOAD_SECONDS = 3600
+SUMMARY = "_summary"  # of the few figures that matter. Charts go by name, so these come first
 
 
 class Experiment:
@@ -62,7 +64,8 @@ class Experiment:
         return run_id
 
     def start_training(self, record: Mapping[str, Any], rebuilt: bool) -> str:
-        return self.start(record["name"], record["fingerprint"], {"rebuilt": str(rebuilt).lower()}, params_of(record))
+        tags = {"rebuilt": str(rebuilt).lower()}
+        return self.start(run_name(record["name"]), record["fingerprint"], tags, params_of(record))
 
     def log_params(self, run_id: str, params: Iterable[tuple[str, Any]]) -> None:
         self.client.log_batch(run_id, params=[Param(name, str(value)) for name, value in params])
@@ -71,6 +74,11 @@ class Experiment:
         """Each is (name, value, step)."""
         now = int(time.time() * 1000)
         self.client.log_batch(run_id, [Metric(name, value, now, step) for name, value, step in metrics])
+
+    def log_figures(self, run_id: str, figures: Mapping[str, Any]) -> None:
+        """Those under SUMMARY get a section of their own among the charts."""
+        named = ((re.sub(rf"^{SUMMARY}\.", f"{SUMMARY}/", name), value) for name, value in flatten(figures))
+        self.log_metrics(run_id, [(name, value, 0) for name, value in named if value is not None])
 
     def can_keep(self, what: str) -> bool:
         """Whether an artifact would stay with the project. If not, say so."""
@@ -96,7 +104,12 @@ class Experiment:
 
 
 def params_of(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {**record["params"], "data": record["data"]}
+    """A record has the checksum of each set's source, which two sets may share. A set's own is among the tags."""
+    data = {
+        name: {key.replace("sha256", "source_sha256"): value for key, value in about.items()}
+        for name, about in record["data"].items()
+    }
+    return {**record["params"], "data": data}
 
 
 def curve_metrics(point: Mapping[str, Any]) -> list[tuple[str, float, int]]:
