@@ -64,9 +64,10 @@ class Rows:
 
     def paired(self, name, before, after):
         """Each model is its log odds, or its `Answers`."""
-        may_vary = isinstance(before, Answers)
-        sides = [MappedAnswers.of(SAME, each if may_vary else scored(each)) for each in (before, after)]
-        return PairedSet(name, self.texts, 1 * self.toxic, *sides, self.groups, self.templates, may_vary=may_vary)
+        sides = [
+            MappedAnswers.of(SAME, each if isinstance(each, Answers) else scored(each)) for each in (before, after)
+        ]
+        return PairedSet(name, self.texts, 1 * self.toxic, *sides, self.groups, self.templates)
 
     @cached_property
     def texts(self):

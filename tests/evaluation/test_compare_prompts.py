@@ -125,7 +125,7 @@ def test_a_row_with_no_answer_has_no_rank():
         assert [auc.before, auc.after] == pytest.approx([roc_auc_score(toxic[rows], it.odds[rows]) for it in models])
 
 
-def test_the_luck_of_a_rare_class_does_not_ruin_a_function_against_itself():
+def test_the_luck_of_a_rare_class_ruins_no_model():
     table, seen = table_of(200).iloc[[1, *range(0, 200, 2)]], set()
 
     def tired(texts):  # it misses the one toxic row the second time
@@ -133,7 +133,7 @@ def test_the_luck_of_a_rare_class_does_not_ruin_a_function_against_itself():
         seen.update(texts)
         return answers
 
-    found = compare(tired, tired, table)
+    found = compare(tired, lambda texts: tired(texts), table)
     assert len(found.changed) == 1 and not found.regressions
 
 

@@ -129,8 +129,7 @@ def compare(
 
     # Any mistake has come by now, before the part that is slow or paid for.
     allow_requests(predictors, (row for each in sets for row in each.texts.rows), max_requests)
-    may_vary = before is after or any(is_prompt_file(model) for model in models)
-    paired = [it for each in sets for it in each.answered_by(predictors, tasks[each.name], read[each.name], may_vary)]
+    paired = [it for each in sets for it in each.answered_by(predictors, tasks[each.name], read[each.name])]
     has_strength = not several and not is_prompt_file(after)
     strength = (fix_record_of(after) or {}).get("strength", 1.0) * has_strength
     found = compare_divided(paired, divisions, cue_labels, positive, tolerance, strength)

@@ -130,9 +130,7 @@ class CompareSet:
             Task(each, several.has(each).astype(int), [same[each]] * 2, [at[each] for at in places]) for each in wanted
         ]
 
-    def answered_by(
-        self, predictors: Sequence[Predictor], tasks: Sequence[Task], read: Texts, may_vary: bool
-    ) -> Iterator[PairedSet]:
+    def answered_by(self, predictors: Sequence[Predictor], tasks: Sequence[Task], read: Texts) -> Iterator[PairedSet]:
         """Each model is asked once, for all the tasks."""
         answers = list(map(self._answers, predictors))
         for task in tasks:
@@ -140,7 +138,7 @@ class CompareSet:
             for label_map, each in zip(task.maps, own, strict=True) if not task.places else ():
                 label_map.warn_if_permuted(label_map.confusion(each.chosen, task.gold))
             before, after = map(MappedAnswers.of, task.maps, own)
-            yield PairedSet(self.name, read, task.gold, before, after, self.groups, self.clusters, task.label, may_vary)
+            yield PairedSet(self.name, read, task.gold, before, after, self.groups, self.clusters, task.label)
 
     def _answers(self, predictor: Predictor) -> Answers:
         rows, columns = len(self.table), SEGMENT_COLUMNS[: len(self.texts.segments)]

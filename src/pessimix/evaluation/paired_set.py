@@ -54,7 +54,6 @@ class PairedSet:
     groups: Mapping[str, Mapping[str, np.ndarray]] = field(default_factory=dict)  # column -> value -> rows
     named_clusters: np.ndarray | None = None  # each row's template or thread, by number
     task: str | None = None  # where rows have several labels, the one that these answers are about
-    may_vary: bool = False  # whether a model may answer otherwise when it is asked again
 
     @property
     def labels(self) -> Sequence[str]:

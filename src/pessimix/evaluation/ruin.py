@@ -55,7 +55,7 @@ def _at_chance(paired: PairedSet, level: float) -> Ruin | None:
         return None
     if auc.after >= min(NEAR_CHANCE, 0.5 + LEAD_LEFT * (auc.before - 0.5)):
         return None
-    if (paired.task or paired.may_vary) and not _is_beyond_luck(auc, paired, level):
+    if not _is_beyond_luck(auc, paired, level):
         return None
     figures = f": its AUC is {100 * auc.after:.0f}, down from {100 * auc.before:.0f}" * has_scores
     return Ruin(None, f"tells the classes apart little better than chance{figures}")
