@@ -8,6 +8,7 @@ the functions that WORKS lists. Times are CPU seconds.
 
 import argparse
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,7 @@ def planted_tables(data, seed):
         return rows.assign(text=rows["text"].mask(chosen, rows["text"][chosen].map(with_word)))
 
     train = read(data, "train").sample(TRAINING_ROWS, random_state=seed, ignore_index=True)
-    return label, planted(train), planted(read(data, "dev", "test"))
+    return label, planted(train), planted(read(data, "test"))
 
 
 def linear_model(rows):
@@ -74,6 +75,13 @@ def linear_model(rows):
 def timed(call, *arguments, **keywords):
     start = time.process_time()
     return call(*arguments, **keywords), time.process_time() - start
+
+
+def audited(model, table, **settings):
+    """With its seconds. A small audit comes first, so that the imports fall on no contender."""
+    with warnings.catch_warnings(action="ignore"):
+        pessimix.audit(model, iid=table[:200], text="text", examples=2, probed=2, **settings)
+    return timed(pessimix.audit, model, iid=table, text="text", **settings)
 
 
 def named_for(audit):
@@ -101,8 +109,8 @@ def audit(data, seeds):
             return np.array([1, 0]) + model(texts)[:, [place]] * [-1, 1]
 
         one = test[["text"]].assign(label=np.where(marks_of(test)[label], label, "other"))
-        _, alone = timed(pessimix.audit, of_one, iid=one, text="text", labels=["other", label], seed=seed)
-        found, seconds = timed(pessimix.audit, model, iid=test, text="text", label="labels", labels=labels, seed=seed)
+        _, alone = audited(of_one, one, labels=["other", label], seed=seed)
+        found, seconds = audited(model, test, label="labels", labels=labels, seed=seed)
         print(
             f"audit, on {label}: {named_for(found)}. {seconds:.1f} s, and {alone:.1f} s for one: {seconds / alone:.2f}"
         )
@@ -126,10 +134,9 @@ def network(data, seeds):
         model(**inputs, labels=torch.tensor(marks.to_numpy(np.float32)[rows])).loss.backward()
         optimizer.step()
         optimizer.zero_grad()
-    test, settings = test[: len(test) // 2], {"text": "text", "tokenizer": tokenizer}
-    print(pessimix.evaluate(model, test, label="labels", **settings).labels[label])
-    _, alone = timed(pessimix.audit, model, iid=test[["text"]].join(marks_of(test)[label]), label=label, **settings)
-    found, seconds = timed(pessimix.audit, model, iid=test, label="labels", **settings)
+    print(pessimix.evaluate(model, test, text="text", label="labels", tokenizer=tokenizer).labels[label])
+    _, alone = audited(model, test[["text"]].join(marks_of(test)[label]), label=label, tokenizer=tokenizer)
+    found, seconds = audited(model, test, label="labels", tokenizer=tokenizer)
     print(f"network, on {label}: {named_for(found)}. {seconds:.1f} s, and {alone:.1f} s for one: {seconds / alone:.2f}")
 
 
