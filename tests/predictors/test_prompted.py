@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import sqlite3
 import stat
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import threading
 import traceback
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -257,6 +259,16 @@ def test_answers_are_kept_privately_for_one_server_model_prompt_and_settings(ser
     assert cost() == 1
     kept = server.folder / "kept/answers.sqlite"
     assert stat.S_IMODE(kept.stat().st_mode) == 0o600 and b"private" not in kept.read_bytes()
+
+
+def test_an_answer_that_this_release_keeps_is_found_by_later_ones(server, monkeypatch):
+    """A new key in the schema or another hash would make everyone pay again."""
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    model = as_predictor(server.prompt_file())
+    model.requests.left = 0  # so nothing is sent
+    with closing(sqlite3.connect(server.folder / "kept/answers.sqlite")) as store, store:
+        store.execute("insert into answers values (?, ?)", ["e8dc665caecc7b358c17", '["bug", null, ""]'])
+    assert model.answer(Texts([["ticket 0"]])).chosen.tolist() == [1]
 
 
 def test_two_runs_at_once_pay_once(server):
