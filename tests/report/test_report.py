@@ -48,8 +48,8 @@ def test_the_report_holds_the_figures_and_the_warnings(written):
 
 def test_the_first_screen_has_the_figures_of_the_seed_that_ships_in_plain_words(task):
     screen = first_screen(task)
-    assert re.findall(r"\*\*(.+)\*\*", screen)[:5] == [
-        "Ship the mixture of experts (MoS).", "What it costs", "What it gains", "What it relies on", "What to do next",
+    assert re.findall(r"\*\*(.+)\*\*", screen)[:4] == [
+        "Ship the mixture of experts (MoS).", "What it costs", "What it gains", "What it relies on",
     ]  # fmt: skip
     assert "balanced accuracy goes from 50.0% to 80.0%. Over 2 seeds, its mean change in points is +30.0" in screen
     assert "Use the chosen model, in models/reviews/chosen, or serve models:/reviews@" in screen

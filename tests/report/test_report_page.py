@@ -182,7 +182,7 @@ def test_it_fits_a_phone_and_paper_which_holds_its_findings(visit, report):
     paper = printed(page)
     summary = page.locator("header li").evaluate_all("(items) => items.map((item) => item.firstChild.data.trim())")
     assert all(sentence in paper for sentence in summary)
-    assert all(words in paper for words in ("The plain model said", "Before the fix", "Macro-F1", "(best)"))
+    assert all(words in paper for words in ("The plain model said", "Before the fix", "Macro-F1", "iid acc.", "(best)"))
 
 
 def test_its_links_and_its_search_work_in_mlflows_viewer(visit, report):

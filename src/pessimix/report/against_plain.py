@@ -23,14 +23,15 @@ def worst_slices(found: AgainstPlain) -> list[Slice]:
 
 
 def costly_slices(found: AgainstPlain) -> list[Slice]:
-    """The largest losses that fail no gate, and then those of whole classes, which a cue's few rows would outdo."""
+    """The largest losses that fail no gate, with those of whole classes, which a cue's few rows would outdo."""
     if not found.comparison:
         return []
     shown = largest(losses(found.comparison), COSTS_SHOWN)
     classes = [each for each in found.comparison.slices if each.kind == "all" and not each.is_whole]
     fallen = [each for each in classes if each.accuracy.interval[1] < 0 and not each.is_regression]
     fallen.sort(key=lambda each: each.accuracy.change)
-    return shown + [each for each in fallen[:SHOWN] if each not in shown]
+    shown += [each for each in fallen[:SHOWN] if each not in shown]
+    return sorted(shown, key=lambda each: each.shown.change)
 
 
 def largest_loss(task: TaskResults, found: AgainstPlain) -> list[Text]:

@@ -25,10 +25,11 @@ EVIDENCE = {
 def answer(task: TaskResults) -> Iterator[Text]:
     yield from _verdict(task, task.recommended)
     yield from reliance_in_brief(task)
-    yield from listed("What to do next", [Text("item", step) for step in _next_steps(task)])
-    yield from _cautions(task)
     yield Text("label", "Why this model")
     yield Text("paragraph", _why_this_model(task))
+    yield from _cautions(task)
+    code = ["dvc repro", task.exported, task.card, task.served]
+    yield from listed("What to do next", [Text("item", step, code=code) for step in _next_steps(task)])
 
 
 def description(task: TaskResults, found: AgainstPlain) -> str:
@@ -61,16 +62,14 @@ def _verdict(task: TaskResults, found: AgainstPlain) -> Iterator[Text]:
         f"This is {name}{beside}, which is trained in the usual way. “In distribution” means rows like the training "
         "data. Balanced accuracy counts each class equally.",
     )
-    largest = largest_loss(task, found)
-    if against and largest != [against[0]]:
-        yield from listed("Its largest loss", largest, "warn")
+    largest = [each for each in largest_loss(task, found) if against and each != against[0]]
+    yield from listed("Its largest loss", largest, "warn")
     yield from listed("Why not", against, "bad")
     if found.choice == PLAIN:
         yield from listed("How it does", list(_accuracies(task, found)))
     else:
-        yield from listed(
-            "What it costs", costs(task, found) or [Text("item", "No loss was seen.")] * (not against), "warn"
-        )
+        others = [each for each in costs(task, found) if each not in largest]
+        yield from listed("What it costs", others or [Text("item", "No loss was seen.")] * (not against), "warn")
         yield from listed("What it gains", gains(task, found) or [Text("item", "No gain was seen.")], "good")
 
 
@@ -115,10 +114,10 @@ def _next_steps(task: TaskResults) -> Iterator[str]:
         yield "Improve the model or its data, or change the gate in params.yaml, and run dvc repro again."
     else:
         folder = f"Use the chosen model, in {task.exported}, or serve" if found.choice == chosen.choice else "Serve"
-        yield f"{folder} models:/{task.registered_name or task.name}@recommended from MLflow."
+        yield f"{folder} {task.served} from MLflow."
     if has_more_to_remove(task):
         yield (
-            f"If it should ignore something that it relies on, name that under “cues” in data/tasks/{task.name}.yaml, "
+            f"If it should ignore something that it relies on, name that under “cues” in {task.card}, "
             "and run dvc repro."
         )
     if task.fix and not task.fix.failure and "fixed" not in (found.model, chosen.model):

@@ -1,6 +1,7 @@
 """The pieces of a report. The HTML and the Markdown page are two renderings of the same list."""
 
 import base64
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -29,6 +30,11 @@ class Text:
     link: Link | None = None  # to what stands behind it, in the HTML page
     anchor: str = ""
     tone: str = ""
+    code: Sequence[str] = ()  # the parts of it that a reader would type
+
+    def pieces(self) -> list[str]:
+        """Prose and code in turn."""
+        return re.split(f"({'|'.join(map(re.escape, self.code))})", self.text) if self.code else [self.text]
 
 
 @dataclass(frozen=True)

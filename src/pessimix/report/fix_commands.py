@@ -42,7 +42,7 @@ class CardFix:
     @property
     def introduction(self) -> str:
         return (
-            f"To have it removed, put the first line under `cues` in data/tasks/{self.task}.yaml, and run the second:"
+            f"To have it removed, put the first line under “cues” in data/tasks/{self.task}.yaml, and run the second:"
         )
 
 

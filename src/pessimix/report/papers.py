@@ -90,7 +90,7 @@ def _one_set(task: TaskResults, name: str) -> Iterator[Block]:
     results = {_title(task, contender): contender.sets[name] for contender in task.with_controls()}
     first = next(iter(results.values()))
     yield Table(
-        ["", *METRICS.values()],
+        ["Model", *METRICS.values()],
         [[title, *(with_spread(found[it]) for it in METRICS)] for title, found in results.items()],
     )
     yield Table(

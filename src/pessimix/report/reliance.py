@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from pessimix.report.against_plain import costs, gains, regressions
 from pessimix.report.blocks import Block, Link, Patterns, Table, Text, listed, quoted
@@ -23,14 +24,15 @@ REMOVED = {
 }
 
 
-class Audited(NamedTuple):
+@dataclass(frozen=True)
+class Audited:
     """One model's audit against one set."""
 
     is_fixed: bool
     found: Findings
     anchor: str
 
-    @property
+    @cached_property
     def tally(self) -> Tally:
         return Tally(self.found.all, self.found.summary.text_columns)
 
@@ -78,7 +80,7 @@ def reliance_in_brief(task: TaskResults) -> Iterator[Text]:
             link = Link(anchor_of(each.found, finding, each.anchor), "See the rows")
             yield Text("item", f"{kind}{each.against * (len(audits) > 1)}. {what_it_does(finding)}", link)
         look_up = Link(f"{each.anchor}-search", "Look up a word")
-        yield Text("item", " ".join([totals(each.found, tally := each.tally), *cautions(each.found, tally)]), look_up)
+        yield Text("item", " ".join([totals(each.found, each.tally), *cautions(each.found, each.tally)]), look_up)
     if is_fixed and task.fix:
         link = Link(f"{task.name}-fix", "See the fix")
         yield from listed("What was removed", [Text("item", each, link) for each in _what_is_gone(task.fix)])

@@ -90,6 +90,14 @@ class TaskResults:
         """The model in the folder `exported`. Nothing else is called chosen."""
         return self.against_plain["exported"]
 
+    @property
+    def card(self) -> str:
+        return f"data/tasks/{self.name}.yaml"
+
+    @property
+    def served(self) -> str:
+        return f"models:/{self.registered_name or self.name}@recommended"
+
     def plain_name(self, choice: tuple[str, str]) -> str:
         model, rule = choice
         names = {"erm": "the plain model", "fixed": "the fixed model", "mos": "the mixture of experts (MoS)"}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from pessimix.report.blocks import Block, Table, Text
-from pessimix.report.pages import points
 from pessimix.report.results import TaskResults
 from pessimix.scanning.describing import quoted
 from pessimix.scanning.suspects import Suspect
@@ -17,11 +16,13 @@ def about_the_scan(task: TaskResults) -> Iterator[Block]:
     yield Text("paragraph", " ".join([*headline(scan), *scan.notes]))
     if not scan.suspects:
         return
-    rows = [[each.name, each.kind, _described(each) + _fixed(task, each), points(each.alone)] for each in scan.suspects]
+    rows = [
+        [each.name, each.kind, _described(each) + _fixed(task, each), f"{each.alone:.0%}"] for each in scan.suspects
+    ]
     yield Table(["Suspect", "Kind", "What it is", "Alone"], rows, text_columns=3)
     yield Text(
         "caption",
-        f"Alone is the balanced accuracy of guessing from the suspect alone, where chance is {points(scan.chance)}. "
+        f"Alone is the balanced accuracy of guessing from the suspect alone, where chance is {scan.chance:.0%}. "
         f"results/{task.name}/scan has examples in report.html, and a line for each suspect in cues.yaml. "
         "These describe the rows, which no fix changes, and not what the model does.",
     )
@@ -33,7 +34,7 @@ def _fixed(task: TaskResults, suspect: Suspect) -> str:
     same = {
         it.title: None for it in cues if it.cue.key == suspect.cue.key or it.cue.vocabulary & suspect.cue.vocabulary
     }
-    return f" The fix already takes in {quoted(list(same))}." * bool(same)
+    return f" The fix was already aimed at {quoted(list(same))}." * bool(same)
 
 
 def _described(suspect: Suspect) -> str:
