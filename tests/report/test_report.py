@@ -8,6 +8,7 @@ from reported import audit_of, scores, task_results
 
 from pessimix.evaluation.gates import Gate
 from pessimix.predictors.base import Answers
+from pessimix.report import papers
 from pessimix.report.answer import answer, description
 from pessimix.report.build import write_report
 from pessimix.report.pages import render
@@ -76,6 +77,15 @@ def test_only_the_model_in_the_folder_is_called_chosen(tmp_path):
     assert description(task, task.chosen).startswith("**Do not ship yet.**")
     assert description(task, task.recommended).startswith("**Ship the plain model.**")
     assert "“&lt;script&gt;x&lt;/script&gt;”" in description(task, task.recommended)
+
+
+def test_of_many_classes_the_tables_have_the_worst(monkeypatch):
+    monkeypatch.setattr(papers, "MOST_CLASSES", 1)
+    task = task_results("erm", seeds=[0])
+    task.chosen.own["test"]["recall"]["a|b $^$"]["mean"] = 0.1
+    _, recall, caption, _, groups = papers._one_set(task, "test")
+    assert recall.header == ["Recall", "a|b $^$"] and "has all 2" in caption.text
+    assert sorted(row[0] for row in groups.rows) == ["chat, a|b $^$", "mail, a|b $^$"]
 
 
 def test_a_gain_from_a_moved_threshold_is_called_one(task):

@@ -12,6 +12,7 @@ from pessimix.report.reliance import audits_of, audits_that_ship
 from pessimix.report.results import RULE_MEANINGS, Contender, TaskResults
 from pessimix.training.selection import DevScores, choose, decided_by_penalty
 
+MOST_CLASSES = 5  # in the tables of recall
 SYMBOLS = {"experts": "K", "alpha": "α"}
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro-F1", "auc": "AUC"}
 
@@ -93,10 +94,16 @@ def _one_set(task: TaskResults, name: str) -> Iterator[Block]:
         ["Model", *METRICS.values()],
         [[title, *(with_spread(found[it]) for it in METRICS)] for title, found in results.items()],
     )
+    recall = task.chosen.own[name]["recall"]
+    worst = sorted(recall, key=lambda label: recall[label]["mean"])[:MOST_CLASSES]
+    classes = [label for label in recall if label in worst]
     yield Table(
-        ["Recall", *first["recall"]],
-        [[title, *map(with_spread, found["recall"].values())] for title, found in results.items()],
+        ["Recall", *classes],
+        [[title, *(with_spread(found["recall"][it]) for it in classes)] for title, found in results.items()],
     )
+    if len(classes) < len(recall):
+        where = f"results/{task.name}/evaluation.json"
+        yield Text("caption", f"These are the chosen model's worst classes. {where} has all {len(recall)}.")
     if name != "dev":
         yield Table(
             ["Gain over ERM (95% interval)", "Accuracy", "Balanced accuracy"],
@@ -113,6 +120,7 @@ def _one_set(task: TaskResults, name: str) -> Iterator[Block]:
             [f"{value}, {label}", *(with_spread(each.sets[name]["groups"][column][value][label]) for each in shown)]
             for value, labels in values.items()
             for label in labels
+            if label in classes
         ]
         yield Table([f"Recall by {column}", *(_title(task, each) for each in shown)], rows)
 
