@@ -47,6 +47,15 @@ def test_columns_of_answers_show_a_word_that_hides_one_label_and_one_that_raises
     assert {finding.label for finding in found.all} <= set(NAMES)
 
 
+def test_a_faint_rise_in_another_labels_score_is_no_finding_unless_it_changes_the_answers():
+    def model(texts):
+        has = pd.Series(texts).str.contains("planted")
+        return pd.DataFrame({"mood0": 0.1 + 0.8 * has, "mood1": 0.1 + 0.1 * has, "mood2": 0.45 + 0.1 * has})
+
+    found = pessimix.audit(model, iid=IID[:400], text="text", cues={"planted": ["planted"]}, scan_rows=0, probed=1)
+    assert {cue.label for cue in found.cues if cue.relied_on} == {"mood0", "mood2"}
+
+
 def test_a_source_is_named_for_its_own_label_first_though_the_other_source_raises_the_rest():
     table = IID.assign(source=IID["text"].str.contains("planted").map({True: "a", False: "b"}))
     found = pessimix.audit(

@@ -36,7 +36,7 @@ def judge(mined: Mined, tasks: list[list[AnsweredSet]], settings: ScoringSetting
     shares = several_labels.for_each_label(mined, tasks, settings)
     judgings = [_Judging(own, sets, settings, len(tasks)) for own, sets in zip(shares, tasks, strict=True)]
     findings = [finding for each in judgings for finding in each.findings]
-    weigh_evidence(several_labels.without_side_effects(findings, settings), settings)
+    weigh_evidence(several_labels.without_side_effects(findings, settings) if tasks[0][0].task else findings, settings)
     for each in judgings:
         each.decide()
     if tasks[0][0].task:

@@ -28,6 +28,7 @@ from pessimix.shortcuts.verdicts import q_values, reliance_p_value
 
 CLASSES = 2
 YES = 1
+FAINT = 0.25  # of a cue's effect on the label that it raises most
 
 
 @dataclass
@@ -118,26 +119,33 @@ def _of_task(probes: Mapping[str, Effects], task: int) -> dict[str, Effects]:
 
 
 def without_side_effects(findings: list[Finding], settings: ScoringSettings) -> list[Finding]:
-    """A cue that raises one label lowers those that exclude it, which is no further finding.
+    """A cue that raises one label lowers those that exclude it, which is no further finding. Nor is it one that a
+    network's scores for like labels rise faintly with that one's, so long as its answers for them hold.
 
     They are taken out before the correction, which would be laxer for counting them as discoveries.
     """
-    if not any(finding.away for finding in findings):
-        return findings
     passes = q_values(np.array(list(map(reliance_p_value, findings)))) <= settings.false_discovery_rate
     raising = [
-        finding.cue
+        finding
         for finding, passed in zip(findings, passes, strict=True)
         if passed and not finding.away and finding.strongest_effect >= settings.pull_that_matters
     ]
-    keys = {cue.key for cue in raising}
-    words = {word for cue in raising if len(cue.vocabulary) == 1 for word in cue.vocabulary}
+    most = {it.cue.key: it.strongest_effect for it in sorted(raising, key=lambda it: it.strongest_effect)}
+    words = {word for it in raising if len(it.cue.vocabulary) == 1 for word in it.cue.vocabulary}
 
     def raises(finding: Finding) -> bool:
-        return finding.cue.key in keys or not (finding.is_whole or words.isdisjoint(finding.cue.vocabulary))
+        return finding.cue.key in most or not (finding.is_whole or words.isdisjoint(finding.cue.vocabulary))
+
+    def is_faint(finding: Finding) -> bool:
+        answers_hold = not finding.reliance or finding.reliance.pull < settings.pull_that_matters
+        return answers_hold and 0 < finding.strongest_effect < FAINT * most.get(finding.cue.key, 0)
 
     # For some of a column's values to lower a label is for the others to raise it.
-    return [finding for finding in findings if finding.values or not (finding.away and raises(finding))]
+    return [
+        finding
+        for finding in findings
+        if finding.values or not (raises(finding) if finding.away else is_faint(finding))
+    ]
 
 
 def worth_listing(findings: Sequence[Finding]) -> Iterator[Finding]:
