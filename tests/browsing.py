@@ -10,7 +10,7 @@ PHONE, PAPER, LAPTOP = 390, 688, 1200  # in pixels: A4 is 688 between the page's
 _TEXTS = """[document.body, ...document.body.querySelectorAll(":not(script, style, noscript, option)")]
     .flatMap((part) => [...part.childNodes]).filter((node) => node.nodeType == Node.TEXT_NODE && node.data.trim())"""
 _UNFOLD = "document.querySelectorAll('details').forEach((part) => part.open = true)"
-TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("body *")]
+_TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("body *")]
     .filter((part) => !part.matches("svg *, input, select") && part.checkVisibility())
     .filter((part) => {
         const box = part.getBoundingClientRect(), slack = part.querySelector("svg") || part.matches("svg") ? 8 : 1;
@@ -18,7 +18,7 @@ TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("bod
         return spills || box.right > innerWidth + 1 || box.left < -1;
     }).map((part) => "too wide: " + part.outerHTML.slice(0, 100))"""
 # A run of over 30 characters may be longer than a line, and Chinese is rightly broken anywhere.
-BROKEN_WORDS = rf"""() => {{
+_BROKEN_WORDS = rf"""() => {{
     const range = new Range();
     const isBroken = (node, start, end) => {{
         range.setStart(node, start);
@@ -30,11 +30,10 @@ BROKEN_WORDS = rf"""() => {{
         [...node.data.replace(/\S{{31,}}/g, (run) => " ".repeat(run.length)).matchAll(/[\w\u00c0-\u08ff]{{2,}}/g)]
         .filter((word) => isBroken(node, word.index, word.index + word[0].length)).map((word) => "broken: " + word[0]));
 }}"""
-UNSEEN = """() => [...document.querySelectorAll("details > *")]
-    .filter((part) => !part.checkVisibility()).map((part) => part.outerHTML.slice(0, 100))"""
+# A fold's small print is said in full inside it.
 _TO_PRINT = rf"""() => {_TEXTS}
     .filter((node) => !node.parentElement.closest(".controls, nav, .onward, [hidden], [role=status], th + th"))
-    .filter((node) => !node.parentElement.closest(".lookup > :not(summary)"))
+    .filter((node) => !node.parentElement.closest(".lookup > :not(summary), summary small, .sample, .rest > summary"))
     .flatMap((node) => node.data.match(/\b[A-Za-z0-9]{{1,20}}\b/g) ?? [])"""
 # WCAG's ratio, between a text's colour and all the backgrounds behind it.
 _FAINT = rf"""() => {{
@@ -68,7 +67,7 @@ _UNUSABLE = """() => {
 def layout_faults(page):
     """With everything unfolded: what is cut off or makes the page scroll sideways, and the words that are broken."""
     page.evaluate(_UNFOLD)
-    return page.evaluate(TOO_WIDE) + page.evaluate(BROKEN_WORDS)
+    return page.evaluate(_TOO_WIDE) + page.evaluate(_BROKEN_WORDS)
 
 
 def access_faults(page):

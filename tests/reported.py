@@ -23,17 +23,16 @@ from pessimix.shortcuts.findings import Findings
 from pessimix.shortcuts.summary import SetSummary, Summary
 
 LABELS = ["<script>x</script>", "a|b $^$"]
-SAME = {label: label for label in LABELS}
-GOLD = np.arange(100) % 2
 ERRORS = {("erm", "test"): 10, ("erm", "later"): 50, ("mos", "test"): 12, ("mos", "later"): 20}
 
 
-def scores(model, seed, name):
+def scores(model, seed, name, classes=2):
     """Every expert agrees, and errs on a known number of rows, two more on each later seed."""
     wrong = np.arange(100) < ERRORS.get((model, name), 5) + 2 * seed
     if model == "jtt" and name == "later":  # it errs only where the plain model is right
         wrong = np.arange(100) >= 80
-    logits = torch.eye(2)[GOLD ^ wrong] * torch.linspace(1, 2, 100)[np.arange(100) * 37 % 100, None]
+    answers = (np.arange(100) + wrong) % classes
+    logits = torch.eye(classes)[answers] * torch.linspace(1, 2, 100)[np.arange(100) * 37 % 100, None]
     experts = logits.log_softmax(-1)[:, None].expand(-1, 1 if model == "erm" else 2, -1)
     return FixedPredictor(Predictions(experts, torch.zeros(experts.shape[:2]).log_softmax(-1))).by_rule
 
@@ -50,9 +49,10 @@ def record(title, main_loss=0.5, aux_loss=0.1):
     return {"title": title, "params": params, "dev": dev, "epoch": 1, "steps": 7, "data": {}}
 
 
-def task_results(recommended="mos", exported=None, more=(), score=scores, seeds=(0, 1)):
+def task_results(recommended="mos", exported=None, more=(), score=scores, seeds=(0, 1), labels=LABELS):
+    same, gold = {label: label for label in labels}, np.arange(100) % len(labels)
     groups = pd.DataFrame({"source": ["mail"] * 80 + ["chat"] * 20})
-    sets = dict.fromkeys(("dev", "test", "later"), GoldSet(LabelMap(LABELS, LABELS, SAME), GOLD, groups))
+    sets = dict.fromkeys(("dev", "test", "later"), GoldSet(LabelMap(labels, labels, same), gold, groups))
     table, titles = SeedTable(sets, seeds, score), {"test": "In distribution", "later": "Later"}
     yardstick = PlainYardstick(
         table, dict.fromkeys(titles, Texts([[f"row {row}" for row in range(100)]])), titles, {}, tolerance=2
@@ -63,13 +63,13 @@ def task_results(recommended="mos", exported=None, more=(), score=scores, seeds=
         "recommendation": asdict(Recommendation(recommended, "mixture", *benefit)),
         "against_plain": {role: asdict(yardstick.against(Choice(model, "mixture"))) for role, model in roles.items()},
     }
-    info = SetInfo("$^$ <b>", 100, LABELS, SAME, [], "file", "0" * 64, "", [])
+    info = SetInfo("$^$ <b>", 100, labels, same, [], "file", "0" * 64, "", [])
     return TaskResults(
         name="reviews",
         description="",
         exported="models/reviews/chosen",
-        iid=Dataset(Path(), ["text"], LABELS, {"train": info}, [Check("train", "no duplicates", "warning", "3 rows")]),
-        ood=Dataset(Path(), ["text"], LABELS, {"later": info}, []),
+        iid=Dataset(Path(), ["text"], labels, {"train": info}, [Check("train", "no duplicates", "warning", "3 rows")]),
+        ood=Dataset(Path(), ["text"], labels, {"later": info}, []),
         sweeps={"experts": {2: record("MoS"), 3: record("MoS", 0.51, 0.05)}, "alpha": {0.5: record("MoS")}},
         runs={"erm": [record("ERM")], "mos": [record("MoS")], "jtt": [record("JTT")], "fixed": [record("Fixed MoS")]},
         evaluation=evaluation,

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from browsing import PAPER, PHONE, access_faults, layout_faults, lost_in_print
-from reported import task_results
+from reported import scores, task_results
 from simulated import FILLERS
 
 import pessimix
@@ -33,18 +34,18 @@ def table(labels, columns, seed, skew):
     voices, rows = [["the", "film", "is", ADDRESS], ["cat", "was", "שלום", MARKUP]], []
     for row in range(count):
         words = [*generator.choice([*voices[int(source[row])], *FILLERS], 8), f"class{gold[row]}"]
-        rows.append([" ".join(words + ["planted"] * int(planted[row])), f"a dog {row}"][: len(columns)])
+        rows.append([" ".join(words + ["planted"] * int(planted[row])), f"{MARKUP} {row}"][: len(columns)])
     return pd.DataFrame(rows, columns=columns).assign(label=np.array(labels)[gold], source=np.where(source, *SOURCES))
 
 
 def model(labels, misled_by, answer):
-    def scores(rows):
+    def answers(rows):
         texts = [row if isinstance(row, str) else " ".join(row) for row in rows]
         named = [int(max(re.findall(r"class(\d+)", text), default=0)) for text in texts]
         chosen = [answer if misled_by in text else own for text, own in zip(texts, named, strict=True)]
         return 0.9 * np.eye(len(labels))[chosen] + 0.1 / len(labels)
 
-    return scores
+    return answers
 
 
 @pytest.fixture(scope="module", params=TASKS)
@@ -60,8 +61,8 @@ def folder(request, tmp_path_factory, encoder_folder):
     assert scanned.suspects and audited.shortcuts and compared.regressions
     for name, result in {"scan": scanned, "audit": audited, "comparison": compared}.items():
         result.write(folder / name)
-    task = replace(task_results("jtt", more=["jtt"]), audits={"later": audited}, scan=scanned)
-    write_report([task], folder / "report", True, 10)
+    task = task_results("jtt", more=["jtt"], score=partial(scores, classes=len(labels)), seeds=[0], labels=labels)
+    write_report([replace(task, audits={"later": audited}, scan=scanned)], folder / "report", True, 10)
     return folder
 
 
@@ -72,7 +73,7 @@ def written(request, folder):
 
 def test_on_a_phone_it_leads_with_its_verdict_and_can_be_read_and_used(visit, written):
     page = visit(written, PHONE)
-    verdict = page.locator(".answer").first.bounding_box()
+    verdict = page.locator("header .answer").first.bounding_box()
     assert verdict["y"] + verdict["height"] < page.viewport_size["height"]
     assert layout_faults(page) + access_faults(page) == []
     assert MARKUP in page.locator("main").text_content() and not page.locator("[onerror]").count()

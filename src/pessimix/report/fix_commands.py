@@ -39,12 +39,6 @@ class CardFix:
     task: str
     has_ticks = False
 
-    @property
-    def introduction(self) -> str:
-        return (
-            f"To have it removed, put the first line under “cues” in data/tasks/{self.task}.yaml, and run the second:"
-        )
-
 
 def advice_for(
     model: Any,

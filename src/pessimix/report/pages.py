@@ -41,13 +41,10 @@ def _environment(is_markdown: bool) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"percent": "{:.0%}".format, "thousands": "{:,}".format, "breakable": breakable}
+    environment.filters |= {"points": points, "signed": signed, "percent": "{:.0%}".format, "thousands": "{:,}".format}
+    environment.filters |= {"breakable": breakable}
     environment.globals |= {"table_layout": table_layout, "version": __version__}
-
-    environment.filters |= {"points": points, "signed": signed}
-
     environment.globals |= {"listing": Listing, "heading": heading, "caption": caption, "lookup_data": lookup_data}
-
     environment.globals |= {"describe_slice": describe, "slice_verdict": slice_verdict, "subset_name": subset_name}
     environment.globals |= {"slice_rates": rates, "percentages": percentages, "share_of": share_of}
     return environment

@@ -79,7 +79,7 @@ def in_brief(finding: Finding) -> str:
     if finding.by_words_alone:
         return f"through {_telling_words(finding)}"
     if (test := finding.reliance) and _is_shown_by_real_rows(finding):
-        return f"given by mistake: {test.rate:.0%} with it, {test.control_rate:.0%} without"
+        return f"wrongly given to {test.rate:.0%} of rows with it, {test.control_rate:.0%} without"
     if not finding.probes:
         return ""
     kind, edited = _clearest_edit(finding), {"insert": "inserted", "delete": "deleted", "swap": "swapped in"}
