@@ -61,7 +61,8 @@ def folder(request, tmp_path_factory, encoder_folder):
     assert scanned.suspects and audited.shortcuts and compared.regressions
     for name, result in {"scan": scanned, "audit": audited, "comparison": compared}.items():
         result.write(folder / name)
-    task = task_results("jtt", more=["jtt"], score=partial(scores, classes=len(labels)), seeds=[0], labels=labels)
+    some = labels[:10]  # enough to stack the report's own tables, and far quicker to evaluate
+    task = task_results("jtt", more=["jtt"], score=partial(scores, classes=len(some)), seeds=[0], labels=some)
     write_report([replace(task, audits={"later": audited}, scan=scanned)], folder / "report", True, 10)
     return folder
 

@@ -78,3 +78,8 @@ def test_a_name_that_reads_leftwards_leaves_the_figures_after_it_in_order(show, 
     page = show("<p>{{ name }}: <b>85</b> → <b>77</b></p>", context={"name": name})
     first, second = (each.bounding_box()["x"] for each in page.locator("b").all())
     assert first < second and name in page.locator("p").text_content()
+
+
+def test_a_note_sets_an_argument_as_code_and_the_rest_as_text(show):
+    page = show("{{ parts.note('For “<b>”, raise `max_requests`.') }}")
+    assert page.locator(".note").inner_html() == "For “&lt;b&gt;”, raise <code>max_requests</code>."

@@ -11,7 +11,7 @@ from pessimix import __version__
 from pessimix.report.listing import Listing, heading
 from pessimix.report.lookup import caption, lookup_data
 from pessimix.report.slice_wording import describe, percentages, rates, share_of, signed, slice_verdict, subset_name
-from pessimix.report.typesetting import breakable, isolate_leftward_text, table_layout
+from pessimix.report.typesetting import breakable, isolate_leftward_text, table_layout, with_code
 
 
 def points(fraction: float | None) -> str:
@@ -42,7 +42,7 @@ def _environment(is_markdown: bool) -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {"points": points, "signed": signed, "percent": "{:.0%}".format, "thousands": "{:,}".format}
-    environment.filters |= {"breakable": breakable}
+    environment.filters |= {"breakable": breakable, "with_code": with_code}
     environment.globals |= {"table_layout": table_layout, "version": __version__}
     environment.globals |= {"listing": Listing, "heading": heading, "caption": caption, "lookup_data": lookup_data}
     environment.globals |= {"describe_slice": describe, "slice_verdict": slice_verdict, "subset_name": subset_name}

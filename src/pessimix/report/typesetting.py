@@ -36,6 +36,11 @@ def breakable(cell: object) -> Markup:
     return Markup(re.sub(rf"{_TAG}|([^\s<]{{{LONGEST_WORD + 1},}})", between_parts, escape(cell)))
 
 
+def with_code(sentence: str) -> Markup:
+    """A message names an argument in backticks."""
+    return Markup(re.sub(r"(?<= )`([a-z_]+)`", r"<code>\1</code>", escape(sentence)))
+
+
 def table_layout(header: Sequence[object], rows: Sequence[Sequence[object]]) -> tuple[float, list[bool]]:
     """The width, in rem, in which no word is broken, and which columns hold sentences."""
     width, is_prose = 0.0, []
