@@ -71,6 +71,7 @@ def test_a_table_stacks_only_where_its_words_would_not_fit(show):
         page.emulate_media(media=media)
         assert page.eval_on_selector_all("table", stacked)[:4] == [False] * fitting + [True] * (4 - fitting)
         assert layout_faults(page) == []
+    assert page.get_by_role("cell", name="balance").inner_html().startswith("balance_<wbr>not_<wbr>updated_<wbr>")
 
 
 @pytest.mark.parametrize("name", ["“رسالة 7 مزعجة”", "בית ספר", "“a\u202eb”", "a\u202eb"])

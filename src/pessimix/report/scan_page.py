@@ -37,7 +37,7 @@ def write_scan(found: Scanned, folder: Path, typed: Typed | None = None) -> None
 
 def scan_page(found: Scanned, typed: Typed) -> str:
     by_label: dict[str, list[Suspect]] = {}
-    lines: dict[Cue, str] = {}  # a cue that gives several labels away is ticked, and saved, once
+    lines: dict[Cue, str | None] = {}  # a cue that gives several labels away is ticked, and saved, once
     for suspect in found.suspects:
         by_label.setdefault(suspect.label, []).append(suspect)
         lines.setdefault(suspect.cue, cue_line(suspect.name, suspect.cue, found.text_columns))

@@ -38,7 +38,7 @@ def breakable(cell: object) -> Markup:
 
 def with_code(sentence: str) -> Markup:
     """A message names an argument in backticks."""
-    return Markup(re.sub(r"(?<= )`([a-z_]+)`", r"<code>\1</code>", escape(sentence)))
+    return Markup(re.sub(r"(?<= )`([a-z_]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def table_layout(header: Sequence[object], rows: Sequence[Sequence[object]]) -> tuple[float, list[bool]]:
