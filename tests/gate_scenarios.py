@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from pessimix.data.several_labels import classes_of
 from scipy.special import log_expit, logit
 
 from pessimix.config.cues import named_cues
 from pessimix.cues.texts import Texts
 from pessimix.data.label_map import LabelMap
+from pessimix.data.several_labels import classes_of
 from pessimix.evaluation.comparison import compare_sets
 from pessimix.evaluation.paired_set import MappedAnswers, PairedSet
 from pessimix.predictors.base import Answers
