@@ -268,3 +268,12 @@ def test_several_labels_are_one_page_with_the_worst_first(opened):
     assert page.locator(":target[open] > summary").inner_text().startswith(f"{cells[-1][1]} → {cells[-1][0]}")
     assert re.findall(r"pessimix\.(\w+)", page.inner_text("main")) == ["repair", "compare"]
     assert layout_faults(page) == []
+
+
+def test_a_shortcut_that_costs_nothing_is_not_said_to_stop_shipping(single):
+    def harmless(finding):
+        return replace(finding, stakes=finding.stakes and replace(finding.stakes, unlinked=finding.stakes.as_is))
+
+    assert "Fix it before you ship" in audit_page(single, "model")
+    page = audit_page(replace(single, patterns=list(map(harmless, single.patterns)), cues=[], suspects=[]), "model")
+    assert "The model takes 1 shortcut" in page and "Fix it before you ship" not in page

@@ -23,6 +23,7 @@ from pessimix.shortcuts.wording import counted
 PAGE_NAME = "report.html"
 FINDINGS_SHOWN = 30
 ANCHOR = "finding"
+LITTLE_AT_STAKE = 0.005  # of balanced accuracy, which the page would round to no change
 
 Table = tuple[list[str], list[list[str]]]  # its header, and its rows
 
@@ -59,10 +60,10 @@ def _answer(shown: Listing) -> tuple[str, str]:
     """And its tone."""
     counts, total = shown.tally.counts, len(shown.tally.counted)
     if shortcuts := shown.tally.with_verdict("shortcut"):
-        return (
-            f"The model takes {counted(len(shortcuts), 'shortcut')}: {named(shortcuts)}. Fix it before you ship.",
-            "bad",
-        )
+        takes = f"The model takes {counted(len(shortcuts), 'shortcut')}: {named(shortcuts)}."
+        if all(it.stakes and not it.name and it.harm < LITTLE_AT_STAKE for it in shortcuts):
+            return f"{takes} Its score hardly depends on that, so read the rows and decide.", "warn"
+        return f"{takes} Fix it before you ship.", "bad"
     if own := [it for it in shown.flagged if it.name]:
         return f"The model relies on {named(own)}, which you named.", "bad"
     if shown.flagged:
