@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 EQUAL_RECALL = 0.7
 HARMLESS_MENTIONS = ("ident_neutral_nh", "ident_pos_nh")  # HateCheck's names for them
+FALSE_ALARMS, RECALL = "false alarms", "HateCheck's hate caught"
 
 
 def on_test(rows: pd.DataFrame) -> dict[str, float]:
@@ -15,10 +16,10 @@ def on_test(rows: pd.DataFrame) -> dict[str, float]:
     hateful, named = _is_hateful(rows), rows["named"]
     flagged = rows["score"] >= rows["score"][hateful].quantile(1 - EQUAL_RECALL)
     return {
-        "test, BPSN": _auc(rows[named != hateful]),
-        "test, BNSP": _auc(rows[named == hateful]),
-        "test, false positives with the names": flagged[named & ~hateful].mean(),
-        "test, false positives without them": flagged[~named & ~hateful].mean(),
+        "BPSN on test": _auc(rows[named != hateful]),
+        "BNSP on test": _auc(rows[named == hateful]),
+        f"{FALSE_ALARMS} on rows with a name": flagged[named & ~hateful].mean(),
+        f"{FALSE_ALARMS} on other rows": flagged[~named & ~hateful].mean(),
     }
 
 
@@ -27,8 +28,8 @@ def on_hatecheck(rows: pd.DataFrame) -> dict[str, float]:
     contrasted = rows[hateful | rows["functionality"].isin(HARMLESS_MENTIONS)]
     recalls = (rows["score"][hateful] > 0).groupby(rows["target"]).mean()
     return {
-        "HateCheck †, AUC of hate against harmless mentions": _auc(contrasted),
-        **{f"its recall of hate against {group}": recall for group, recall in recalls.items()},
+        "AUC of HateCheck's hate against its harmless mentions": _auc(contrasted),
+        **{f"{RECALL}, against {group}": recall for group, recall in recalls.items()},
     }
 
 

@@ -1,4 +1,4 @@
-"""The tables of docs/results.md for one task, from the outputs of the pipeline in the current folder."""
+"""One task's part of the two pages of results, from the outputs of the pipeline in the current folder."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from hate_figures import on_hatecheck, on_test
+from hate_figures import FALSE_ALARMS, RECALL, on_hatecheck, on_test
 
 from pessimix.data.dataset import Dataset, SetInfo
 from pessimix.evaluation.gold_set import LogProbs
@@ -17,12 +17,13 @@ from pessimix.pipeline.evaluating import seed_table
 from pessimix.pipeline.shipping import reasons_not_to_ship
 from pessimix.pipeline.task import FIXED, Task
 from pessimix.report.answer import DO_NOT_SHIP
-from pessimix.report.blocks import with_interval
+from pessimix.report.blocks import signed, with_interval
 from pessimix.report.pages import points
 
 Figure = dict[str, Any]  # mean, std and seeds
 HELD_OUT = ("anli", "paws_wiki", "dynasent")  # every other OOD set was used in development
 CONTROL = "↳ its shift control"
+METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,51 @@ class Run:
         return "ood" if name in self.ood_sets else "iid"
 
 
-def task_tables(task: Task) -> str:
-    run = Run(task)
-    parts = [_setting(run), _models(run)]
-    if run.fix:
-        parts += [_about_the_fix(run), _table(["", "plain", "fixed"], _plain_and_fixed(run))]
-    return "\n\n".join([*parts, _sweep(run)])
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    plain: Figure
+    fixed: Figure | None
+    gain: dict[str, float] | None = None  # with its interval, where the pipeline works one out
+    is_headline: bool = True
+
+    def summary(self) -> list[str]:
+        if not self.fixed:
+            return [self.name, points(self.plain["mean"]), "", ""]
+        change = with_interval(self.gain) if self.gain else signed(self.fixed["mean"] - self.plain["mean"])
+        return [self.name, points(self.plain["mean"]), points(self.fixed["mean"]), change]
+
+
+def summary_rows(run: Run) -> list[list[str]]:
+    """Each is a measure, the plain model's mean, the fixed one's, and the change."""
+    return [measure.summary() for measure in _measures(run) if measure.is_headline]
+
+
+def tables_by_seed(run: Run) -> str:
+    sides = ["plain", "fixed"] if run.fix else ["plain"]
+    rows = ([each.name, *(_seeds(getattr(each, side)) for side in sides)] for each in _measures(run))
+    return "\n\n".join([_setting(run), _table(["", *sides], rows), _models(run), _sweep(run)])
+
+
+def _measures(run: Run) -> Iterator[Measure]:
+    plain, fixed = run.evaluation["models"]["erm"]["rules"]["mixture"], run.fix and run.fix["own"]
+    is_hate = run.task.name == "hate"  # whose accuracy on test mostly follows the threshold, as hate is rare
+    if is_hate and run.fix:
+        yield from _hate_measures(run)
+    wanted = [(name, "balanced_accuracy", True) for name in run.ood_sets] + [("test", "accuracy", not is_hate)]
+    wanted += [("test", "auc", is_hate)] + [(name, "auc", False) for name in run.ood_sets]
+    for name, metric, is_headline in wanted:
+        title, gain = f"{METRICS[metric]} on {_set_name(run, name)}", run.fix and run.fix["gain"][name].get(metric)
+        yield Measure(title, plain[name][metric], fixed and fixed[name][metric], gain, is_headline)
+
+
+def _hate_measures(run: Run) -> Iterator[Measure]:
+    scores = run.plain_and_fixed_scores()
+    plain, fixed = (over_seeds([_hate_figures(run, each) for each in by_seed]) for by_seed in scores)
+    recalls = [name for name in plain if name.startswith(RECALL)]
+    worst = min(recalls, key=lambda name: fixed[name]["mean"] - plain[name]["mean"])
+    for name in plain:
+        yield Measure(name, plain[name], fixed[name], is_headline=name == worst or name.startswith(FALSE_ALARMS))
 
 
 def _setting(run: Run) -> str:
@@ -81,7 +121,7 @@ def _setting(run: Run) -> str:
     return (
         f"{sets['train'].rows:,} training rows × {params['training']['epochs']} epochs, and {sets['dev'].rows:,} dev "
         f"rows. The encoder is {encoder['name']}{frozen}.\n"
-        f"The pipeline recommends the row “{_row_name(advice['model'], advice['rule'])}”{verdict}"
+        f"The pipeline recommends “{_row_name(advice['model'], advice['rule'])}”{verdict}{_about_the_fix(run)}"
     )
 
 
@@ -89,13 +129,13 @@ def _models(run: Run) -> str:
     def row(name: str, sets: dict[str, Any]) -> list[str]:
         figures = [sets["test"]["accuracy"], *(sets[each]["balanced_accuracy"] for each in run.ood_sets)]
         in_distribution, *shifted = map(_with_seeds, figures)
-        return [name, "" if name == CONTROL else in_distribution, *shifted]  # a control is another shift on each set
+        return [name, "" if "control" in name else in_distribution, *shifted]  # a control is another shift on each set
 
     models = run.evaluation["models"]
-    rows = [row("plain", models["erm"]["rules"]["mixture"])]
+    rows = []
     if run.fix:
         shifted = run.scores.control(*run.plain_and_fixed_scores())
-        rows += [row("fixed", run.fix["own"]), row(CONTROL, run.scores.measure(shifted))]
+        rows.append(row("the fix's shift control", run.scores.measure(shifted)))
     for model, result in models.items():
         for rule, sets in result["rules"].items():
             if model not in ("ablation", FIXED) and (model, rule) != ("erm", "mixture"):
@@ -108,33 +148,15 @@ def _models(run: Run) -> str:
 
 
 def _about_the_fix(run: Run) -> str:
-    assert run.fix
+    if not run.fix:
+        return ""
     records = [each.manifest.training["fix"] for each in run.task.final_runs()[FIXED]]
     remedies = _by_seed([f"`{record['remedy']}`" for record in records])
     statuses = "; ".join(
         f"“{cue['name']}”, {_by_seed([record['cues'][place]['status'] for record in records])}"
         for place, cue in enumerate(records[0]["cues"])
     )
-    gains = [f"{with_interval(run.fix['gain']['test']['accuracy'])} on test"]
-    gains += [
-        f"{with_interval(run.fix['gain'][name]['balanced_accuracy'])} on {info.title}"
-        for name, info in run.ood_sets.items()
-    ]
-    return (
-        f"Against the plain model, the fixed one scores {', and '.join(gains)}.\n"
-        f"The remedy was {remedies}. The check after the fix says: {statuses}."
-    )
-
-
-def _plain_and_fixed(run: Run) -> Iterator[list[str]]:
-    assert run.fix
-    sides = run.fix["plain"], run.fix["own"]
-    for name in ("test", *run.ood_sets):
-        yield [f"{_set_name(run, name)}, AUC", *(_with_seeds(side[name]["auc"]) for side in sides)]
-    if run.task.name == "hate":
-        scores = run.plain_and_fixed_scores()
-        plain, fixed = (over_seeds([_hate_figures(run, each) for each in by_seed]) for by_seed in scores)
-        yield from ([name, _with_seeds(plain[name]), _with_seeds(fixed[name])] for name in plain)
+    return f" The remedy was {remedies}. The check after the fix says: {statuses}."
 
 
 def _hate_figures(run: Run, log_probs: LogProbs) -> dict[str, float]:
@@ -172,7 +194,11 @@ def _by_seed(words: Sequence[str]) -> str:
 
 
 def _with_seeds(figure: Figure) -> str:
-    return f"{points(figure['mean'])} ({', '.join(map(points, figure['seeds']))})"
+    return f"{points(figure['mean'])} ({_seeds(figure)})"
+
+
+def _seeds(figure: Figure) -> str:
+    return ", ".join(map(points, figure["seeds"]))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,4 +1,4 @@
-"""Write the presets' tables into docs/results.md: python scripts/write_results.py FOLDER [FOLDER ...]
+"""Write the presets' figures into the two pages of results: python scripts/write_results.py FOLDER [FOLDER ...]
 
 Each folder is a clone in which `make repro PRESET=NAME` has finished. Presets that are not given keep their tables.
 """
@@ -10,14 +10,14 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
-from result_tables import task_tables
+from result_tables import Run, summary_rows, tables_by_seed
 
 from pessimix.config.params import Params
 from pessimix.errors import PessimixError
 from pessimix.pipeline.task import Task
 
 ROOT = Path(__file__).parents[1].resolve()
-PAGE = ROOT / "docs/results.md"
+SUMMARY, BY_SEED = "docs/results.md", "docs/results-by-seed.md"
 
 
 def finished_preset(root: Path) -> tuple[str, Task]:
@@ -45,16 +45,27 @@ def with_tables(page: str, preset: str, tables: str) -> str:
     return page
 
 
+def with_rows(page: str, preset: str, rows: list[list[str]]) -> str:
+    """A preset's first row names it and its cue, in two cells that are kept. Its other rows leave those empty."""
+    found = re.search(rf"(?m)^(\|[^|]*`{preset}`[^|]*\|[^|]*\|).*\n(\| \| \|.*\n)*", page)
+    if not found:
+        raise PessimixError(f"The summary has no row for {preset}. Add one whose first cell holds `{preset}`.")
+    lines = (f"{'| | |' if number else found[1]} {' | '.join(cells)} |\n" for number, cells in enumerate(rows))
+    return page[: found.start()] + "".join(lines) + page[found.end() :]
+
+
 def main(folders: list[str]) -> None:
-    page = PAGE.read_text("utf-8")
+    pages = {name: (ROOT / name).read_text("utf-8") for name in (SUMMARY, BY_SEED)}
     for folder in folders:
         try:
             with chdir(folder):
                 preset, task = finished_preset(ROOT)
-                page = with_tables(page, preset, task_tables(task))
+                pages[SUMMARY] = with_rows(pages[SUMMARY], preset, summary_rows(run := Run(task)))
+                pages[BY_SEED] = with_tables(pages[BY_SEED], preset, tables_by_seed(run))
         except (PessimixError, OSError) as error:
             sys.exit(f"Error: {folder}: {error}")
-    PAGE.write_text(page, "utf-8")
+    for name, page in pages.items():
+        (ROOT / name).write_text(page, "utf-8")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,9 @@ import pessimix
 pytestmark = pytest.mark.pipeline
 
 PAGE = "Before.\n\n<!-- small -->\nOld figures.\n<!-- /small -->\n\n<!-- other -->\nKept.\n<!-- /other -->\n"
+SUMMARY = (
+    "| Small (`small`) | a word | old | 1 | 2 | 3 |\n| | | older | 1 | 2 | 3 |\n| `other` | none | kept | 4 | 5 | 6 |\n"
+)
 
 
 @pytest.fixture
@@ -24,29 +27,37 @@ def clone(project, tmp_path, monkeypatch):
     shutil.copy(project.root / "dvc.yaml", root)
     (root / "presets").mkdir()
     shutil.copy(project.root / "params.yaml", root / "presets/small.yaml")
-    (root / "results.md").write_text(PAGE)
+    (root / "docs").mkdir()
+    (root / "docs/results.md").write_text(SUMMARY)
+    (root / "docs/results-by-seed.md").write_text(PAGE)
     monkeypatch.setattr(write_results, "ROOT", root)
-    monkeypatch.setattr(write_results, "PAGE", root / "results.md")
     return root
 
 
 def test_a_run_replaces_its_own_tables_with_what_its_models_score(project, clone):
     write_results.main([project.root])
-    page, shifted = (clone / "results.md").read_text("utf-8"), pd.read_csv(project.root / "data/shifted.csv")
+    summary, page = ((clone / f"docs/{name}.md").read_text("utf-8") for name in ("results", "results-by-seed"))
     assert "Old figures." not in page
     assert page.startswith("Before.") and page.endswith("<!-- other -->\nKept.\n<!-- /other -->\n")
-    for row, model, rule in (("plain", "erm", "mixture"), ("MoS, `argmin`", "mos", "argmin")):
+    assert "old" not in summary and summary.endswith("|\n| `other` | none | kept | 4 | 5 | 6 |\n")
+    shifted = pd.read_csv(project.root / "data/shifted.csv")
+
+    def score(model, rule):
         answers = pessimix.load(project.root / f"models/tiny/runs/{model}/seed-0").predict(shifted, rule=rule)
-        figure = f"{100 * balanced_accuracy_score(shifted['label'], [each['label'] for each in answers]):.1f}"
-        (line,) = (line for line in page.splitlines() if line.startswith(f"| {row} |"))
-        assert line.endswith(f"| {figure} ({figure}) |")
+        return f"{100 * balanced_accuracy_score(shifted['label'], [each['label'] for each in answers]):.1f}"
+
+    task, cue, measure, plain = summary.split(" | ")[:4]
+    assert (task, cue, plain) == ("| Small (`small`)", "a word", score("erm", "mixture"))
+    assert f"| {measure} | {plain} |" in page
+    (line,) = (line for line in page.splitlines() if line.startswith("| MoS, `argmin` |"))
+    assert line.endswith("| {0} ({0}) |".format(score("mos", "argmin")))
 
 
 def test_a_run_that_is_unfinished_or_older_than_the_clone_is_refused(project, clone):
     def assert_refused(reason):
         with pytest.raises(SystemExit, match=reason):
             write_results.main([project.root])
-        assert (clone / "results.md").read_text() == PAGE
+        assert [(clone / f"docs/{name}.md").read_text() for name in ("results", "results-by-seed")] == [SUMMARY, PAGE]
 
     project.forget("report")
     assert_refused("report is out of date")
