@@ -74,9 +74,7 @@ def test_each_figure_in_the_readme_is_that_of_its_cell_in_the_results():
     summary = re.search(r"(?s)<!-- summary -->(.+)<!-- /summary -->", prose(ROOT / "docs/results.md"))[1]
     assert figures(quoted)
     assert misquoted(quoted, summary) == []
-    assert not re.findall(r"\d+\.\d\b|\d%(?! intervals)|\d points", before + after), (
-        "A figure outside the table."
-    )
+    assert not re.findall(r"\d+\.\d\b|\d%(?! intervals)|\d points", before + after), "A figure outside the table."
 
 
 SUMMARY = """

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pessimix.scanning.suspects import Suspect
     from pessimix.shortcuts.findings import Finding
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Audit", "Classifier", "Comparison", "Evaluation", "Finding", "FixFailed", "PessimixError", "PessimixWarning",
     "Scan", "Suspect",

@@ -1,5 +1,7 @@
 """`pessimix init --upgrade`, on projects as two earlier commits wrote them."""
 
+import hashlib
+import json
 import re
 import shutil
 import tarfile
@@ -9,7 +11,10 @@ from pathlib import Path
 
 import pytest
 
+import pessimix
 from pessimix.config.params import Params
+from pessimix.pipeline.project_files import generated_files
+from pessimix.pipeline.upgrading import RELEASED
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 each_commit = pytest.mark.parametrize("commit", ["d53fa49", "de52304"])
@@ -28,6 +33,17 @@ def unpack(commit, folder):
 def files(folder):
     paths = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def test_a_release_lists_its_own_files_so_that_the_next_can_tell_them_from_edited_ones():
+    heading = re.search(r"(?m)^## (.*)", (FIXTURES.parents[1] / "CHANGELOG.md").read_text("utf-8"))[1]
+    assert heading in ("Unreleased", pessimix.__version__)
+    listed, lacking = json.loads(RELEASED.read_text()), {}
+    for name, text in generated_files().items():
+        digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+        if not name.endswith(("ignore", "requirements.txt")) and digest not in listed.get(name, ()):
+            lacking[name] = digest
+    assert heading == "Unreleased" or lacking == {}
 
 
 @each_commit
