@@ -28,7 +28,7 @@ def test_a_flag_that_takes_one_value_is_refused_when_it_is_given_two(name):
 
 def test_train_refuses_two_labels_and_a_repeat_that_loses_nothing_is_taken(run, reviews, tmp_path):
     result = run("train", reviews, "--text", "review", "--label", "stars", "--label", "id", "--out", tmp_path / "m")
-    assert result == (2, "", "Error: --label takes one value, but is given 2 times. Keep one.\n")
+    assert result.status == 2 and "--label names 2 columns" in result.err and "use repair" in result.err
     result = run("validate", reviews, "--text", "review", "--text", "id", "--label", "stars", "--json", "--json")
     assert json.loads(result.out)["rows"] == 300
 

@@ -67,7 +67,7 @@ def test_audit_fix_and_compare_give_the_same_model_from_python_and_in_three_comm
 
     assert "cat" in [finding.cue.short_name() for finding in found.shortcuts]
     assert accuracy(fixed) > accuracy(model) + 0.1
-    assert f"{100 * accuracy(fixed):.1f}" in repr(proof)
+    assert f"all 600 rows goes from {accuracy(model):.0%} to {accuracy(fixed):.0%}" in repr(proof)
     assert (model.predict_proba(FRESH) == before).all()
 
     monkeypatch.chdir(tmp_path)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from result_tables import task_tables
+from result_tables import Run, summary_rows, tables_by_seed
 
 import pessimix
 from pessimix import pipeline
@@ -73,10 +73,11 @@ def test_cues_lead_to_a_reported_and_tracked_model_that_no_ood_set_can_change(pr
     assert logged.info.run_name == "chosen: s0 fixed mos" and "What it gains" in logged.data.tags["mlflow.note.content"]
     assert logged.data.tags["data.dev.sha256"] != logged.data.tags["data.test.sha256"]
     with chdir(project.root):
-        tables = task_tables(pipeline.Task.open("tiny")).splitlines()
-    for row, metric in (("| fixed |", "balanced_accuracy"), ("| shifted †, AUC |", "auc")):
-        figure = f"{100 * typed['rules']['mixture'][metric]:.1f}"
-        assert next(line for line in tables if line.startswith(row)).endswith(f"| {figure} ({figure}) |")
+        finished = Run(pipeline.Task.open("tiny"))
+        (measure, _, fixed_mean, _), tables = summary_rows(finished)[0], tables_by_seed(finished).splitlines()
+    balanced, auc = (f"{100 * typed['rules']['mixture'][metric]:.1f}" for metric in ("balanced_accuracy", "auc"))
+    assert (measure, fixed_mean) == ("balanced accuracy on shifted †", balanced)
+    assert next(line for line in tables if line.startswith("| AUC on shifted † |")).endswith(f"| {auc} |")
 
     # DVC's graph could be wrong, so make every model again with the OOD set gone.
     before = project.files("models")
