@@ -109,7 +109,8 @@ def _hate_measures(run: Run) -> Iterator[Measure]:
     recalls = [name for name in plain if name.startswith(RECALL)]
     worst = min(recalls, key=lambda name: fixed[name]["mean"] - plain[name]["mean"])
     for name in plain:
-        yield Measure(name, plain[name], fixed[name], is_headline=name == worst or name.startswith(FALSE_ALARMS))
+        is_headline = name == worst or name.startswith(FALSE_ALARMS)
+        yield Measure(f"{name} †", plain[name], fixed[name], is_headline=is_headline)
 
 
 def _setting(run: Run) -> str:
@@ -186,15 +187,17 @@ def _row_name(model: str, rule: str) -> str:
 
 
 def _set_name(run: Run, name: str) -> str:
-    return name if name == "test" else run.ood_sets[name].title + " †" * (name not in HELD_OUT)
+    if name == "test":
+        return name + " †" * (run.task.name == "hate")  # the one test set that was used in development
+    return run.ood_sets[name].title + " †" * (name not in HELD_OUT)
 
 
 def _by_seed(words: Sequence[str]) -> str:
-    return f"{words[0]} on every seed" if len(set(words)) == 1 else f"{', '.join(words)}, by seed"
+    return f"{', '.join(words)}, by seed" if len(set(words)) > 1 else words[0] + " on every seed" * (len(words) > 1)
 
 
 def _with_seeds(figure: Figure) -> str:
-    return f"{points(figure['mean'])} ({_seeds(figure)})"
+    return points(figure["mean"]) + f" ({_seeds(figure)})" * (len(figure["seeds"]) > 1)
 
 
 def _seeds(figure: Figure) -> str:

@@ -50,7 +50,7 @@ def test_a_run_replaces_its_own_tables_with_what_its_models_score(project, clone
     assert (task, cue, plain) == ("| Small (`small`)", "a word", score("erm", "mixture"))
     assert f"| {measure} | {plain} |" in page
     (line,) = (line for line in page.splitlines() if line.startswith("| MoS, `argmin` |"))
-    assert line.endswith("| {0} ({0}) |".format(score("mos", "argmin")))
+    assert line.endswith(f"| {score('mos', 'argmin')} |")
 
 
 def test_a_run_that_is_unfinished_or_older_than_the_clone_is_refused(project, clone):
