@@ -143,3 +143,18 @@ def test_a_mined_word_must_move_the_model_by_five_points(points, is_relied_on):
 
     found = of_model(additive, probed=2)
     assert [finding.description for finding in found.all if finding.relied_on] == ["“planted”"] * is_relied_on
+
+
+@pytest.mark.parametrize("text", [["body"], ["subject", "body"]])
+def test_naming_a_word_does_not_hide_that_the_model_relies_on_it(text):
+    """Its errors are clear for the one label that it goes with, and would not be if all 40 had been tried."""
+    number = np.arange(2000)
+    label, holds = np.char.add("queue", (number % 40).astype(str)), (number <= 20) | (number % 80 == 0)
+    errs = (number <= 9) | (~holds & (number % 7 == 5))
+    body = [f"t{row} {'planted' if held else 'about'}" for row, held in zip(number, holds, strict=True)]
+    table = pd.DataFrame({"subject": "help", "body": body, "label": label, "answer": np.where(errs, "queue0", label)})
+    cues = {"mine": ["planted"], "list": ["planted", "absent"]}
+    found = pessimix.audit(predictions="answer", iid=table, text=text, cues=cues, scan_rows=0)
+    assert [(cue.name, cue.verdict) for cue in found.cues] == [("mine", "relied on"), ("list", "relied on")]
+    assert "on 45% of the 20 rows" in found.cues[0].meaning
+    assert found.summary.proved == 2

@@ -38,7 +38,8 @@ def judge(mined: Mined, tasks: list[list[AnsweredSet]], settings: ScoringSetting
     findings = [finding for each in judgings for finding in each.findings]
     weigh_evidence(several_labels.without_side_effects(findings, settings) if tasks[0][0].task else findings, settings)
     for each in judgings:
-        each.decide()
+        each.decide(len(text_columns))
+    findings = [finding for each in judgings for finding in each.findings]
     if tasks[0][0].task:
         findings = list(several_labels.worth_listing(findings))
     weigh_refusals(findings, tasks[0], mined.budget, settings)
@@ -102,7 +103,7 @@ class _Judging:
         self.findings = twins.fold_equal_rows(self._measure())
         self.retention = self._test_spuriousness(self.findings, tasks) if sets[1:] else 1.0
 
-    def decide(self) -> None:
+    def decide(self, texts: int) -> None:
         self._drop_weak_words([f for f in self.findings if f.evidence and not f.name and f.cue.can_edit])
         skipped = self.mined.budget.skipped if self.mined.budget else set()
         for finding in self.findings:
@@ -110,6 +111,7 @@ class _Judging:
                 map(key_of, [finding.cue, *finding.cue.members()])
             )
             decide(finding, sum(each.errors for each in self.sets), self.settings)
+        self.findings = twins.share_with_named(self.findings, texts)
 
     def described(self, kept: set[int]) -> list[Finding]:
         """Those whose id is `kept`, with their stakes, words and examples. A list's words are inside its own."""

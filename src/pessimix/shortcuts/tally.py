@@ -6,8 +6,8 @@ A word can be tested more than once: as a word of a list, as a mined word, and t
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
-from pessimix.cues.words import words
 from pessimix.shortcuts.findings import Finding
+from pessimix.shortcuts.twins import identities
 
 # From the worst to the most reassuring.
 SHOWN_VERDICTS = ("shortcut", "relied on", "symptom", "no evidence", "undecided", "cleared")
@@ -26,7 +26,7 @@ class Tally:
         self._speakers: dict[int, Finding] = {}
         kept: dict[Hashable, list[Finding]] = defaultdict(list)
         for finding in sorted(self.every, key=_precedence):
-            earlier = [kept[key] for key in _identities(finding, len(text_columns))]
+            earlier = [kept[key] for key in identities(finding.cue, len(text_columns))]
             if all(earlier) and not _says_more(finding, earlier[0]):
                 self._speakers[id(finding)] = earlier[0][0]
             else:
@@ -48,15 +48,6 @@ class Tally:
 def _precedence(finding: Finding) -> tuple[int, bool, bool, int]:
     rank = SHOWN_VERDICTS.index(shown_verdict(finding))
     return min(rank, SHOWN_VERDICTS.index("no evidence")), not finding.name, bool(finding.part_of), rank
-
-
-def _identities(finding: Finding, texts: int) -> list[Hashable]:
-    """A lone word or phrase has one for each text of a row that it is looked for in."""
-    cue = finding.cue
-    places = [(number, phrase) for number in range(texts) for phrase in cue.phrases(number)]
-    if places and cue.describe(False) == f"“{places[0][1]}”":
-        return [(number, *words(phrase)) for number, phrase in places]
-    return [cue.key]
 
 
 def _says_more(finding: Finding, earlier: list[Finding]) -> bool:

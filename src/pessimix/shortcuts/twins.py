@@ -1,7 +1,8 @@
-"""Folding a candidate into a shorter one that says the same, so that one cause is one finding."""
+"""Candidates that say the same, so that one cause is one finding with one verdict."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from itertools import combinations
 
 from pessimix.cues.kinds import Cue
@@ -23,6 +24,34 @@ def fold_explained(findings: list[Finding]) -> list[Finding]:
         findings,
         lambda longer, shorter: shorter.relied_on and VERDICTS.index(shorter.verdict) <= VERDICTS.index(longer.verdict),
     )
+
+
+def share_with_named(findings: list[Finding], texts: int) -> list[Finding]:
+    """A named cue takes the tests of the same cue, mined, if those give a worse verdict.
+
+    It pays for every label and the mined one for two, so naming a word could otherwise get it past `--fail-on`.
+    """
+    mined: dict[Hashable, list[Finding]] = defaultdict(list)
+    for finding in (each for each in findings if each.relied_on and not each.is_whole):
+        for key in identities(finding.cue, texts):
+            mined[key].append(finding)
+
+    def at_its_worst(named: Finding) -> Finding:
+        same = [twin for key in identities(named.cue, texts) for twin in mined[key]]
+        if (worst := min([named, *same], key=lambda each: VERDICTS.index(each.verdict))) is named:
+            return named
+        own = {name: getattr(named, name) for name in ("cue", "name", "part_of", "proposed_by", "twins", "examples")}
+        return replace(worst, **own)
+
+    return [at_its_worst(finding) if finding.name else finding for finding in findings]
+
+
+def identities(cue: Cue, texts: int) -> list[Hashable]:
+    """A lone word or phrase has one for each text of a row that it is looked for in."""
+    places = [(number, phrase) for number in range(texts) for phrase in cue.phrases(number)]
+    if places and cue.describe(False) == f"“{places[0][1]}”":
+        return [(number, *words(phrase)) for number, phrase in places]
+    return [cue.key]
 
 
 def _fold(findings: list[Finding], is_twin: Callable[[Finding, Finding], bool]) -> list[Finding]:
