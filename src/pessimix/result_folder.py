@@ -29,15 +29,14 @@ def result_folder(folder: Path, kind: str, editable: Collection[str] = ()) -> It
     """
     require_result_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    record = folder / f".{kind}.json"
+    record = _record(folder, kind)
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=folder) as scratch:
         yield Path(scratch)
-        earlier, moves = _checksums(record), {}
-        for new in sorted(Path(scratch).iterdir()):
-            place = folder / new.name
-            if new.name in editable and _is_the_users(place, new, earlier):
-                place = place.with_stem(f"{place.stem}.new")
-            moves[new] = place
+        earlier = _checksums(record)
+        moves = {
+            new: folder / (editable_name(new, folder, kind) if new.name in editable else new.name)
+            for new in sorted(Path(scratch).iterdir())
+        }
         write_json(Path(scratch, record.name), {place.name: file_sha256(new) for new, place in moves.items()})
         # From here on, nothing needs room on the disk.
         notes = []
@@ -50,6 +49,16 @@ def result_folder(folder: Path, kind: str, editable: Collection[str] = ()) -> It
         Path(scratch, record.name).replace(record)
     for note in notes:
         warn(note)
+
+
+def editable_name(new: Path, folder: Path, kind: str) -> str:
+    """What this new file will be called in `folder`, so that a page beside it can link to it."""
+    is_taken = _is_the_users(folder / new.name, new, _checksums(_record(folder, kind)))
+    return new.with_stem(f"{new.stem}.new").name if is_taken else new.name
+
+
+def _record(folder: Path, kind: str) -> Path:
+    return folder / f".{kind}.json"
 
 
 def _checksums(record: Path) -> dict[str, str]:

@@ -136,6 +136,8 @@ def test_an_edited_cues_file_outlives_the_audit_that_reads_it(run, tmp_path):
     with pytest.warns(pessimix.PessimixWarning, match="The new one is cues.new.yaml"):
         run(f"{quick} --cues {cues}")
     assert cues.read_text() == edited
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert 'href="cues.new.yaml"' in page and 'href="cues.yaml"' not in page
     assert [cue["name"] for cue in json.loads((tmp_path / "cues.json").read_text())] == ["mine"]
 
 

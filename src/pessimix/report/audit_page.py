@@ -13,7 +13,7 @@ from pessimix.report.fix_commands import Advice
 from pessimix.report.listing import Listing, heading
 from pessimix.report.pages import render
 from pessimix.report.ticking import CHOSEN_CUES
-from pessimix.result_folder import result_folder
+from pessimix.result_folder import editable_name, result_folder
 from pessimix.shortcuts import cue_file
 from pessimix.shortcuts.findings import Findings
 from pessimix.shortcuts.headline import named, totals
@@ -28,7 +28,9 @@ LITTLE_AT_STAKE = 0.005  # of balanced accuracy, which the page would round to n
 Table = tuple[list[str], list[list[str]]]  # its header, and its rows
 
 
-def audit_page(found: Findings, model: str, fix: Advice | None = None, examples: bool = True) -> str:
+def audit_page(
+    found: Findings, model: str, fix: Advice | None = None, examples: bool = True, all_cues: str = cue_file.FILE_NAME
+) -> str:
     shown = Listing(found, FINDINGS_SHOWN)
     replies = [[reply or "(nothing)", f"{rows:,}"] for reply, rows in found.replies.items()]
     return render(
@@ -42,7 +44,8 @@ def audit_page(found: Findings, model: str, fix: Advice | None = None, examples:
         by_label=_by_label(shown) if found.summary.labels else None,
         unanswered=_unanswered(shown),
         replies=(["What it said most often instead", "Rows"], replies),
-        cues_file=CHOSEN_CUES,
+        all_cues=all_cues,
+        chosen_cues=CHOSEN_CUES,
         ood_argument=argument("ood").strip("`"),
         anchor=ANCHOR,
     )
@@ -52,8 +55,9 @@ def write_audit(found: Findings, model: str, fix: Advice, folder: Path, taken: M
     with result_folder(folder, "audit", editable=[cue_file.FILE_NAME]) as new:
         Findings.write(found, new)
         write_json(new / "taken.json", taken)
-        (new / cue_file.FILE_NAME).write_text(cue_file.cue_file(found), encoding="utf-8")
-        (new / PAGE_NAME).write_text(audit_page(found, model, fix), encoding="utf-8")
+        (cues := new / cue_file.FILE_NAME).write_text(cue_file.cue_file(found), encoding="utf-8")
+        page = audit_page(found, model, fix, all_cues=editable_name(cues, folder, "audit"))
+        (new / PAGE_NAME).write_text(page, encoding="utf-8")
 
 
 def _answer(shown: Listing) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from pessimix.cues.kinds import Cue
 from pessimix.report.fix_commands import as_typed
 from pessimix.report.pages import render
 from pessimix.report.ticking import CHOSEN_CUES
-from pessimix.result_folder import result_folder
+from pessimix.result_folder import editable_name, result_folder
 from pessimix.scanning import DEFAULT_ENCODER, cue_file
 from pessimix.scanning.suspects import Scanned, Suspect
 from pessimix.scanning.wording import headline
@@ -31,11 +31,12 @@ class Typed:
 def write_scan(found: Scanned, folder: Path, typed: Typed | None = None) -> None:
     with result_folder(folder, "scan", editable=[cue_file.FILE_NAME]) as new:
         found.save(new)
-        (new / cue_file.FILE_NAME).write_text(cue_file.cue_file(found), encoding="utf-8")
-        (new / PAGE_NAME).write_text(scan_page(found, typed or Typed()), encoding="utf-8")
+        (cues := new / cue_file.FILE_NAME).write_text(cue_file.cue_file(found), encoding="utf-8")
+        page = scan_page(found, typed or Typed(), editable_name(cues, folder, "scan"))
+        (new / PAGE_NAME).write_text(page, encoding="utf-8")
 
 
-def scan_page(found: Scanned, typed: Typed) -> str:
+def scan_page(found: Scanned, typed: Typed, all_cues: str) -> str:
     by_label: dict[str, list[Suspect]] = {}
     lines: dict[Cue, str | None] = {}  # a cue that gives several labels away is ticked, and saved, once
     for suspect in found.suspects:
@@ -50,7 +51,8 @@ def scan_page(found: Scanned, typed: Typed) -> str:
         lines=lines,
         counts=_counts,
         commands=_commands(found, typed),
-        file_name=CHOSEN_CUES,
+        all_cues=all_cues,
+        chosen_cues=CHOSEN_CUES,
         has_path=typed.table != Typed.table,
     )
 
