@@ -201,7 +201,7 @@ def test_it_says_when_nothing_could_be_tested(count, reason):
     assert re.search('class="answer warn">Nothing could be tested', audit_page(found, "m"))
 
 
-def test_the_advice_runs_for_a_function_a_pipeline_and_a_column(single, run, tmp_path, monkeypatch):
+def test_the_advice_runs_for_a_function_a_pipeline_and_a_column(single, run, visit, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "chosen-cues.yaml").write_text("planted: [planted]")
     table = rows(300, 5, {"fair": (0.02, 0.4), "planted": (0.1, 0.4)})
@@ -212,9 +212,9 @@ def test_the_advice_runs_for_a_function_a_pipeline_and_a_column(single, run, tmp
         code = "\n".join(step.code for step in found.fix.steps)
         assert re.findall(r"pessimix\.(\w+)", code) == [verb, "compare"]
         exec(code, names | {"model": model, "new_model": weighing()})
-    answered(table, weighing(planted=3)).to_csv("rows.csv", index=False)
-    column = pessimix.audit(iid=pd.read_csv("rows.csv"), predictions="answer", **QUICK)
-    commands = [re.sub("TRAIN|TEST", "rows.csv", step.code) for step in column.fix.steps]
+    answered(table, weighing(planted=3)).to_csv("rows.csv", index=False, encoding="cp037")  # unreadable unless named
+    run("audit", "--iid", "rows.csv", "--predictions", "answer", "--text", "text", "--encoding", "cp037", "--out", "a")
+    commands = [re.sub("TRAIN|TEST", "rows.csv", code) for code in visit("a").locator("#next ~ pre").all_inner_texts()]
     assert [shlex.split(command)[1] for command in commands] == ["repair", "audit"]
     assert [run(*shlex.split(command)[1:]).status for command in commands] == [0, 0]
 

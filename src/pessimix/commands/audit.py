@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 import pessimix
 from pessimix.commands import options
-from pessimix.commands.read_flags import with_read_flags
+from pessimix.commands.read_flags import as_flags, with_read_flags
 from pessimix.config.audit import MiningSettings, ScoringSettings
 from pessimix.config.prompt_paths import is_prompt_file
 from pessimix.console import GATE_FAILED
@@ -107,6 +107,7 @@ def audit(
         max_retention=max_retention, ordered=ordered, scan_rows=scan_rows, device=device, precision=precision,
         max_requests=max_requests, cache=None if is_prompt_file(model) else out / FOLDER_NAME,
     )  # fmt: skip
+    found.fix = found.fix.with_flags(as_flags(reading))
     found.write(out)
     print(found)
     inform(f"Wrote {out / PAGE_NAME}")

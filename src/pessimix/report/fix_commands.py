@@ -31,6 +31,12 @@ class Advice:
     steps: Sequence[Step] = ()
     has_ticks = True
 
+    def with_flags(self, flags: Sequence[str]) -> "Advice":
+        """On each of its commands."""
+        return Advice(
+            [Step(sentence, code and shlex.join([*shlex.split(code), *flags])) for sentence, code in self.steps]
+        )
+
 
 @dataclass(frozen=True)
 class CardFix:
