@@ -169,6 +169,8 @@ def test_what_was_removed_is_told_from_what_is_left_with_one_figure_and_one_tota
     left, *_, total = under(page, "What it still relies on").all_inner_texts()
     assert "“leftover”" in left and "planted" not in left + total
     assert "“planted”" in under(page, "What was removed").inner_text()
+    (audit,) = report.task.fix.audits.values()
+    assert f"counted on {audit.summary.iid.name} and {audit.summary.ood.name} together" in page.inner_text("header")
     assert page.locator("pre", has_text="leftover").count() and not page.locator("pre", has_text="planted").count()
     assert re.search(r"Of (\d+) cues", total)[1] in page.get_by_label("Verdict").locator("option").first.inner_text()
     under(page, "What it still relies on").first.get_by_role("link").click()

@@ -131,7 +131,9 @@ def test_a_second_scan_keeps_an_edited_cues_file(scanned, tmp_path):
     cues.write_text("mine: [film]\n")
     assert "cues.new.yaml" in scanned(table).err
     assert (cues.read_text(), cues.with_name("cues.new.yaml").read_text("utf-8")) == ("mine: [film]\n", written)
-    assert set(re.findall(r'href="(cues\.[^"]*)"', cues.with_name("report.html").read_text("utf-8"))) == {"cues.new.yaml"}
+    assert set(re.findall(r'href="(cues\.[^"]*)"', cues.with_name("report.html").read_text("utf-8"))) == {
+        "cues.new.yaml"
+    }
 
 
 def test_train_is_silent_about_a_column_that_says_nothing(encoder_folder, capsys):

@@ -81,9 +81,17 @@ def reliance_in_brief(task: TaskResults) -> Iterator[Text]:
             yield Text("item", f"{kind}{each.against * (len(audits) > 1)}. {what_it_does(finding)}", link)
         look_up = Link(f"{each.anchor}-search", "Look up a word")
         yield Text("item", " ".join([totals(each.found, each.tally), *cautions(each.found, each.tally)]), look_up)
+    yield from _what_was_counted([each for each in audits if each.flagged])
     if is_fixed and task.fix:
         link = Link(f"{task.name}-fix", "See the fix")
         yield from listed("What was removed", [Text("item", each, link) for each in _what_is_gone(task.fix)])
+
+
+def _what_was_counted(audits: list[Audited]) -> Iterator[Text]:
+    """The costs and gains above are for one set each, so the same cue has other rates there."""
+    summaries = [each.found.summary for each in audits]
+    if pairs := [f"{each.iid.name} and {each.ood.name}" for each in summaries if each.ood]:
+        yield Text("caption", f"These wrong answers are counted on {' together, or on '.join(pairs)} together.")
 
 
 def _audited_model(task: TaskResults, audited: Audited) -> str:
@@ -123,6 +131,7 @@ def the_fix(task: TaskResults) -> Iterator[Block]:
     for before, after in zip(audits_of(task, False), audits_of(task, True), strict=True):
         rows = [[cue.title, _finding(_same_cue(cue, before)), _finding(cue)] for cue in after.found.cues]
         yield Table([f"Cue{after.against}", "Before the fix", "After it"], rows, text_columns=3)
+        yield from _what_was_counted([after])
     if not is_recommended:
         yield from listed("What it would cost", regressions(task, found) + costs(task, found))
         yield from listed("What it would gain", gains(task, found))
