@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
     parser.add_argument("--rows", type=int, default=500)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     stock = transformers.pipeline("text-classification", options.model, device="cpu")
     labels = [label.lower() for label in stock.model.config.id2label.values()]
