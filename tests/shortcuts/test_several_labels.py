@@ -85,3 +85,12 @@ def test_a_network_is_searched_under_each_label_and_its_answers_are_kept(tmp_pat
     assert first.summary == again.summary and first.summary.requests is None
     assert (first.summary.examples, first.summary.iid.rows) == (9, 51)
     assert first.summary.iid.accuracy["twin"] == first.summary.iid.accuracy["mixture"]
+
+
+def test_yes_no_columns_of_the_model_s_own_answers_are_no_suspects():
+    texts = IID["text"].tolist()
+    scores = scoring(3, planted=(0, 6))(texts).set_axis(texts)
+    table = IID.join(scores.set_axis(IID.index).add_prefix("said ") > 0.5)
+    found = pessimix.audit(lambda asked: scores.loc[asked], iid=table, text="text", probe_rows=0)
+    assert "column" not in [finding.kind for finding in found.suspects]
+    assert ("planted", "mood0") in {(it.title, it.label) for it in found.with_verdict("relied on")}

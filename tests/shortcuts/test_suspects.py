@@ -86,6 +86,34 @@ def test_a_column_is_found_and_its_words_are_folded_under_it(merged, tmp_path):
     assert pessimix.Audit.read(tmp_path).with_verdict("relied on")[0].title == "source"
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        lambda toxic: {"guess": np.where(toxic > 0.5, "TOXIC", "fine")},
+        lambda toxic: {"guess": 1 * (toxic > 0.5)},
+        lambda toxic: {"flagged": toxic > 0.5},
+        lambda toxic: {"chance": np.round(toxic, 2), "logit": np.log((1 - toxic) / toxic)},
+        lambda toxic: {"reply": [{"scores": {"toxic": each}} for each in toxic.tolist()]},
+        lambda toxic: {"expert_votes": np.where(toxic > 0.5, '["toxic", "toxic"]', '["fine", "fine"]')},
+    ],
+    ids=["names", "numbers", "flags", "scores", "nested", "from predict"],
+)
+def test_the_model_s_own_output_is_no_suspect_and_hides_nothing(output):
+    table = rows(1000, 0, {"fair": (0.02, 0.5), "planted": (0.1, 0.4)})
+    toxic = weighing(fair=4, planted=4)(table["text"].tolist())[:, 1].clip(0.01, 0.99)
+    table = table.assign(answer=np.array(LABELS)[1 * (toxic > 0.5)], **output(toxic))
+    found = pessimix.audit(predictions="answer", iid=table, text="text")
+    assert {finding.title for finding in found.with_verdict("relied on")} == {"fair", "planted"}
+
+
+@pytest.mark.parametrize(("forum", "mail"), [("forum", "mail"), (2019, 2024), (3.5, 4.1)])
+def test_a_source_that_the_model_follows_in_every_row_is_still_a_suspect(merged, forum, mail):
+    is_forum = merged["source"] == "forum"
+    table = merged.assign(source=np.where(is_forum, forum, mail), answer=np.array(LABELS)[1 * is_forum])
+    found = pessimix.audit(predictions="answer", iid=table, text="text")
+    assert found.with_verdict("relied on")[0].title == "source"
+
+
 def test_a_shortcut_is_not_hidden_under_a_cause_that_is_only_relied_on(merged):
     ood = merged[:1500].drop(columns="source").assign(label=np.random.default_rng(2).choice(LABELS, 1500))
     found = pessimix.audit(predictions="answer", iid=merged[1500:], ood=ood, text="text")
