@@ -1,6 +1,6 @@
 """What `pessimix.scan` finds in real rows, with and without a shortcut drawn or planted in them.
 
-python benchmarks/scan.py DATA [WORK ...] [--seeds 3] [--trials 40] [--models DIR]
+python benchmarks/scan.py DATA [--works WORK ...] [--seeds 3] [--trials 40] [--models DIR]
 
 DATA is the folder of sets that source_tables.py reads. The works are the functions that WORKS lists.
 """
@@ -138,13 +138,13 @@ WORKS = {work.__name__: work for work in (sources, nothing, hc3, planted, header
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("works", nargs="*", choices=list(WORKS))
+    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--trials", type=int, default=40)
     parser.add_argument("--models", type=Path, metavar="DIR", help="the plain and clean models that sources.py kept")
     arguments = parser.parse_args()
     configure_process()
-    for name in arguments.works or WORKS:
+    for name in arguments.works:
         WORKS[name](arguments.data, seeds=range(arguments.seeds), trials=arguments.trials, models=arguments.models)
 
 

@@ -1,6 +1,6 @@
 """Rows with several labels: GoEmotions, with a synthetic word planted on one label, or a synthetic source.
 
-python benchmarks/several_labels.py DATA [WORK ...] [--seeds 3]
+python benchmarks/several_labels.py DATA [--works WORK ...] [--seeds 3]
 
 DATA has goemotions/train.jsonl.gz, dev.jsonl.gz and test.jsonl.gz, with `text` and a list of `labels`. The works are
 the functions that WORKS lists. Times are CPU seconds.
@@ -184,9 +184,9 @@ WORKS = {work.__name__: work for work in (scan, audit, network, repair)}
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("works", nargs="*", choices=list(WORKS))
+    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
     parser.add_argument("--seeds", type=int, default=3)
     given = parser.parse_args()
     configure_process()
-    for name in given.works or WORKS:
+    for name in given.works:
         WORKS[name](given.data, range(given.seeds))
