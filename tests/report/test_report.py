@@ -61,6 +61,12 @@ def test_the_first_screen_has_the_figures_of_the_seed_that_ships_in_plain_words(
     assert "What the mixture of experts (MoS) relies on" in screen and "set export.method to erm" in screen
 
 
+def test_each_of_several_audits_totals_names_its_set(task):
+    screen = first_screen(replace(task, audits={name: audit_of([], name) for name in ("March", "April")}))
+    assert re.findall(r"- In all, against (\w+)\. ", screen) == ["March", "April"]
+    assert "In all" not in first_screen(task)
+
+
 def test_a_model_that_is_better_on_average_and_worse_on_a_group_is_not_to_be_shipped(task):
     screen = first_screen(task_results("jtt", more=["jtt"]))
     assert re.findall(r"\*\*(.+)\*\*", screen)[:2] == ["Do not ship yet.", "Why not"]

@@ -80,7 +80,9 @@ def reliance_in_brief(task: TaskResults) -> Iterator[Text]:
             link = Link(anchor_of(each.found, finding, each.anchor), "See the rows")
             yield Text("item", f"{kind}{each.against * (len(audits) > 1)}. {what_it_does(finding)}", link)
         look_up = Link(f"{each.anchor}-search", "Look up a word")
-        yield Text("item", " ".join([totals(each.found, each.tally), *cautions(each.found, each.tally)]), look_up)
+        lead = [f"In all{each.against}."] * (len(audits) > 1)
+        sentences = [*lead, totals(each.found, each.tally), *cautions(each.found, each.tally)]
+        yield Text("item", " ".join(sentences), look_up)
     yield from _what_was_counted([each for each in audits if each.flagged])
     if is_fixed and task.fix:
         link = Link(f"{task.name}-fix", "See the fix")
